@@ -1,0 +1,103 @@
+"""Where things are: the data directory, the files we ship, and Unix sockets under long paths."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+DEFAULT_DATA_DIR = "~/.conductor"
+MAX_SOCKET_PATH_BYTES = 100  # sockaddr_un holds 104 on macOS and 108 on Linux
+
+# Set for keepers and on-demand servers. They may descend from an agent without being its work,
+# so stopping that agent spares them.
+STANDALONE_MARK = "CONDUCTOR_STANDALONE"
+
+
+class DataDir:
+    """The files of one server."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.config = root / "conductor.json"
+        self.database = root / "conductor.db"
+        self.lock = root / "server.lock"
+        self.log = root / "server.log"
+        self.notice = root / "server.json"
+        self.socket = root / "server.sock"
+        self.token = root / "workbench-token"
+        self.sessions = root / "sessions"
+
+
+def shipped(name: str) -> Path:
+    """A folder that comes with the package (`web`, `catalog`), installed or in a checkout."""
+    package = Path(__file__).resolve().parent
+    installed = package / "_shipped"
+    return (installed if installed.is_dir() else package.parent.parent) / name
+
+
+def absolute(path: str | Path) -> Path:
+    """Expand `~` and make absolute. Unlike Path.expanduser, an unknown `~user` is left as it is."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def abbreviate(path: str | Path) -> str:
+    """The path as a shell would show it, with `~` for the home directory."""
+    path, home = Path(path), absolute("~")
+    return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
+
+
+def open_private(path: str | Path, flags: int) -> int:
+    """An `opener` for files that only their owner may read."""
+    return os.open(path, flags, 0o600)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replace a file in one step, with mode 0600."""
+    draft = path.with_name(f".{path.name}.new")
+    with open(draft, "wb", opener=open_private) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+@contextmanager
+def _socket_address(path: Path) -> Iterator[str]:
+    """A name for `path` that fits a socket address: itself, or a passing link to its folder."""
+    if len(os.fsencode(path)) <= MAX_SOCKET_PATH_BYTES:
+        yield str(path)
+        return
+    detour = Path("/tmp", f"conductor-{os.urandom(8).hex()}")  # TMPDIR may be long too
+    detour.symlink_to(path.parent)
+    try:
+        yield str(detour / path.name)
+    finally:
+        detour.unlink()
+
+
+@contextmanager
+def _unix_socket() -> Iterator[socket.socket]:
+    """A new socket, closed again if setting it up fails."""
+    sock = socket.socket(socket.AF_UNIX)
+    try:
+        yield sock
+    except BaseException:
+        sock.close()
+        raise
+
+
+def listen_unix(path: Path) -> socket.socket:
+    path.unlink(missing_ok=True)
+    with _unix_socket() as sock, _socket_address(path) as address:
+        sock.bind(address)
+        path.chmod(0o600)
+        sock.listen()
+        return sock
+
+
+def connect_unix(path: Path, timeout: float | None = None) -> socket.socket:
+    with _unix_socket() as sock, _socket_address(path) as address:
+        sock.settimeout(timeout)
+        sock.connect(address)
+        return sock

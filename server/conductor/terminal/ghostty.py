@@ -1,0 +1,396 @@
+"""libghostty-vt behind a small typed interface. No other module imports pyghostty.
+
+This reaches below pyghostty's public class, to its C bindings and to the packing of a cell, which
+is why the package is pinned to one version.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from pyghostty import Terminal, ffi, lib
+from pyghostty._ffi import check, union_fn
+from pyghostty.core import init_sized, read_buf
+
+FOREGROUND = (0xD7, 0xDA, 0xE0)
+BACKGROUND = (0x0B, 0x0C, 0x0E)
+
+Setting = Literal["charsets", "hyperlink", "scrolling_region", "tabstops"]
+
+# Neighbouring cells that look alike, as (columns, text, SGR parameters, link). Erased cells have
+# no text. A plain tuple, because a full scrollback has tens of thousands.
+Run = tuple[int, str, str, str]
+
+
+class Row(NamedTuple):
+    runs: list[Run]  # from the left; the plain erased cells at the end are left out
+    wraps: bool  # its text goes on in the next row
+
+
+class Cursor(NamedTuple):
+    x: int
+    y: int
+    pending_wrap: bool  # the last column was just written, and the next character will wrap
+    style: str  # the pen, as SGR parameters
+
+
+class Emulator:
+    """One terminal. Coordinates count from 0, at the top left of the visible screen."""
+
+    def __init__(self, cols: int, rows: int, scrollback_bytes: int) -> None:
+        self._terminal = Terminal(cols, rows, fg=FOREGROUND, bg=BACKGROUND)
+        self._handle = self._terminal._t[0]
+        self.cols, self.rows = cols, rows
+        # A limit in lines makes plain output six times slower than one in bytes.
+        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL)
+        self._set(
+            lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", scrollback_bytes)
+        )
+        self._replies: list[bytes] = []
+        self._terminal.on_reply(self._replies.append)
+
+    def write(self, data: bytes) -> None:
+        lib.ghostty_terminal_vt_write(self._handle, data, len(data))
+
+    def ask(self, query: bytes) -> bytes:
+        """The emulator's reply to a query; empty if it has none."""
+        self._replies.clear()
+        self.write(query)
+        return b"".join(self._replies)
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._terminal.resize(cols, rows)
+        self.cols, self.rows = cols, rows
+
+    def text(self) -> str:
+        return str(self._terminal.text())
+
+    def mode(self, number: int, *, ansi: bool = False) -> bool:
+        """Whether a DEC private mode, or an ANSI one, is set. An unknown mode is not."""
+        if not 0 <= number < _ANSI_MODE:
+            return False
+        config = ffi.new("GhosttyTerminalModeConfig*", {"mode": number | _ANSI_MODE * ansi})
+        unknown = lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_MODE, config)
+        return not unknown and bool(config.value)
+
+    def mark_mode(self, number: int, value: bool) -> None:
+        """Record a DEC private mode as set or reset, without doing what that would do."""
+        config = ffi.new("GhosttyTerminalModeConfig*", {"mode": number, "value": value})
+        self._set(lib.GHOSTTY_TERMINAL_OPT_MODE, config)
+
+    @property
+    def on_alternate_screen(self) -> bool:
+        screen = self._terminal.get("active_screen", "GhosttyTerminalScreen")
+        return bool(screen == lib.GHOSTTY_TERMINAL_SCREEN_ALTERNATE)
+
+    def cursor(self) -> Cursor:
+        pen = ffi.new("GhosttyStyle*", {"size": ffi.sizeof("GhosttyStyle")})
+        lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_CURSOR_STYLE, pen)
+        x, y = self._terminal.cursor
+        return Cursor(x, y, self._terminal.get("cursor_pending_wrap", "bool"), _sgr(pen))
+
+    def sequence_for(self, setting: Setting) -> str:
+        """The escape sequences that bring a fresh terminal to this one's setting."""
+        # The formatter always describes some cells too, so take the difference that it makes.
+        cell, both = self._format_first_cell(None), self._format_first_cell(setting)
+        return both.removesuffix(cell) if setting == "tabstops" else both.removeprefix(cell)
+
+    def read_rows(self, *, scrollback: bool) -> Iterator[Row]:
+        """The rows of the active screen from the top, after those of its scrollback if asked."""
+        history = self._terminal.get("scrollback_rows", "size_t")
+        end = history + self.rows
+        reader = _RowReader(self._handle)
+        with _viewport(self._handle) as look_at:
+            for start in range(0 if scrollback else history, end, self.rows):
+                top = min(start, history)  # the last step overlaps the one before
+                for y, cells, wraps in look_at(top):
+                    if top + y >= start:
+                        yield Row(reader.runs(y, cells), wraps)
+
+    def character_at(self, x: int, y: int) -> tuple[int, Run]:
+        """The character that covers a cell, and the column where it starts."""
+        reader = _RowReader(self._handle)
+        cells = [reader.cell(x, y)]
+        if cells[0] & _WIDTH == _WIDE_TAIL and x:
+            x -= 1
+            cells.insert(0, reader.cell(x, y))
+        return x, reader.runs(y, cells, x)[0]
+
+    @contextmanager
+    def copy(self, *, scrollback: bool) -> Iterator["Emulator | None"]:
+        """A copy to experiment on, or None if the library refuses to make one.
+
+        It refuses for as long as a screen holds half of a wide character, cut by a resize.
+        """
+        handle = _clone(self._handle) if scrollback else _clone_screens(self._handle)
+        if handle is None:
+            yield None
+            return
+        copy = Emulator(1, 1, 0)
+        with copy._terminal:  # frees the stand-in that the constructor made
+            copy._terminal._t[0] = copy._handle = handle
+            copy.cols, copy.rows = self.cols, self.rows
+            try:
+                yield copy
+            finally:
+                lib.ghostty_terminal_free(handle)
+
+    def _set(self, option: int, value: Any) -> None:
+        check(lib.ghostty_terminal_set(self._handle, option, value), f"setting option {option}")
+
+    def _format_first_cell(self, setting: Setting | None) -> str:
+        corner = _RowReader(self._handle).locate(0, 0)[0]
+        selection = ffi.new("GhosttySelection*", [ffi.sizeof("GhosttySelection"), corner, corner])
+        options = ffi.new("GhosttyFormatterTerminalOptions*", _FORMAT_OPTIONS[0])
+        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_VT, selection
+        if setting:
+            extra = options.extra
+            setattr(extra if hasattr(extra, setting) else extra.screen, setting, True)
+        new, free = lib.ghostty_formatter_terminal_new, lib.ghostty_formatter_free
+        with _owned("GhosttyFormatter", new, free, self._handle, options[0]) as formatter:
+            return str(read_buf(lambda *out: lib.ghostty_formatter_format_buf(formatter[0], *out)))
+
+
+_ANSI_MODE = 0x8000
+_FORMAT_OPTIONS = init_sized("GhosttyFormatterTerminalOptions")
+
+
+@contextmanager
+def _owned(ctype: str, new: Any, free: Any, *arguments: Any) -> Iterator[Any]:
+    """A pointer to an object of the library's, which is freed on the way out."""
+    pointer = ffi.new(f"{ctype}*")
+    check(new(ffi.NULL, pointer, *arguments), f"making a {ctype}")
+    try:
+        yield pointer
+    finally:
+        free(pointer[0])
+
+
+# Copying
+
+
+def _clone(handle: Any) -> Any:
+    encoded, size = ffi.new("uint8_t**"), ffi.new("size_t*")
+    if lib.ghostty_snapshot_encode_alloc(handle, ffi.NULL, encoded, size):
+        return None
+    try:
+        return _decode(lib.ghostty_snapshot_decoder_decode, encoded[0], size[0])
+    finally:
+        lib.ghostty_free(ffi.NULL, encoded[0], size[0])
+
+
+def _clone_screens(handle: Any) -> Any:
+    """The screens are encoded before the scrollback, so stop as soon as they can be decoded."""
+    encoded, clone = b"", None
+
+    def take(_: Any, data: Any, size: int) -> bool:
+        nonlocal encoded, clone
+        if clone is None:
+            encoded += ffi.buffer(data, size)
+            clone = _decode(lib.ghostty_snapshot_decoder_ready, encoded, len(encoded))
+        return clone is None
+
+    callback = ffi.callback("GhosttyWriterFn", take)
+    lib.ghostty_snapshot_encode(handle, {"write": callback, "userdata": ffi.NULL})
+    return clone
+
+
+def _decode(decode: Any, encoded: Any, size: int) -> Any:
+    clone = ffi.new("GhosttyTerminal*")
+    new, free = lib.ghostty_snapshot_decoder_new_buf, lib.ghostty_snapshot_decoder_free
+    with _owned("GhosttySnapshotDecoder", new, free, encoded, size) as decoder:
+        return None if decode(decoder[0], clone) else clone[0]
+
+
+# Reading cells. The library's own formatter would be faster, but it drops links and rows that hold
+# only colour, and paints the gap after a word in that word's style.
+
+# A cell is 64 bits; `ghostty_type_json` publishes the layout.
+_HAS_MARKS = 1  # in a text cell: combining characters follow its code point
+_IS_RGB = 1  # in a colour cell: the content is a colour, not an index into the palette
+_IS_COLOUR = 2
+_CONTENT_SHIFT = 2
+_CONTENT = 0xFFFFFF << _CONTENT_SHIFT
+_STYLE = 0xFFFF << 26
+_WIDTH = 3 << 42
+_WIDE_TAIL = 2 << 42
+_WIDE_GAP = 3 << 42  # the last column, left empty by a wide character that did not fit
+_HAS_LINK = 1 << 45
+_HAS_TEXT = 1 << 63  # ours, in a bit that the library leaves clear
+
+# cffi cannot pass a union by value, so these take a struct of the same layout.
+_grid_ref = union_fn(
+    "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
+)
+ffi.cdef("typedef struct { int tag; size_t row; uint64_t padding; } ConductorScroll;")
+_scroll = union_fn("ghostty_terminal_scroll_viewport", "void(*)(GhosttyTerminal, ConductorScroll)")
+
+_RawRows = Iterator[tuple[int, list[int], bool]]
+
+
+@contextmanager
+def _viewport(handle: Any) -> Iterator[Callable[[int], _RawRows]]:
+    """A function that scrolls to a row, and yields each row then in view: y, cells, and wrap."""
+    view, row, wraps = ffi.new("GhosttyCellsView*"), ffi.new("GhosttyRow*"), ffi.new("bool*")
+
+    def look_at(top: int) -> _RawRows:
+        _scroll(handle, (lib.GHOSTTY_SCROLL_VIEWPORT_ROW, top, 0))
+        check(lib.ghostty_render_state_update(state[0], handle), "reading the screen")
+        lib.ghostty_render_state_get(state[0], lib.GHOSTTY_RENDER_STATE_DATA_ROW_ITERATOR, rows)
+        y = 0
+        while lib.ghostty_render_state_row_iterator_next(rows[0]):
+            get = lib.ghostty_render_state_row_get
+            get(rows[0], lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS_RAW, view)
+            get(rows[0], lib.GHOSTTY_RENDER_STATE_ROW_DATA_RAW, row)
+            lib.ghostty_row_get(row[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps)
+            used = len(ffi.buffer(view.ptr, view.len * 8)[:].rstrip(b"\0"))
+            yield y, ffi.unpack(view.ptr, (used + 7) // 8), wraps[0]
+            y += 1
+
+    with (
+        _owned(
+            "GhosttyRenderState", lib.ghostty_render_state_new, lib.ghostty_render_state_free
+        ) as state,
+        _owned(
+            "GhosttyRenderStateRowIterator",
+            lib.ghostty_render_state_row_iterator_new,
+            lib.ghostty_render_state_row_iterator_free,
+        ) as rows,
+    ):
+        try:
+            yield look_at
+        finally:
+            _scroll(handle, (lib.GHOSTTY_SCROLL_VIEWPORT_BOTTOM, 0, 0))
+
+
+class _Looks(dict[int, int]):
+    """For each cell, the bits that it shares with the other cells of its run."""
+
+    def __missing__(self, cell: int) -> int:
+        if cell & _IS_COLOUR:
+            look = cell & (_IS_COLOUR | _IS_RGB | _CONTENT)
+        elif cell & _CONTENT or cell & _WIDTH == _WIDE_TAIL:
+            look = cell & (_STYLE | _HAS_LINK) | _HAS_TEXT
+        else:
+            look = cell & _STYLE
+        self[cell] = look
+        return look
+
+
+class _Glyphs(dict[int, str]):
+    """For each cell, its character, followed by NUL if there are combining marks to look up."""
+
+    def __missing__(self, cell: int) -> str:
+        code = 0 if cell & _IS_COLOUR else (cell & _CONTENT) >> _CONTENT_SHIFT
+        glyph = self[cell] = chr(code) + "\0" * (cell & _HAS_MARKS) if code else ""
+        return glyph
+
+
+class _RowReader:
+    """Turns the cells in view into runs. Its tables keep the work for each cell out of Python."""
+
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        self._point = ffi.new("GhosttyPointS*", {"tag": lib.GHOSTTY_POINT_TAG_VIEWPORT})
+        self._ref = ffi.new("GhosttyGridRef*", {"size": ffi.sizeof("GhosttyGridRef")})
+        self._look_of = _Looks().__getitem__
+        self._glyph_of = _Glyphs().__getitem__
+        self._page = None
+        self._styles: dict[int, str] = {}
+
+    def locate(self, x: int, y: int) -> Any:
+        self._point.value.x, self._point.value.y = x, y
+        check(_grid_ref(self._handle, self._point[0], self._ref), "finding a cell")
+        return self._ref
+
+    def cell(self, x: int, y: int) -> int:
+        cell = ffi.new("GhosttyCell*")
+        lib.ghostty_grid_ref_cell(self.locate(x, y), cell)
+        return int(cell[0])
+
+    def runs(self, y: int, cells: list[int], x: int = 0) -> list[Run]:
+        """The runs that these cells make, when they start at column x of row y."""
+        page = self.locate(0, y).node
+        if page != self._page:  # each page of memory numbers its own styles
+            self._page, self._styles = page, {}
+        runs: list[Run] = []
+        styles, glyph_of = self._styles, self._glyph_of
+        for look, group in groupby(cells, self._look_of):
+            glyphs = list(map(glyph_of, group))
+            text = "".join(glyphs)
+            if (style := styles.get(look)) is None:
+                style = styles[look] = self._style(x, look)
+            if look & _HAS_LINK or "\0" in text:
+                runs += self._cell_by_cell(x, glyphs, style)
+            else:
+                runs.append((len(glyphs), text, style, ""))
+            x += len(glyphs)
+        return runs
+
+    def _style(self, x: int, look: int) -> str:
+        if look & _IS_COLOUR:
+            content = (look & _CONTENT) >> _CONTENT_SHIFT
+            if look & _IS_RGB:
+                return "48;2;{};{};{}".format(*content.to_bytes(3, "little"))
+            return _palette_sgr(40, content & 0xFF)
+        if not look & _STYLE:
+            return ""
+        style = ffi.new("GhosttyStyle*", {"size": ffi.sizeof("GhosttyStyle")})
+        self._ref.x = x
+        lib.ghostty_grid_ref_style(self._ref, style)
+        return _sgr(style)
+
+    def _cell_by_cell(self, start: int, glyphs: list[str], style: str) -> Iterator[Run]:
+        """Look up what a cell's own bits leave out: its combining marks, and where it links."""
+        cells = []
+        for x, glyph in enumerate(glyphs, start):
+            self._ref.x = x
+            cells.append((self._link(), self._cluster() if "\0" in glyph else glyph))
+        for link, group in groupby(cells, lambda cell: cell[0]):
+            linked = [glyph for _, glyph in group]
+            yield len(linked), "".join(linked), style, link
+
+    def _link(self) -> str:
+        return str(read_buf(lambda *out: lib.ghostty_grid_ref_hyperlink_uri(self._ref, *out)))
+
+    def _cluster(self) -> str:
+        count = ffi.new("size_t*")
+        lib.ghostty_grid_ref_graphemes(self._ref, ffi.NULL, 0, count)
+        codes = ffi.new("uint32_t[]", count[0])
+        lib.ghostty_grid_ref_graphemes(self._ref, codes, len(codes), count)
+        return "".join(map(chr, codes))
+
+
+# Styles
+
+_ATTRIBUTES = {
+    "bold": "1",
+    "faint": "2",
+    "italic": "3",
+    "blink": "5",
+    "inverse": "7",
+    "invisible": "8",
+    "strikethrough": "9",
+    "overline": "53",
+}
+
+
+def _sgr(style: Any) -> str:
+    parameters = [code for name, code in _ATTRIBUTES.items() if getattr(style, name)]
+    if style.underline:
+        parameters.append("4" if style.underline == 1 else f"4:{style.underline}")
+    for base, colour in ((30, style.fg_color), (40, style.bg_color), (50, style.underline_color)):
+        if colour.tag == lib.GHOSTTY_STYLE_COLOR_PALETTE:
+            parameters.append(_palette_sgr(base, colour.value.palette))
+        elif colour.tag == lib.GHOSTTY_STYLE_COLOR_RGB:
+            rgb = colour.value.rgb
+            parameters.append(f"{base + 8};2;{rgb.r};{rgb.g};{rgb.b}")
+    return ";".join(parameters)
+
+
+def _palette_sgr(base: int, index: int) -> str:
+    """A palette colour for text (30), its background (40) or its underline (50)."""
+    if index >= 16 or base == 50:
+        return f"{base + 8};5;{index}"
+    return str(base + index if index < 8 else base + 60 + index - 8)

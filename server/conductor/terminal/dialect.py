@@ -34,8 +34,10 @@ _PALETTE_INDEX = re.compile(rb"[0-9]|[1-9][0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5]"
 _FULL_RESET = b"\x1bc"
 _SOFT_RESET = b"\x1b[!p"
 # What xterm.js does for a soft reset, spelled out. It leaves the cursor at the top left.
-_SOFT_RESET_STEPS = b"\x1b[?1;6;45;66;1004;2004;2026l\x1b[?7;25h\x1b[4l\x1b[r\x1b[m"
+_SOFT_RESET_STEPS = (
+    b"\x1b[?1;6;45;66;1004;2004;2026l\x1b[?7;25h\x1b[4l\x1b[r\x1b[m"
     b"\x1b(B\x1b)B\x1b*B\x1b+B\x0f\x1b7"
+)
 
 
 class Dialect:

@@ -28,7 +28,9 @@ _MODES = re.compile(rb"\x1b\[(\??)([0-9;]{1,128})([hl])")
 _CURSOR_SHAPE = re.compile(rb"\x1b\[[0-6]? q")
 _LONG_REPEAT = re.compile(rb"\x1b\[([0-9]{4,16})([ILMSTZb])")
 _SELECTIVE_ERASE = re.compile(rb"\x1b\[\?[0-2]?[JK]")
-_COLOUR = re.compile(rb"#(?:[0-9a-f]{3}){1,4}|rgb:[0-9a-f]{1,4}(?:/[0-9a-f]{1,4}){2}", re.I)
+_COLOUR = re.compile(
+    rb"#(?:[0-9a-f]{3}){1,4}|rgb:[0-9a-f]{1,4}(?:/[0-9a-f]{1,4}){2}", re.IGNORECASE
+)
 _PALETTE_INDEX = re.compile(rb"[0-9]|[1-9][0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5]")
 
 _FULL_RESET = b"\x1bc"

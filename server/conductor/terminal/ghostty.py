@@ -4,22 +4,28 @@ This reaches below pyghostty's public class, to its C bindings and to the packin
 is why the package is pinned to one version.
 """
 
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from pyghostty import Terminal, ffi, lib
+from pyghostty import GhosttyError, ffi, lib
 from pyghostty._ffi import check, union_fn
 from pyghostty.core import init_sized, read_buf
 
 FOREGROUND = (0xD7, 0xDA, 0xE0)
 BACKGROUND = (0x0B, 0x0C, 0x0E)
 
+# There is no one size in pixels when each viewer has its own font, but programs divide by it.
+CELL_WIDTH_PIXELS = 8
+CELL_HEIGHT_PIXELS = 16
+
 Setting = Literal["charsets", "hyperlink", "scrolling_region", "tabstops"]
 
 # Neighbouring cells that look alike, as (columns, text, SGR parameters, link). Erased cells have
-# no text. A plain tuple, because a full scrollback has tens of thousands.
+# no text. A row without gaps or links comes as one plain run, whose text sets and resets its own
+# styles. This is a bare tuple because a full scrollback has thousands.
 Run = tuple[int, str, str, str]
 
 
@@ -38,33 +44,47 @@ class Cursor(NamedTuple):
 class Emulator:
     """One terminal. Coordinates count from 0, at the top left of the visible screen."""
 
-    def __init__(self, cols: int, rows: int, scrollback_bytes: int) -> None:
-        self._terminal = Terminal(cols, rows, fg=FOREGROUND, bg=BACKGROUND)
-        self._handle = self._terminal._t[0]
-        self.cols, self.rows = cols, rows
-        # A limit in lines makes plain output six times slower than one in bytes.
-        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, ffi.NULL)
-        self._set(
-            lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", scrollback_bytes)
-        )
-        self._replies: list[bytes] = []
-        self._terminal.on_reply(self._replies.append)
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        self._free = weakref.finalize(self, lib.ghostty_terminal_free, handle)
+        self.cols: int = self._get(lib.GHOSTTY_TERMINAL_DATA_COLS, "uint16_t")
+        self.rows: int = self._get(lib.GHOSTTY_TERMINAL_DATA_ROWS, "uint16_t")
+
+    @classmethod
+    def create(cls, cols: int, rows: int, scrollback_bytes: int) -> "Emulator":
+        handle = ffi.new("GhosttyTerminal*")
+        check(lib.ghostty_terminal_new(ffi.NULL, handle, cols, rows), "making a terminal")
+        new = cls(handle[0])
+        new._set(lib.GHOSTTY_TERMINAL_OPT_COLOR_FOREGROUND, "GhosttyColorRgb", FOREGROUND)
+        new._set(lib.GHOSTTY_TERMINAL_OPT_COLOR_BACKGROUND, "GhosttyColorRgb", BACKGROUND)
+        # A limit in lines would make plain output six times slower.
+        new._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, "size_t", scrollback_bytes)
+        return new
 
     def write(self, data: bytes) -> None:
         lib.ghostty_terminal_vt_write(self._handle, data, len(data))
 
     def ask(self, query: bytes) -> bytes:
         """The emulator's reply to a query; empty if it has none."""
-        self._replies.clear()
-        self.write(query)
-        return b"".join(self._replies)
+        replies: list[bytes] = []
+        listener = ffi.callback(
+            "GhosttyTerminalWritePtyFn", lambda _t, _u, *data: replies.append(ffi.buffer(*data)[:])
+        )
+        lib.ghostty_terminal_set(self._handle, lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, listener)
+        try:
+            self.write(query)
+        finally:
+            lib.ghostty_terminal_set(self._handle, lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, ffi.NULL)
+        return b"".join(replies)
 
     def resize(self, cols: int, rows: int) -> None:
-        self._terminal.resize(cols, rows)
+        cell = CELL_WIDTH_PIXELS, CELL_HEIGHT_PIXELS
+        check(lib.ghostty_terminal_resize(self._handle, cols, rows, *cell), "resizing")
         self.cols, self.rows = cols, rows
 
     def text(self) -> str:
-        return str(self._terminal.text())
+        """The visible rows, one to a line."""
+        return self._format(self.cols, self.rows, lib.GHOSTTY_FORMATTER_FORMAT_PLAIN)
 
     def mode(self, number: int, *, ansi: bool = False) -> bool:
         """Whether a DEC private mode, or an ANSI one, is set. An unknown mode is not."""
@@ -76,37 +96,44 @@ class Emulator:
 
     def mark_mode(self, number: int, value: bool) -> None:
         """Record a DEC private mode as set or reset, without doing what that would do."""
-        config = ffi.new("GhosttyTerminalModeConfig*", {"mode": number, "value": value})
-        self._set(lib.GHOSTTY_TERMINAL_OPT_MODE, config)
+        self._set(lib.GHOSTTY_TERMINAL_OPT_MODE, "GhosttyTerminalModeConfig", (number, value))
 
     @property
     def on_alternate_screen(self) -> bool:
-        screen = self._terminal.get("active_screen", "GhosttyTerminalScreen")
+        screen = self._get(lib.GHOSTTY_TERMINAL_DATA_ACTIVE_SCREEN, "GhosttyTerminalScreen")
         return bool(screen == lib.GHOSTTY_TERMINAL_SCREEN_ALTERNATE)
 
     def cursor(self) -> Cursor:
-        pen = ffi.new("GhosttyStyle*", {"size": ffi.sizeof("GhosttyStyle")})
+        pen = _sized("GhosttyStyle")
         lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_CURSOR_STYLE, pen)
-        x, y = self._terminal.cursor
-        return Cursor(x, y, self._terminal.get("cursor_pending_wrap", "bool"), _sgr(pen))
+        return Cursor(
+            self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_X, "uint16_t"),
+            self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_Y, "uint16_t"),
+            self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP, "bool"),
+            _sgr(pen),
+        )
 
     def sequence_for(self, setting: Setting) -> str:
         """The escape sequences that bring a fresh terminal to this one's setting."""
         # The formatter always describes some cells too, so take the difference that it makes.
-        cell, both = self._format_first_cell(None), self._format_first_cell(setting)
+        cell, both = self._format(1, 1, _STYLED), self._format(1, 1, _STYLED, setting)
         return both.removesuffix(cell) if setting == "tabstops" else both.removeprefix(cell)
 
     def read_rows(self, *, scrollback: bool) -> Iterator[Row]:
         """The rows of the active screen from the top, after those of its scrollback if asked."""
-        history = self._terminal.get("scrollback_rows", "size_t")
-        end = history + self.rows
+        history = self._get(lib.GHOSTTY_TERMINAL_DATA_SCROLLBACK_ROWS, "size_t")
         reader = _RowReader(self._handle)
         with _viewport(self._handle) as look_at:
-            for start in range(0 if scrollback else history, end, self.rows):
+            for start in range(0 if scrollback else history, history + self.rows, self.rows):
                 top = min(start, history)  # the last step overlaps the one before
-                for y, cells, wraps in look_at(top):
-                    if top + y >= start:
-                        yield Row(reader.runs(y, cells), wraps)
+                in_view = look_at(top)
+                lines = self._format(self.cols, self.rows, _STYLED).split("\r\n")
+                for y, (cells, wraps) in enumerate(in_view[start - top :], start - top):
+                    if _formats_truly(cells):
+                        runs = [(len(cells) // _CELL_BYTES, lines[y], "", "")]
+                    else:
+                        runs = reader.runs(y, memoryview(cells).cast("Q")) if cells else []
+                    yield Row(runs, wraps)
 
     def character_at(self, x: int, y: int) -> tuple[int, Run]:
         """The character that covers a cell, and the column where it starts."""
@@ -127,31 +154,40 @@ class Emulator:
         if handle is None:
             yield None
             return
-        copy = Emulator(1, 1, 0)
-        with copy._terminal:  # frees the stand-in that the constructor made
-            copy._terminal._t[0] = copy._handle = handle
-            copy.cols, copy.rows = self.cols, self.rows
-            try:
-                yield copy
-            finally:
-                lib.ghostty_terminal_free(handle)
+        copy = Emulator(handle)
+        try:
+            yield copy
+        finally:
+            copy._free()
 
-    def _set(self, option: int, value: Any) -> None:
-        check(lib.ghostty_terminal_set(self._handle, option, value), f"setting option {option}")
+    def _get(self, key: int, ctype: str) -> Any:
+        value = ffi.new(f"{ctype}*")
+        check(lib.ghostty_terminal_get(self._handle, key, value), "reading the terminal's state")
+        return value[0]
 
-    def _format_first_cell(self, setting: Setting | None) -> str:
-        corner = _RowReader(self._handle).locate(0, 0)[0]
-        selection = ffi.new("GhosttySelection*", [ffi.sizeof("GhosttySelection"), corner, corner])
+    def _set(self, option: int, ctype: str, value: object) -> None:
+        result = lib.ghostty_terminal_set(self._handle, option, ffi.new(f"{ctype}*", value))
+        check(result, "setting the terminal's option")
+
+    def _format(self, cols: int, rows: int, emit: int, setting: Setting | None = None) -> str:
+        """The library's own description of the first cells in view, and of a setting."""
+        selection = _sized("GhosttySelection")
+        selection.start = _locate(self._handle, 0, 0)[0]
+        selection.end = _locate(self._handle, cols - 1, rows - 1)[0]
         options = ffi.new("GhosttyFormatterTerminalOptions*", _FORMAT_OPTIONS[0])
-        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_VT, selection
+        options.emit, options.selection = emit, selection
         if setting:
             extra = options.extra
             setattr(extra if hasattr(extra, setting) else extra.screen, setting, True)
         new, free = lib.ghostty_formatter_terminal_new, lib.ghostty_formatter_free
-        with _owned("GhosttyFormatter", new, free, self._handle, options[0]) as formatter:
-            return str(read_buf(lambda *out: lib.ghostty_formatter_format_buf(formatter[0], *out)))
+        with (
+            _owned("GhosttyFormatter", new, free, self._handle, options[0]) as formatter,
+            _allocated(lib.ghostty_formatter_format_alloc, formatter[0]) as (data, size),
+        ):
+            return str(ffi.buffer(data, size), "utf-8", "replace") if size else ""
 
 
+_STYLED = lib.GHOSTTY_FORMATTER_FORMAT_VT
 _ANSI_MODE = 0x8000
 _FORMAT_OPTIONS = init_sized("GhosttyFormatterTerminalOptions")
 
@@ -167,17 +203,31 @@ def _owned(ctype: str, new: Any, free: Any, *arguments: Any) -> Iterator[Any]:
         free(pointer[0])
 
 
+@contextmanager
+def _allocated(produce: Any, source: Any) -> Iterator[tuple[Any, int]]:
+    """The address and size of bytes that the library allocates, which are freed on the way out."""
+    data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
+    check(produce(source, ffi.NULL, data, size), "describing the terminal")
+    try:
+        yield data[0], size[0]
+    finally:
+        lib.ghostty_free(ffi.NULL, data[0], size[0])
+
+
+def _sized(ctype: str) -> Any:
+    """A new struct of the kind that begins with its own size."""
+    return ffi.new(f"{ctype}*", [ffi.sizeof(ctype)])
+
+
 # Copying
 
 
 def _clone(handle: Any) -> Any:
-    encoded, size = ffi.new("uint8_t**"), ffi.new("size_t*")
-    if lib.ghostty_snapshot_encode_alloc(handle, ffi.NULL, encoded, size):
-        return None
     try:
-        return _decode(lib.ghostty_snapshot_decoder_decode, encoded[0], size[0])
-    finally:
-        lib.ghostty_free(ffi.NULL, encoded[0], size[0])
+        with _allocated(lib.ghostty_snapshot_encode_alloc, handle) as encoded:
+            return _decode(lib.ghostty_snapshot_decoder_decode, *encoded)
+    except GhosttyError:
+        return None
 
 
 def _clone_screens(handle: Any) -> Any:
@@ -203,10 +253,10 @@ def _decode(decode: Any, encoded: Any, size: int) -> Any:
         return None if decode(decoder[0], clone) else clone[0]
 
 
-# Reading cells. The library's own formatter would be faster, but it drops links and rows that hold
-# only colour, and paints the gap after a word in that word's style.
+# Reading cells
 
-# A cell is 64 bits; `ghostty_type_json` publishes the layout.
+# `ghostty_type_json` publishes this layout.
+_CELL_BYTES = 8
 _HAS_MARKS = 1  # in a text cell: combining characters follow its code point
 _IS_RGB = 1  # in a colour cell: the content is a colour, not an index into the palette
 _IS_COLOUR = 2
@@ -215,9 +265,10 @@ _CONTENT = 0xFFFFFF << _CONTENT_SHIFT
 _STYLE = 0xFFFF << 26
 _WIDTH = 3 << 42
 _WIDE_TAIL = 2 << 42
-_WIDE_GAP = 3 << 42  # the last column, left empty by a wide character that did not fit
 _HAS_LINK = 1 << 45
 _HAS_TEXT = 1 << 63  # ours, in a bit that the library leaves clear
+_TEXT_BYTES = bytes(byte for byte in range(256) if not byte & _IS_COLOUR)
+_UNLINKED_BYTES = bytes(byte for byte in range(256) if not byte << 40 & _HAS_LINK)
 
 # cffi cannot pass a union by value, so these take a struct of the same layout.
 _grid_ref = union_fn(
@@ -226,27 +277,33 @@ _grid_ref = union_fn(
 ffi.cdef("typedef struct { int tag; size_t row; uint64_t padding; } ConductorScroll;")
 _scroll = union_fn("ghostty_terminal_scroll_viewport", "void(*)(GhosttyTerminal, ConductorScroll)")
 
-_RawRows = Iterator[tuple[int, list[int], bool]]
+
+def _locate(handle: Any, x: int, y: int) -> Any:
+    """A reference to a cell in view, good until the terminal next changes."""
+    ref = _sized("GhosttyGridRef")
+    check(_grid_ref(handle, (lib.GHOSTTY_POINT_TAG_VIEWPORT, (x, y, 0)), ref), "finding a cell")
+    return ref
 
 
 @contextmanager
-def _viewport(handle: Any) -> Iterator[Callable[[int], _RawRows]]:
-    """A function that scrolls to a row, and yields each row then in view: y, cells, and wrap."""
+def _viewport(handle: Any) -> Iterator[Callable[[int], list[tuple[bytes, bool]]]]:
+    """A function that scrolls to a row, and lists the cells and wrap of each row then in view."""
     view, row, wraps = ffi.new("GhosttyCellsView*"), ffi.new("GhosttyRow*"), ffi.new("bool*")
+    get = lib.ghostty_render_state_row_get
 
-    def look_at(top: int) -> _RawRows:
+    def look_at(top: int) -> list[tuple[bytes, bool]]:
         _scroll(handle, (lib.GHOSTTY_SCROLL_VIEWPORT_ROW, top, 0))
         check(lib.ghostty_render_state_update(state[0], handle), "reading the screen")
         lib.ghostty_render_state_get(state[0], lib.GHOSTTY_RENDER_STATE_DATA_ROW_ITERATOR, rows)
-        y = 0
-        while lib.ghostty_render_state_row_iterator_next(rows[0]):
-            get = lib.ghostty_render_state_row_get
-            get(rows[0], lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS_RAW, view)
-            get(rows[0], lib.GHOSTTY_RENDER_STATE_ROW_DATA_RAW, row)
+        in_view, current = [], rows[0]
+        while lib.ghostty_render_state_row_iterator_next(current):
+            get(current, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS_RAW, view)
+            get(current, lib.GHOSTTY_RENDER_STATE_ROW_DATA_RAW, row)
             lib.ghostty_row_get(row[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps)
-            used = len(ffi.buffer(view.ptr, view.len * 8)[:].rstrip(b"\0"))
-            yield y, ffi.unpack(view.ptr, (used + 7) // 8), wraps[0]
-            y += 1
+            cells = ffi.buffer(view.ptr, view.len * _CELL_BYTES)[:]
+            used = len(cells.rstrip(b"\0"))
+            in_view.append((cells[: used + -used % _CELL_BYTES], wraps[0]))
+        return in_view
 
     with (
         _owned(
@@ -262,6 +319,23 @@ def _viewport(handle: Any) -> Iterator[Callable[[int], _RawRows]]:
             yield look_at
         finally:
             _scroll(handle, (lib.GHOSTTY_SCROLL_VIEWPORT_BOTTOM, 0, 0))
+
+
+def _formats_truly(cells: bytes) -> bool:
+    """Whether the library's formatter, which is far faster than `_RowReader`, gets a row right.
+
+    It leaves out links, and gives erased cells the style of the text before them or drops them.
+    So look, a byte of every cell at a time, for anything but plain characters side by side.
+    """
+    lowest, highest = cells[0::_CELL_BYTES], cells[5::_CELL_BYTES]
+    if not cells or lowest.translate(None, _TEXT_BYTES) or highest.translate(None, _UNLINKED_BYTES):
+        return False
+    x = lowest.find(0)
+    while x >= 0:  # the rare characters whose lowest byte is 0, the tails of wide ones, and gaps
+        if highest[x] != _WIDE_TAIL >> 40 and not any(cells[x * _CELL_BYTES : x * _CELL_BYTES + 3]):
+            return False
+        x = lowest.find(0, x + 1)
+    return True
 
 
 class _Looks(dict[int, int]):
@@ -292,28 +366,22 @@ class _RowReader:
 
     def __init__(self, handle: Any) -> None:
         self._handle = handle
-        self._point = ffi.new("GhosttyPointS*", {"tag": lib.GHOSTTY_POINT_TAG_VIEWPORT})
-        self._ref = ffi.new("GhosttyGridRef*", {"size": ffi.sizeof("GhosttyGridRef")})
+        self._ref: Any = None  # to the row being read
         self._look_of = _Looks().__getitem__
         self._glyph_of = _Glyphs().__getitem__
         self._page = None
         self._styles: dict[int, str] = {}
 
-    def locate(self, x: int, y: int) -> Any:
-        self._point.value.x, self._point.value.y = x, y
-        check(_grid_ref(self._handle, self._point[0], self._ref), "finding a cell")
-        return self._ref
-
     def cell(self, x: int, y: int) -> int:
         cell = ffi.new("GhosttyCell*")
-        lib.ghostty_grid_ref_cell(self.locate(x, y), cell)
+        lib.ghostty_grid_ref_cell(_locate(self._handle, x, y), cell)
         return int(cell[0])
 
-    def runs(self, y: int, cells: list[int], x: int = 0) -> list[Run]:
+    def runs(self, y: int, cells: Iterable[int], x: int = 0) -> list[Run]:
         """The runs that these cells make, when they start at column x of row y."""
-        page = self.locate(0, y).node
-        if page != self._page:  # each page of memory numbers its own styles
-            self._page, self._styles = page, {}
+        self._ref = _locate(self._handle, 0, y)
+        if self._ref.node != self._page:  # each page of memory numbers its own styles
+            self._page, self._styles = self._ref.node, {}
         runs: list[Run] = []
         styles, glyph_of = self._styles, self._glyph_of
         for look, group in groupby(cells, self._look_of):
@@ -336,7 +404,7 @@ class _RowReader:
             return _palette_sgr(40, content & 0xFF)
         if not look & _STYLE:
             return ""
-        style = ffi.new("GhosttyStyle*", {"size": ffi.sizeof("GhosttyStyle")})
+        style = _sized("GhosttyStyle")
         self._ref.x = x
         lib.ghostty_grid_ref_style(self._ref, style)
         return _sgr(style)

@@ -9,11 +9,7 @@ import re
 from collections.abc import Callable
 
 from conductor.terminal.dialect import ANSI_MODES, PRIVATE_MODES
-from conductor.terminal.ghostty import Emulator
-
-# There is no one size in pixels when each viewer has its own font, but programs divide by it.
-CELL_WIDTH_PIXELS = 8
-CELL_HEIGHT_PIXELS = 16
+from conductor.terminal.ghostty import CELL_HEIGHT_PIXELS, CELL_WIDTH_PIXELS, Emulator
 
 _CAPABILITIES = {b"TN": b"xterm-256color", b"Co": b"256", b"colors": b"256", b"RGB": b"8"}
 

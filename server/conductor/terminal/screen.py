@@ -36,7 +36,7 @@ class Screen:
         on_event: Callable[[str, dict[str, str]], None],
     ) -> None:
         _check_size(cols, rows)
-        self._emulator = Emulator(cols, rows, scrollback_bytes)
+        self._emulator = Emulator.create(cols, rows, scrollback_bytes)
         self._dialect = Dialect(self._emulator)
         self._splitter = Splitter()
         self._on_reply = on_reply

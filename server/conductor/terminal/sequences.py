@@ -29,10 +29,8 @@ _NOTABLE = re.compile(
 
 # Any sequence, as far as it goes. `end` is missing if it was cut short or has not finished yet.
 _CONTROL_SEQUENCE = re.compile(rb"\x1b\[[\x00-\x17\x19\x1c-\x3f\x7f]*+(?P<end>[@-~])?")
-_COMMAND = re.compile(
-    rb"\x1b\][^\x07\x18\x1a\x1b]*+(?:(?P<end>\x07|\x1b\\|(?=\x1b.))|\x1b)?", re.DOTALL
-)
-_STRING = re.compile(rb"\x1b.[^\x18\x1a\x1b]*+(?:(?P<end>\x1b\\|(?=\x1b.))|\x1b)?", re.DOTALL)
+_COMMAND = re.compile(rb"\x1b\][^\x07\x18\x1a\x1b]*+(?P<end>\x07|\x1b\\|(?=\x1b))?")
+_STRING = re.compile(rb"\x1b.[^\x18\x1a\x1b]*+(?P<end>\x1b\\|(?=\x1b))?")
 _ESCAPE = re.compile(rb"\x1b[ -/]*+(?P<end>[0-~])?")
 _GRAMMARS = {b"[": _CONTROL_SEQUENCE, b"]": _COMMAND} | dict.fromkeys(
     (b"P", b"X", b"^", b"_"), _STRING
@@ -43,13 +41,14 @@ _CONTROLS = bytes([*range(0x1B), *range(0x1C, 0x20), 0x7F])
 _NOT_CONTROLS = bytes(set(range(256)) - set(_CONTROLS))
 _ENQ = b"\x05"
 _ESC = b"\x1b"
+_TERMINATOR = b"\x1b\\"
 
 
 class Splitter:
     def __init__(self) -> None:
         self._partial_character = b""
         self._partial_sequence = b""
-        self._overlong = False  # the partial sequence has passed the limit, and lost its middle
+        self._overlong = False  # the partial sequence has passed the limit, and will be dropped
 
     def split(self, data: bytes) -> Iterator[tuple[bytes, bytes]]:
         """Yield each stretch that only draws, and the sequence after it. Either may be empty."""
@@ -64,6 +63,8 @@ class Splitter:
             if grammar is _CONTROL_SEQUENCE:  # a line feed or the like acts even in the middle
                 drawing += sequence.translate(None, _NOT_CONTROLS)
                 sequence = sequence.translate(None, _CONTROLS)
+            elif match["end"] == b"":  # any ESC ends a string, without waiting for the backslash
+                sequence += _TERMINATOR
             if match["end"] is None and start == len(data):
                 self._hold(sequence)
                 yield drawing, b""
@@ -95,7 +96,6 @@ class Splitter:
         return data.replace(_ENQ, b"")
 
     def _hold(self, sequence: bytes) -> None:
-        if len(sequence) > MAX_SEQUENCE_BYTES + len(_ESC):
-            # Its introducer and its last byte are enough to find where it ends.
-            sequence, self._overlong = sequence[:2] + sequence[-1:], True
+        if len(sequence) > MAX_SEQUENCE_BYTES:  # its introducer is enough to find where it ends
+            sequence, self._overlong = sequence[:2], True
         self._partial_sequence = sequence

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from conductor.terminal.ghostty import Emulator
 
+ALTERNATE_SCREENS = (1049, 1047, 47)
 MOUSE_PROTOCOLS = (9, 1000, 1002, 1003)
 MOUSE_ENCODINGS = (1006, 1016)
 CURSOR_BLINK = 12
@@ -17,13 +18,16 @@ FOCUS_REPORTS = 1004
 
 ANSI_MODES = frozenset({4, 20})
 PRIVATE_MODES = frozenset(
-    {1, 6, 7, 25, 45, 47, 66, 1047, 1048, 1049, 2004, 2026}
-    | {CURSOR_BLINK, FOCUS_REPORTS, *MOUSE_PROTOCOLS, *MOUSE_ENCODINGS}
+    {1, 6, 7, 25, 45, 66, 1048, 2004, 2026}
+    | {CURSOR_BLINK, FOCUS_REPORTS, *ALTERNATE_SCREENS, *MOUSE_PROTOCOLS, *MOUSE_ENCODINGS}
 )
 
 # A viewer carries out a count one step at a time, so a huge one would hang it.
 MAX_REPEAT = 999
+# Text with a longer link is shown without it. A snapshot repeats a link for each row that has it.
+MAX_LINK_BYTES = 2000
 
+_ERASE_TO_END = re.compile(rb"\x1b\[0?K")
 _MODES = re.compile(rb"\x1b\[(\??)([0-9;]{1,128})([hl])")
 _CURSOR_SHAPE = re.compile(rb"\x1b\[[0-6]? q")
 _LONG_REPEAT = re.compile(rb"\x1b\[([0-9]{4,16})([ILMSTZb])")
@@ -33,6 +37,7 @@ _COLOUR = re.compile(
 )
 _PALETTE_INDEX = re.compile(rb"[0-9]|[1-9][0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5]")
 
+_CLEAR = b"\x1b[2J"
 _FULL_RESET = b"\x1bc"
 _SOFT_RESET = b"\x1b[!p"
 # What xterm.js does for a soft reset, spelled out. It leaves the cursor at the top left.
@@ -55,6 +60,18 @@ class Dialect:
         """The sequences that repeat the program's choice of cursor and colours."""
         return b"".join(self._choices.values())
 
+    def draw(self, output: bytes) -> bytes:
+        """Text, and the sequences that only draw."""
+        if b"\x1b" not in output:
+            return self._apply(output)
+        # Just after the last column is written, xterm.js has nothing left to erase, while the
+        # emulator would take that character back. `grep --color` comes to this on long lines.
+        first, *others = _ERASE_TO_END.split(output)
+        self._emulator.write(first)
+        for after in others:
+            self._emulator.write(after if self._emulator.pending_wrap else b"\x1b[K" + after)
+        return output
+
     def control(self, sequence: bytes) -> bytes:
         """Any sequence but an OSC."""
         if match := _MODES.fullmatch(sequence):
@@ -67,6 +84,8 @@ class Dialect:
             return self._apply(b"\x1b[%d%s" % (min(int(match[1]), MAX_REPEAT), match[2]))
         if _SELECTIVE_ERASE.fullmatch(sequence):
             return self._apply(sequence)
+        if sequence == b"\x1b[g":  # the emulator clears a tab stop only if the 0 is spelled out
+            return self._apply(b"\x1b[0g")
         if sequence == _FULL_RESET:
             self._choices.pop(b"shape", None)
             return self._apply(sequence)
@@ -80,7 +99,7 @@ class Dialect:
     def command(self, number: bytes, body: bytes) -> bytes:
         """An OSC, given as what stands before and after its first semicolon."""
         if number == b"8":
-            return self._apply(osc(number, body))
+            return self._apply(osc(number, body if len(body) <= MAX_LINK_BYTES else b";"))
         if number == b"52" and re.fullmatch(rb"[cpqs0-7]*;[A-Za-z0-9+/=]*", body):
             return osc(number, body)  # a clipboard write, which is the viewer's to allow
         return b"".join(self._choose(*choice) for choice in _colour_choices(number, body))
@@ -94,6 +113,8 @@ class Dialect:
         sequence = b"\x1b[?%d%s" % (number, action)
         if number == CURSOR_BLINK:
             return self._choose(b"blink", sequence)
+        if number in ALTERNATE_SCREENS:
+            return self._switch_screens(sequence)
         for rivals in (MOUSE_PROTOCOLS, MOUSE_ENCODINGS):
             if number in rivals:  # only one holds at a time, and resetting any resets it
                 for rival in rivals:
@@ -101,6 +122,16 @@ class Dialect:
         self._apply(sequence)
         # xterm.js reports its focus as soon as it is asked to, and would at every snapshot.
         return b"" if number == FOCUS_REPORTS else sequence
+
+    def _switch_screens(self, sequence: bytes) -> bytes:
+        """The alternate screen is always entered blank, as in xterm.js, whichever mode is used."""
+        if sequence.endswith(b"h"):
+            return self._apply(sequence + _CLEAR)
+        if self._emulator.on_alternate_screen:
+            self._emulator.write(_CLEAR)
+        for mode in ALTERNATE_SCREENS:
+            self._emulator.mark_mode(mode, False)
+        return self._apply(sequence)
 
     def _choose(self, subject: bytes, sequence: bytes) -> bytes:
         self._choices.pop(subject, None)  # so that they are repeated in the order last made

@@ -21,6 +21,9 @@ BACKGROUND = (0x0B, 0x0C, 0x0E)
 CELL_WIDTH_PIXELS = 8
 CELL_HEIGHT_PIXELS = 16
 
+ORIGIN = 6
+AUTOWRAP = 7
+
 Setting = Literal["charsets", "hyperlink", "scrolling_region", "tabstops"]
 
 # Neighbouring cells that look alike, as (columns, text, SGR parameters, link). Erased cells have
@@ -28,10 +31,14 @@ Setting = Literal["charsets", "hyperlink", "scrolling_region", "tabstops"]
 # styles. This is a bare tuple because a full scrollback has thousands.
 Run = tuple[int, str, str, str]
 
+_STYLED = lib.GHOSTTY_FORMATTER_FORMAT_VT
+_ANSI_MODE = 0x8000
+_FORMAT_OPTIONS = init_sized("GhosttyFormatterTerminalOptions")
+
 
 class Row(NamedTuple):
     runs: list[Run]  # from the left; the plain erased cells at the end are left out
-    wraps: bool  # its text goes on in the next row
+    wrapped: bool  # its text ran over from the row above
 
 
 class Cursor(NamedTuple):
@@ -52,7 +59,7 @@ class Emulator:
 
     @classmethod
     def create(cls, cols: int, rows: int, scrollback_bytes: int) -> "Emulator":
-        handle = ffi.new("GhosttyTerminal*")
+        handle = _new("GhosttyTerminal")
         check(lib.ghostty_terminal_new(ffi.NULL, handle, cols, rows), "making a terminal")
         new = cls(handle[0])
         new._set(lib.GHOSTTY_TERMINAL_OPT_COLOR_FOREGROUND, "GhosttyColorRgb", FOREGROUND)
@@ -68,7 +75,8 @@ class Emulator:
         """The emulator's reply to a query; empty if it has none."""
         replies: list[bytes] = []
         listener = ffi.callback(
-            "GhosttyTerminalWritePtyFn", lambda _t, _u, *data: replies.append(ffi.buffer(*data)[:])
+            _POINTERS["GhosttyTerminalWritePtyFn"].item,
+            lambda _t, _u, *data: replies.append(ffi.buffer(*data)[:]),
         )
         lib.ghostty_terminal_set(self._handle, lib.GHOSTTY_TERMINAL_OPT_WRITE_PTY, listener)
         try:
@@ -78,9 +86,17 @@ class Emulator:
         return b"".join(replies)
 
     def resize(self, cols: int, rows: int) -> None:
-        cell = CELL_WIDTH_PIXELS, CELL_HEIGHT_PIXELS
-        check(lib.ghostty_terminal_resize(self._handle, cols, rows, *cell), "resizing")
+        if cols < self.cols and self.on_alternate_screen:
+            self._erase_wide_characters_across(cols)
+        with self._pretending(AUTOWRAP, True):  # or long lines would be cut instead of rewrapped
+            cell = CELL_WIDTH_PIXELS, CELL_HEIGHT_PIXELS
+            check(lib.ghostty_terminal_resize(self._handle, cols, rows, *cell), "resizing")
         self.cols, self.rows = cols, rows
+
+    def compress_scrollback(self) -> None:
+        """Pack the scrollback's memory. It is unpacked again when it is read or rewrapped."""
+        whole = lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_FULL
+        lib.ghostty_terminal_compress(self._handle, whole, _new("GhosttyTerminalCompressionResult"))
 
     def text(self) -> str:
         """The visible rows, one to a line."""
@@ -90,7 +106,7 @@ class Emulator:
         """Whether a DEC private mode, or an ANSI one, is set. An unknown mode is not."""
         if not 0 <= number < _ANSI_MODE:
             return False
-        config = ffi.new("GhosttyTerminalModeConfig*", {"mode": number | _ANSI_MODE * ansi})
+        config = _new("GhosttyTerminalModeConfig", {"mode": number | _ANSI_MODE * ansi})
         unknown = lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_MODE, config)
         return not unknown and bool(config.value)
 
@@ -103,13 +119,17 @@ class Emulator:
         screen = self._get(lib.GHOSTTY_TERMINAL_DATA_ACTIVE_SCREEN, "GhosttyTerminalScreen")
         return bool(screen == lib.GHOSTTY_TERMINAL_SCREEN_ALTERNATE)
 
+    @property
+    def pending_wrap(self) -> bool:
+        return bool(self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP, "bool"))
+
     def cursor(self) -> Cursor:
         pen = _sized("GhosttyStyle")
         lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_CURSOR_STYLE, pen)
         return Cursor(
             self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_X, "uint16_t"),
             self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_Y, "uint16_t"),
-            self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP, "bool"),
+            self.pending_wrap,
             _sgr(pen),
         )
 
@@ -128,28 +148,25 @@ class Emulator:
                 top = min(start, history)  # the last step overlaps the one before
                 in_view = look_at(top)
                 lines = self._format(self.cols, self.rows, _STYLED).split("\r\n")
-                for y, (cells, wraps) in enumerate(in_view[start - top :], start - top):
+                for y, (cells, wrapped) in enumerate(in_view[start - top :], start - top):
                     if _formats_truly(cells):
                         runs = [(len(cells) // _CELL_BYTES, lines[y], "", "")]
                     else:
                         runs = reader.runs(y, memoryview(cells).cast("Q")) if cells else []
-                    yield Row(runs, wraps)
+                    yield Row(runs, wrapped)
 
     def character_at(self, x: int, y: int) -> tuple[int, Run]:
         """The character that covers a cell, and the column where it starts."""
-        reader = _RowReader(self._handle)
-        cells = [reader.cell(x, y)]
-        if cells[0] & _WIDTH == _WIDE_TAIL and x:
+        if x and _cell(self._handle, x, y) & _WIDTH == _WIDE_TAIL:
             x -= 1
-            cells.insert(0, reader.cell(x, y))
-        return x, reader.runs(y, cells, x)[0]
+        cells = [_cell(self._handle, x, y)]
+        if cells[0] & _WIDTH == _WIDE and x + 1 < self.cols:
+            cells.append(_cell(self._handle, x + 1, y))
+        return x, _RowReader(self._handle).runs(y, cells, x)[0]
 
     @contextmanager
     def copy(self, *, scrollback: bool) -> Iterator["Emulator | None"]:
-        """A copy to experiment on, or None if the library refuses to make one.
-
-        It refuses for as long as a screen holds half of a wide character, cut by a resize.
-        """
+        """A copy to experiment on, or None if the library finds a cell that it cannot encode."""
         handle = _clone(self._handle) if scrollback else _clone_screens(self._handle)
         if handle is None:
             yield None
@@ -160,13 +177,31 @@ class Emulator:
         finally:
             copy._free()
 
+    def _erase_wide_characters_across(self, edge: int) -> None:
+        """The library would keep the left half of each, and then refuse to copy the terminal."""
+        cut = [y for y in range(self.rows) if _cell(self._handle, edge, y) & _WIDTH == _WIDE_TAIL]
+        if cut:
+            x, y, *_ = self.cursor()
+            erasures = b"".join(b"\x1b[%d;%dH\x1b[2X" % (row + 1, edge) for row in cut)
+            with self._pretending(ORIGIN, False):
+                self.write(erasures + b"\x1b[%d;%dH" % (y + 1, x + 1))
+
+    @contextmanager
+    def _pretending(self, mode: int, value: bool) -> Iterator[None]:
+        actual = self.mode(mode)
+        self.mark_mode(mode, value)
+        try:
+            yield
+        finally:
+            self.mark_mode(mode, actual)
+
     def _get(self, key: int, ctype: str) -> Any:
-        value = ffi.new(f"{ctype}*")
+        value = _new(ctype)
         check(lib.ghostty_terminal_get(self._handle, key, value), "reading the terminal's state")
         return value[0]
 
     def _set(self, option: int, ctype: str, value: object) -> None:
-        result = lib.ghostty_terminal_set(self._handle, option, ffi.new(f"{ctype}*", value))
+        result = lib.ghostty_terminal_set(self._handle, option, _new(ctype, value))
         check(result, "setting the terminal's option")
 
     def _format(self, cols: int, rows: int, emit: int, setting: Setting | None = None) -> str:
@@ -174,7 +209,7 @@ class Emulator:
         selection = _sized("GhosttySelection")
         selection.start = _locate(self._handle, 0, 0)[0]
         selection.end = _locate(self._handle, cols - 1, rows - 1)[0]
-        options = ffi.new("GhosttyFormatterTerminalOptions*", _FORMAT_OPTIONS[0])
+        options = _new("GhosttyFormatterTerminalOptions", _FORMAT_OPTIONS[0])
         options.emit, options.selection = emit, selection
         if setting:
             extra = options.extra
@@ -187,15 +222,35 @@ class Emulator:
             return str(ffi.buffer(data, size), "utf-8", "replace") if size else ""
 
 
-_STYLED = lib.GHOSTTY_FORMATTER_FORMAT_VT
-_ANSI_MODE = 0x8000
-_FORMAT_OPTIONS = init_sized("GhosttyFormatterTerminalOptions")
+# Memory
+
+# cffi takes several milliseconds to parse the name of a type, so it is given all of ours at once.
+_TYPES = """
+    GhosttyCell GhosttyCellsView GhosttyColorRgb GhosttyFormatter
+    GhosttyFormatterTerminalOptions GhosttyGridRef GhosttyRenderState
+    GhosttyRenderStateRowIterator GhosttyRow GhosttySelection GhosttySnapshotDecoder
+    GhosttyStyle GhosttyTerminal GhosttyTerminalCompressionResult GhosttyTerminalModeConfig
+    GhosttyTerminalScreen GhosttyTerminalWritePtyFn GhosttyWriterFn bool size_t uint16_t
+    uint8_t*
+"""
+_MEMBERS = "".join(f"{name} *member{i};" for i, name in enumerate(_TYPES.split()))
+_POINTERS = {
+    name: member.type
+    for name, (_, member) in zip(
+        _TYPES.split(), ffi.typeof(f"struct {{{_MEMBERS}}}").fields, strict=True
+    )
+}
+
+
+def _new(ctype: str, value: object = None) -> Any:
+    """A pointer to a new C value, which Python frees."""
+    return ffi.new(_POINTERS[ctype], value)
 
 
 @contextmanager
 def _owned(ctype: str, new: Any, free: Any, *arguments: Any) -> Iterator[Any]:
     """A pointer to an object of the library's, which is freed on the way out."""
-    pointer = ffi.new(f"{ctype}*")
+    pointer = _new(ctype)
     check(new(ffi.NULL, pointer, *arguments), f"making a {ctype}")
     try:
         yield pointer
@@ -206,7 +261,7 @@ def _owned(ctype: str, new: Any, free: Any, *arguments: Any) -> Iterator[Any]:
 @contextmanager
 def _allocated(produce: Any, source: Any) -> Iterator[tuple[Any, int]]:
     """The address and size of bytes that the library allocates, which are freed on the way out."""
-    data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
+    data, size = _new("uint8_t*"), _new("size_t")
     check(produce(source, ffi.NULL, data, size), "describing the terminal")
     try:
         yield data[0], size[0]
@@ -216,7 +271,7 @@ def _allocated(produce: Any, source: Any) -> Iterator[tuple[Any, int]]:
 
 def _sized(ctype: str) -> Any:
     """A new struct of the kind that begins with its own size."""
-    return ffi.new(f"{ctype}*", [ffi.sizeof(ctype)])
+    return _new(ctype, [ffi.sizeof(_POINTERS[ctype].item)])
 
 
 # Copying
@@ -241,13 +296,13 @@ def _clone_screens(handle: Any) -> Any:
             clone = _decode(lib.ghostty_snapshot_decoder_ready, encoded, len(encoded))
         return clone is None
 
-    callback = ffi.callback("GhosttyWriterFn", take)
+    callback = ffi.callback(_POINTERS["GhosttyWriterFn"].item, take)
     lib.ghostty_snapshot_encode(handle, {"write": callback, "userdata": ffi.NULL})
     return clone
 
 
 def _decode(decode: Any, encoded: Any, size: int) -> Any:
-    clone = ffi.new("GhosttyTerminal*")
+    clone = _new("GhosttyTerminal")
     new, free = lib.ghostty_snapshot_decoder_new_buf, lib.ghostty_snapshot_decoder_free
     with _owned("GhosttySnapshotDecoder", new, free, encoded, size) as decoder:
         return None if decode(decoder[0], clone) else clone[0]
@@ -264,6 +319,7 @@ _CONTENT_SHIFT = 2
 _CONTENT = 0xFFFFFF << _CONTENT_SHIFT
 _STYLE = 0xFFFF << 26
 _WIDTH = 3 << 42
+_WIDE = 1 << 42
 _WIDE_TAIL = 2 << 42
 _HAS_LINK = 1 << 45
 _HAS_TEXT = 1 << 63  # ours, in a bit that the library leaves clear
@@ -285,10 +341,16 @@ def _locate(handle: Any, x: int, y: int) -> Any:
     return ref
 
 
+def _cell(handle: Any, x: int, y: int) -> int:
+    cell = _new("GhosttyCell")
+    lib.ghostty_grid_ref_cell(_locate(handle, x, y), cell)
+    return int(cell[0])
+
+
 @contextmanager
 def _viewport(handle: Any) -> Iterator[Callable[[int], list[tuple[bytes, bool]]]]:
-    """A function that scrolls to a row, and lists the cells and wrap of each row then in view."""
-    view, row, wraps = ffi.new("GhosttyCellsView*"), ffi.new("GhosttyRow*"), ffi.new("bool*")
+    """A function that scrolls to a row, and lists each row then in view: cells, and wrapped."""
+    view, row, wrapped = _new("GhosttyCellsView"), _new("GhosttyRow"), _new("bool")
     get = lib.ghostty_render_state_row_get
 
     def look_at(top: int) -> list[tuple[bytes, bool]]:
@@ -299,10 +361,10 @@ def _viewport(handle: Any) -> Iterator[Callable[[int], list[tuple[bytes, bool]]]
         while lib.ghostty_render_state_row_iterator_next(current):
             get(current, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS_RAW, view)
             get(current, lib.GHOSTTY_RENDER_STATE_ROW_DATA_RAW, row)
-            lib.ghostty_row_get(row[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps)
+            lib.ghostty_row_get(row[0], lib.GHOSTTY_ROW_DATA_WRAP_CONTINUATION, wrapped)
             cells = ffi.buffer(view.ptr, view.len * _CELL_BYTES)[:]
             used = len(cells.rstrip(b"\0"))
-            in_view.append((cells[: used + -used % _CELL_BYTES], wraps[0]))
+            in_view.append((cells[: used + -used % _CELL_BYTES], wrapped[0]))
         return in_view
 
     with (
@@ -372,11 +434,6 @@ class _RowReader:
         self._page = None
         self._styles: dict[int, str] = {}
 
-    def cell(self, x: int, y: int) -> int:
-        cell = ffi.new("GhosttyCell*")
-        lib.ghostty_grid_ref_cell(_locate(self._handle, x, y), cell)
-        return int(cell[0])
-
     def runs(self, y: int, cells: Iterable[int], x: int = 0) -> list[Run]:
         """The runs that these cells make, when they start at column x of row y."""
         self._ref = _locate(self._handle, 0, y)
@@ -423,7 +480,7 @@ class _RowReader:
         return str(read_buf(lambda *out: lib.ghostty_grid_ref_hyperlink_uri(self._ref, *out)))
 
     def _cluster(self) -> str:
-        count = ffi.new("size_t*")
+        count = _new("size_t")
         lib.ghostty_grid_ref_graphemes(self._ref, ffi.NULL, 0, count)
         codes = ffi.new("uint32_t[]", count[0])
         lib.ghostty_grid_ref_graphemes(self._ref, codes, len(codes), count)

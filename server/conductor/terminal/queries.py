@@ -18,18 +18,16 @@ _Answer = Callable[[Emulator, re.Match[bytes]], bytes]
 
 def answer(emulator: Emulator, sequence: bytes) -> bytes:
     """The reply to a whole sequence; empty if it is no question, or one that we leave open."""
+    if not _ANY_QUERY.fullmatch(sequence, 1):
+        return b""
     for pattern, reply in _ANSWERS:
         if match := pattern.fullmatch(sequence, 1):
             return match.expand(reply) if isinstance(reply, bytes) else reply(emulator, match)
     return b""
 
 
-def _ask_emulator(emulator: Emulator, query: re.Match[bytes]) -> bytes:
-    return emulator.ask(query.string)
-
-
-def _extended_position(emulator: Emulator, _: re.Match[bytes]) -> bytes:
-    return emulator.ask(b"\x1b[6n").replace(b"[", b"[?")
+def _position(emulator: Emulator, query: re.Match[bytes]) -> bytes:
+    return emulator.ask(b"\x1b[6n").replace(b"[", b"[" + query[1])
 
 
 def _mode(emulator: Emulator, query: re.Match[bytes]) -> bytes:
@@ -53,6 +51,19 @@ def _setting(emulator: Emulator, query: re.Match[bytes]) -> bytes:
     return emulator.ask(b"\x1bP$q%s\x1b\\" % query[1])
 
 
+def _colours(emulator: Emulator, query: re.Match[bytes]) -> bytes:
+    """One command may set some colours and ask for others. This sees only to the asking."""
+    fields = query[2].split(b";")
+    if query[1] == b"4":
+        named = [
+            (b"4;" + index, value) for index, value in zip(fields[::2], fields[1::2], strict=False)
+        ]
+    else:  # text, background, cursor: each further field is about the next
+        named = list(zip((b"10", b"11", b"12")[int(query[1]) - 10 :], fields, strict=False))
+    asked = (name for name, value in named if value == b"?")
+    return b"".join(emulator.ask(b"\x1b]%s;?%s" % (name, query[3])) for name in asked)
+
+
 def _capabilities(_: Emulator, query: re.Match[bytes]) -> bytes:
     replies = []
     for name in query[1].split(b";"):
@@ -62,7 +73,7 @@ def _capabilities(_: Emulator, query: re.Match[bytes]) -> bytes:
     return b"".join(replies)
 
 
-_END = rb"(?P<end>\x07|\x1b\\)"
+_END = rb"(\x07|\x1b\\)"
 _HEX = rb"(?:[0-9A-Fa-f]{2})++"
 
 # Each query without its ESC, and its reply: a template, or a function that works it out.
@@ -72,8 +83,7 @@ _TABLE: dict[bytes, bytes | _Answer] = {
     rb"\[=0?c": b"\x1bP!|00000000\x1b\\\\",  # DA3
     rb"\[>0?q": b"\x1bP>|Conductor\x1b\\\\",  # XTVERSION
     rb"\[5n": b"\x1b[0n",  # DSR: all is well
-    rb"\[6n": _ask_emulator,  # CPR
-    rb"\[\?6n": _extended_position,  # DECXCPR
+    rb"\[(\??)6n": _position,  # CPR and DECXCPR
     rb"\[\?996n": b"\x1b[?997;1n",  # the colour scheme is dark
     rb"\[(\??)([0-9]{1,9})\$p": _mode,  # DECRQM
     rb"\[11t": b"\x1b[1t",  # the window is not minimised
@@ -85,8 +95,9 @@ _TABLE: dict[bytes, bytes | _Answer] = {
     rb"P\$q(m|r| q)\x1b\\": _setting,  # DECRQSS: the pen, the scroll region, the cursor's shape
     rb"P\$q[^\x1b]*+\x1b\\": b"\x1bP0$r\x1b\\\\",
     rb"P\+q(%s(?:;%s)*+)\x1b\\" % (_HEX, _HEX): _capabilities,  # XTGETTCAP
-    rb"\](?:4(?:;[0-9]{1,3};\?)++|1[012](?:;\?)++)" + _END: _ask_emulator,  # colours
-    rb"\]52;([cpqs0-7]{0,12});\?" + _END: b"\x1b]52;\\1;\\g<end>",  # the clipboard reads as empty
-    rb"\]7501;\?[^\x07\x1b]*+" + _END: b"\x1b]7501;?\\g<end>",  # program status is understood
+    rb"\](4|1[012]);([^\x07\x1b]*+)" + _END: _colours,
+    rb"\]52;([cpqs0-7]{0,12});\?" + _END: b"\x1b]52;\\1;\\2",  # the clipboard reads as empty
+    rb"\]7501;\?[^\x07\x1b]*+" + _END: b"\x1b]7501;?\\1",  # program status is understood
 }
 _ANSWERS = [(re.compile(query), reply) for query, reply in _TABLE.items()]
+_ANY_QUERY = re.compile(b"|".join(_TABLE))  # most sequences are not, and this says so in one step

@@ -1,5 +1,6 @@
 """The screen that a keeper keeps: the one terminal that its program really talks to."""
 
+import io
 from collections.abc import Callable
 
 from conductor.protocol import SNAPSHOT_PREFIX
@@ -61,8 +62,7 @@ class Screen:
         self._just_rang = False
         for drawing, sequence in self._splitter.split(data):
             if drawing:
-                self._emulator.write(drawing)
-                forward.append(drawing)
+                forward.append(self._dialect.draw(drawing))
                 if b"\a" in drawing and not self._just_rang:
                     self._just_rang = True
                     self._on_event("bell", {})
@@ -73,12 +73,22 @@ class Screen:
     def resize(self, cols: int, rows: int) -> None:
         _check_size(cols, rows)
         self._emulator.resize(cols, rows)
+        self.compact()
+
+    def compact(self) -> None:
+        """Give back most of the scrollback's memory. Worth calling when the output goes quiet."""
+        self._emulator.compress_scrollback()
 
     def snapshot(self, *, scrollback: bool) -> bytes:
         """Output that resets a terminal of the same size, and makes it the same as this one."""
-        title = b"" if self._title is None else osc(b"2", self._title.encode())
-        picture = repaint(self._emulator, scrollback=scrollback)
-        return SNAPSHOT_PREFIX + title + self._dialect.choices() + picture
+        output = io.BytesIO()  # filled piece by piece, so that megabytes are held only once
+        output.write(SNAPSHOT_PREFIX + self._dialect.choices())
+        if self._title is not None:
+            output.write(osc(b"2", self._title.encode()))
+        output.writelines(map(str.encode, repaint(self._emulator, scrollback=scrollback)))
+        if scrollback:
+            self.compact()
+        return output.getvalue()
 
     def text(self) -> str:
         """The visible screen as plain text, without blanks at the end of a row or of the whole."""
@@ -97,7 +107,7 @@ class Screen:
             forward = self._dialect.command(number, body)
         else:
             forward = self._dialect.control(sequence)
-        if not forward and (reply := queries.answer(self._emulator, sequence)):
+        if reply := queries.answer(self._emulator, sequence):
             self._on_reply(reply)
         return forward
 

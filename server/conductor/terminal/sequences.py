@@ -19,7 +19,7 @@ _NOTABLE = re.compile(
         \[ (?: [0-9;:]{0,128}+ m                 # style
              | [0-9;]{0,16}+ [@A-HPX`adefr]      # move, edit a row, set the scroll region
              | [0-9]{0,3}+ [ILMSTZb]             # the same, at a cost that grows with the count
-             | [0-3]?+ [JKg]                     # erase, clear tab stops
+             | [0-3]?+ [JK] | [03] g             # erase, clear tab stops
              | \? (?: 7 | 25 | 2026 ) [hl]       # autowrap, show the cursor, hold a frame
              | [su] )                            # save and restore the cursor
       | [78DEHM=>no] | [()*+][0AB] | \#8         # the same again, line feeds, keypad, charsets

@@ -74,6 +74,7 @@ class Viewer {
   /** Everything but the cells. */
   state() {
     const { buffer, coreService, coreMouseService, _charsetService: charsets } = this.core;
+    const { cursorStyle, cursorBlink } = coreService.decPrivateModes;
     const lastColumn = this.terminal.cols - 1;
     const savedRow = Math.min(buffer.savedAtRow ?? 0, this.terminal.rows - 1);
     return {
@@ -83,7 +84,7 @@ class Viewer {
       screen: this.terminal.buffer.active.type,
       cursor: [buffer.x, buffer.y], // x is one past the last column while a wrap is pending
       cursorHidden: coreService.isCursorHidden,
-      cursorShape: [coreService.decPrivateModes.cursorStyle, coreService.decPrivateModes.cursorBlink],
+      cursorShape: [cursorStyle, cursorBlink],
       cursorBlink: this.terminal.options.cursorBlink,
       pen: this.look(this.core._inputHandler.getAttrData()),
       savedCursor: [Math.min(buffer.savedX, lastColumn), savedRow],

@@ -1,6 +1,7 @@
 """A viewer that joins at any byte ends up the same as xterm.js given the program's whole output."""
 
 import random
+import re
 
 import pytest
 
@@ -24,6 +25,7 @@ DISAGREEMENTS = {
     "SU keeps the rows it scrolls off": ("a\x1b[S", {"scrollback"}),
     "SD fills its rows with the pen's colour": ("\x1b[41m\x1b[T", {"cells"}),
     "ED as a wrap is pending takes the last character": ("a" * 20 + "\x1b[J", {"cells", "cursor"}),
+    "xterm.js gives the pen to the half left of a wide character": ("漢\b\x1b[31mx", {"cells"}),
     "emoji newer than Unicode 11 are wide": ("🫠a", {"cells", "cursor"}),
     "each half of a flag is wide": ("🇩🇪", {"cells", "cursor"}),
     "the line-drawing charset blanks what is not Latin-1": ("\x1b(0─", {"cells"}),
@@ -48,19 +50,36 @@ def aspects(differences):
     return {difference.aspect for difference in differences}
 
 
-def intended(difference, recording):
-    if difference.aspect == "wraps":
-        return difference.detail.split()[-1] == WRAP_FLAGS_IN_DISPUTE.get(recording)
+def excused(difference, recording):
+    aspect, detail = difference.aspect, difference.detail
+    if aspect == "wraps":
+        return detail.split()[-1] == WRAP_FLAGS_IN_DISPUTE.get(recording)
+    if aspect == "cells":  # the text colour of a cell with no text, left of a wide character
+        return recording == "vim" and re.search(
+            r'"" width 1 -1 (.*), not "" width 1 \d+ \1$', detail
+        )
     # Viewers are never asked for focus reports, and a snapshot never leaves a frame held.
-    withheld = {"sendFocusMode", "synchronizedOutputMode"}
-    return difference.aspect in withheld and difference.detail == "false, not true"
+    return aspect in {"sendFocusMode", "synchronizedOutputMode"} and detail == "false, not true"
+
+
+def redraws(stream):
+    """The offsets between each resize and the end of the program's next write."""
+    offset, resized = 0, False
+    for event in stream.events:
+        if isinstance(event, bytes):
+            yield from range(offset, offset + len(event)) if resized else ()
+            offset += len(event)
+        resized = isinstance(event, tuple)
 
 
 def check_recording(xterm, path, cuts, seed):
     stream = read_recording(path)
     chosen = random.Random(seed).sample(range(1, length(stream)), cuts)
+    # Until the program has redrawn, the two may show different parts of its old screen.
+    unsettled = {(offset, "on joining") for offset in redraws(stream)}
     differences = xterm.compare(stream, [0, *chosen, length(stream)])
-    assert [d for d in differences if not intended(d, path.stem)] == []
+    settled = [d for d in differences if (d.cut, d.moment) not in unsettled]
+    assert [d for d in settled if not excused(d, path.stem)] == []
 
 
 @pytest.mark.parametrize("path", RECORDINGS, ids=lambda path: path.stem)
@@ -109,6 +128,11 @@ def test_where_the_two_emulators_disagree(xterm, name):
     output, expected = DISAGREEMENTS[name]
     stream = scene(output)
     assert aspects(xterm.compare(stream, [length(stream)])) == expected
+
+
+def test_shortening_the_alternate_screen_drops_its_top_rows_where_xterm_drops_the_last(xterm):
+    stream = scene("\x1b[?1049h" + LINES + "end\x1b[3H", (20, 4), "\x1b[m")
+    assert aspects(xterm.compare(stream, [length(stream)])) == {"cells", "cursor"}
 
 
 def test_a_snapshot_leaves_out_the_saved_cursor_of_an_alternate_screen_that_was_left(xterm):

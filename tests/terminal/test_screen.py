@@ -4,7 +4,7 @@ from base64 import b64encode
 import pytest
 
 from conductor.terminal import signals
-from conductor.terminal.dialect import MAX_LINK_BYTES
+from conductor.terminal.ghostty import MAX_LINK_BYTES
 from tests.support.xterm import RECORDINGS, Witness, read_recording
 
 

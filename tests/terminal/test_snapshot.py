@@ -134,7 +134,7 @@ PIECES = [
 
 
 def fuzz(seed, steps, make_output):
-    """Yield a screen after each random write or resize, beside a twin that is left alone."""
+    """After each random write or resize, yield a screen and a twin that is spared snapshots."""
     rng = random.Random(seed)
     screen, twin = Witness(20, 6), Witness(20, 6)
     for _ in range(steps):
@@ -145,7 +145,7 @@ def fuzz(seed, steps, make_output):
         else:
             output = make_output(rng)
             assert screen.feed(output) == twin.feed(output)
-        yield screen
+        yield screen, twin
     assert screen.snapshot(scrollback=True) == twin.snapshot(scrollback=True)
 
 
@@ -154,12 +154,13 @@ SEEDS = [*range(15), *(pytest.param(seed, marks=pytest.mark.full) for seed in ra
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_snapshot_repaints_whatever_came_before_and_changes_nothing(seed):
-    for screen in fuzz(seed, 40, lambda rng: b"".join(rng.choices(PIECES, k=4))):
+    for screen, twin in fuzz(seed, 40, lambda rng: b"".join(rng.choices(PIECES, k=4))):
         viewer = joining(screen, scrollback=seed % 2 == 0)
         assert viewer.text() == screen.text()
-        for each in (screen, viewer):
+        for each in (screen, twin, viewer):
             each.feed(b"\x18\x1b[6n")
-        assert viewer.replies[-1] == screen.replies[-1]
+        # In origin mode the emulator can restore its cursor to where no sequence can send one.
+        assert viewer.replies[-1] == screen.replies[-1] or screen.mode(6)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -168,5 +169,5 @@ def test_random_bytes_break_nothing(seed):
         parts = [rng.choice([rng.randbytes(20), rng.choice(PIECES)]) for _ in range(10)]
         return b"".join(part[: rng.randint(1, 30)] for part in parts)
 
-    for step, screen in enumerate(fuzz(seed, 30, noise)):
+    for step, (screen, _) in enumerate(fuzz(seed, 30, noise)):
         assert screen.snapshot(scrollback=step % 2 == 0).decode().startswith("\x18\x1bc")

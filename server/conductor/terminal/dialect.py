@@ -8,7 +8,7 @@ never heard of reaches no viewer, and the emulator cannot drift from the viewers
 import re
 from collections.abc import Iterator
 
-from conductor.terminal.ghostty import Emulator
+from conductor.terminal.ghostty import MAX_LINK_BYTES, Emulator
 
 ALTERNATE_SCREENS = (1049, 1047, 47)
 MOUSE_PROTOCOLS = (9, 1000, 1002, 1003)
@@ -24,8 +24,6 @@ PRIVATE_MODES = frozenset(
 
 # A viewer carries out a count one step at a time, so a huge one would hang it.
 MAX_REPEAT = 999
-# Text with a longer link is shown without it. A snapshot repeats a link for each row that has it.
-MAX_LINK_BYTES = 2000
 
 _ERASE_TO_END = re.compile(rb"\x1b\[0?K")
 _MODES = re.compile(rb"\x1b\[(\??)([0-9;]{1,128})([hl])")

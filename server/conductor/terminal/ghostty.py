@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from pyghostty import GhosttyError, ffi, lib
 from pyghostty._ffi import check, union_fn
-from pyghostty.core import init_sized, read_buf
+from pyghostty.core import init_sized
 
 FOREGROUND = (0xD7, 0xDA, 0xE0)
 BACKGROUND = (0x0B, 0x0C, 0x0E)
@@ -20,6 +20,9 @@ BACKGROUND = (0x0B, 0x0C, 0x0E)
 # There is no one size in pixels when each viewer has its own font, but programs divide by it.
 CELL_WIDTH_PIXELS = 8
 CELL_HEIGHT_PIXELS = 16
+
+# Text with a longer link is shown without it. A snapshot repeats a link for each row that has it.
+MAX_LINK_BYTES = 2000
 
 ORIGIN = 6
 AUTOWRAP = 7
@@ -431,6 +434,7 @@ class _RowReader:
         self._ref: Any = None  # to the row being read
         self._look_of = _Looks().__getitem__
         self._glyph_of = _Glyphs().__getitem__
+        self._link_buffer, self._size = ffi.new("uint8_t[]", MAX_LINK_BYTES), _new("size_t")
         self._page = None
         self._styles: dict[int, str] = {}
 
@@ -477,10 +481,12 @@ class _RowReader:
             yield len(linked), "".join(linked), style, link
 
     def _link(self) -> str:
-        return str(read_buf(lambda *out: lib.ghostty_grid_ref_hyperlink_uri(self._ref, *out)))
+        buffer, size = self._link_buffer, self._size
+        too_long = lib.ghostty_grid_ref_hyperlink_uri(self._ref, buffer, len(buffer), size)
+        return "" if too_long else str(ffi.buffer(buffer, size[0]), "utf-8", "replace")
 
     def _cluster(self) -> str:
-        count = _new("size_t")
+        count = self._size
         lib.ghostty_grid_ref_graphemes(self._ref, ffi.NULL, 0, count)
         codes = ffi.new("uint32_t[]", count[0])
         lib.ghostty_grid_ref_graphemes(self._ref, codes, len(codes), count)

@@ -25,23 +25,25 @@ def repaint(live: Emulator, *, scrollback: bool) -> Iterator[str]:
     tab_stops = _tab_stops(live)
     yield tab_stops
 
-    # A saved cursor and the screen under an alternate one can be seen only by going to them, so
-    # that is done on a copy. Without one they are left out.
-    with live.copy(scrollback=scrollback and live.on_alternate_screen) as copy:
+    # A saved cursor and the screen under an alternate one can be seen only by going to them, and
+    # scrolling back leaves a mark that alters the next resize. So all that is done on a copy.
+    with live.copy(scrollback=scrollback) as copy:
         saved_cursor = _saved_cursor(copy) if copy else ""
-        if copy and live.on_alternate_screen:
-            copy.write(_set(_SWITCH_SCREENS, False).encode())
-            yield from _paint(copy, scrollback)
-            yield _saved_cursor(copy)
-    if live.on_alternate_screen:
-        yield _enter_alternate_screen(live) + tab_stops  # xterm.js has a set for each screen
-
-    yield from _paint(live, scrollback)
+        if live.on_alternate_screen:
+            if copy:
+                copy.write(_set(_SWITCH_SCREENS, False).encode())
+                yield from _paint(copy, scrollback)
+                yield _saved_cursor(copy)
+            yield _enter_alternate_screen(live) + tab_stops  # xterm.js has a set for each screen
+            yield from _paint(live, scrollback=False)
+        else:
+            yield from _paint(copy or live, scrollback)
     yield saved_cursor + _NEUTRAL
 
-    region = live.sequence_for("scrolling_region")
-    top = int(first[0]) - 1 if (first := re.search(r"\d+", region)) else 0
-    yield region + _cursor(live, top) + _modes(live) + _last_character(live, top)
+    set_region = live.sequence_for("scrolling_region")
+    top, bottom = map(int, re.findall(r"\d+", set_region) or (1, live.rows))
+    reach = range(top - 1, bottom) if live.mode(ORIGIN) else range(live.rows)
+    yield set_region + _cursor(live, reach) + _modes(live) + _last_character(live, reach)
 
 
 def _enter_alternate_screen(live: Emulator) -> str:
@@ -102,43 +104,42 @@ def _linked(text: str, link: str) -> str:
 # Cursors and modes
 
 
-def _cursor(emulator: Emulator, top: int) -> str:
+def _cursor(emulator: Emulator, reach: range) -> str:
     """Place the cursor and take up its pen, starting from a neutral one with autowrap on.
 
-    `top` is the first row of the scroll region that will be in force.
+    `reach` is the rows that the cursor can be sent to: in origin mode, only the scroll region.
     """
     x, y, pending_wrap, pen = emulator.cursor()
-    origin = emulator.mode(ORIGIN)
-    row = y - top if origin else y
-    place = _move(x, row)
-    if pending_wrap:  # only printing the last character again brings that about
+    place = _move(x, y - reach.start)
+    if pending_wrap and y in reach:  # only printing the last character again brings that about
         start, (_, text, style, link) = emulator.character_at(x, y)
         if text:
-            place = _move(start, row) + _pen(style) + _linked(text, link)
-    link = emulator.sequence_for("hyperlink")
-    return _set(ORIGIN, origin) + place + _pen(pen) + link + _charsets(emulator)
+            place = _move(start, y - reach.start) + _pen(style) + _linked(text, link)
+    origin, link = _set(ORIGIN, emulator.mode(ORIGIN)), emulator.sequence_for("hyperlink")
+    return origin + place + _pen(pen) + link + _charsets(emulator)
 
 
-def _saved_cursor(emulator: Emulator) -> str:
-    emulator.write(f"{_END_LINK}\x1b8".encode())
-    return _cursor(emulator, top=0) + "\x1b7"
+def _saved_cursor(copy: Emulator) -> str:
+    copy.write(f"{_END_LINK}\x1b8".encode())
+    return _cursor(copy, range(copy.rows)) + "\x1b7"
 
 
-def _last_character(live: Emulator, top: int) -> str:
-    """Print the character before the cursor again, if the present pen could have just done so.
+def _last_character(live: Emulator, reach: range) -> str:
+    """Print the character before the cursor again, if that would change nothing.
 
     The output that follows may add an accent to it or repeat it, and xterm.js does either only
-    straight after printing. In insert mode or another charset it would not come out the same.
+    straight after printing.
     """
     x, y, pending_wrap, pen = live.cursor()
     end = x + pending_wrap
-    if not end or live.mode(_INSERT, ansi=True) or _charsets(live):
+    prints_plainly = live.mode(AUTOWRAP) and not (live.mode(_INSERT, ansi=True) or _charsets(live))
+    if not (end and y in reach and prints_plainly):
         return ""
     start, (width, text, style, link) = live.character_at(end - 1, y)
     pen_link = live.sequence_for("hyperlink").removesuffix("\x1b\\").split(";", 2)[-1]
     if not text or (style, link) != (pen, pen_link) or start + width != end:
         return ""
-    return _move(start, y - top if live.mode(ORIGIN) else y) + text
+    return _move(start, y - reach.start) + text
 
 
 def _modes(live: Emulator) -> str:

@@ -1,11 +1,34 @@
 """Fixtures shared by tests/ and e2e/."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support import chromium
+from tests.support.server import Server
 
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
     launch = {"executable_path": chromium.on_path(), "args": chromium.FLAGS}
     return browser_type_launch_args | launch
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("shared")) as server:
+        yield server.start()
+
+
+@pytest.fixture
+def server(shared_server):
+    """A running server with no sessions. Tests that restart or configure it use `new_server`."""
+    yield shared_server
+    shared_server.tidy()
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    """Makes servers of the test's own, not yet started."""
+    with ExitStack() as servers:
+        yield lambda **options: servers.enter_context(Server(tmp_path, **options))

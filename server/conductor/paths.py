@@ -23,7 +23,7 @@ class DataDir:
         self.database = root / "conductor.db"
         self.lock = root / "server.lock"
         self.log = root / "server.log"
-        self.notice = root / "server.json"
+        self.port = root / "server.port"
         self.socket = root / "server.sock"
         self.token = root / "workbench-token"
         self.sessions = root / "sessions"

@@ -40,6 +40,7 @@ class Size(NamedTuple):
 
 class Hello(NamedTuple):
     token: str
+    key: str  # a signed-in page's, in place of a token
     name: str
     size: Size | None  # None follows the session
     scrollback: bool
@@ -91,6 +92,7 @@ def parse_hello(frame: bytes) -> Hello:
         raise Invalid("bad_protocol", f'This server speaks protocol {VERSION}. Set "protocol".')
     return Hello(
         token=_text(message, "token"),
+        key=_text(message, "key"),
         name=plain(_text(message, "name")),
         size=parse_size(message),
         scrollback=message.get("scrollback") is not False,

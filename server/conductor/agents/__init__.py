@@ -1,0 +1,1 @@
+"""The agents that can be launched, and the environment that they start in."""

@@ -1,0 +1,81 @@
+"""The environment that an agent starts in, and finding its program there. These calls block."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from conductor.agents.catalog import Agent
+from conductor.agents.identity import without_identity
+from conductor.errors import Invalid
+from conductor.paths import absolute
+
+# What every program needs to be at home: the account, the locale, the network and its keys.
+INHERITED = """
+    HOME USER LOGNAME SHELL TMPDIR TZ EDITOR VISUAL PAGER BROWSER XDG_*
+    LANG LANGUAGE LC_*
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+    SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+    SSH_AUTH_SOCK GNUPGHOME DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY XAUTHORITY
+    WSL_DISTRO_NAME WSL_INTEROP
+""".split()  # noqa: SIM905
+
+# Where installers put agents. A service's PATH has none of them.
+USUAL_PLACES = """
+    ~/.local/bin ~/.claude/local ~/.opencode/bin ~/.npm-global/bin ~/.bun/bin ~/.volta/bin
+    ~/.cargo/bin ~/bin /opt/homebrew/bin /usr/local/bin /usr/bin /bin
+""".split()  # noqa: SIM905
+
+
+def environment(
+    agent: Agent, passthrough: Iterable[str], server: Mapping[str, str]
+) -> dict[str, str]:
+    """The server's environment, filtered, under the agent's own `env`."""
+    wanted = [*INHERITED, *passthrough, *agent.env_passthrough]
+    env = {
+        name: value
+        for name, value in without_identity(server).items()
+        if any(fnmatchcase(name, pattern) for pattern in wanted)
+        and not name.startswith("CONDUCTOR_")
+    }
+    if not env.keys() & {"LANG", "LC_ALL", "LC_CTYPE"}:
+        env["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+    terminal = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+    return env | terminal | {"PATH": _search_path(server.get("PATH", ""))} | agent.env
+
+
+def _search_path(path: str) -> str:
+    """A relative entry is dropped: it would let a repository supply the agent's program."""
+    given = [entry for entry in path.split(os.pathsep) if entry.startswith("/")]
+    usual = [str(absolute(place)) for place in USUAL_PLACES]
+    return os.pathsep.join(dict.fromkeys([*given, *filter(os.path.isdir, usual)]))
+
+
+def find_program(agent: Agent, env: Mapping[str, str], cwd: Path) -> str:
+    program = agent.command[0]
+    if "/" in program:
+        path = cwd / os.path.expanduser(program)  # noqa: PTH111 (Path's raises for ~nobody)
+        found, searched = shutil.which(path), f"{path} is not an executable file"
+    else:
+        places = env["PATH"].replace(os.pathsep, ", ")
+        found, searched = shutil.which(program, path=env["PATH"]), f'"{program}" is not in {places}'
+    if not found:
+        raise Invalid(
+            "agent_not_found",
+            f"{agent.title} is not installed here: {searched}. "
+            'Install it, or give its full path as "command" in catalog.agents.',
+        )
+    return str(found)
+
+
+def is_installed(agent: Agent) -> bool:
+    """A relative path counts, since it is looked up in each session's own directory."""
+    program = agent.command[0]
+    if "/" in program and not program.startswith(("/", "~")):
+        return True
+    try:
+        return bool(find_program(agent, environment(agent, [], os.environ), Path("/")))
+    except Invalid:
+        return False

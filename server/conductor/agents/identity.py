@@ -1,0 +1,22 @@
+"""The variables by which a process knows which agent it runs under."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+_IDENTITY = """
+    CONDUCTOR_SESSION_ID CONDUCTOR_AGENT CONDUCTOR_NOTIFY_* CONCLAVE_* AI_AGENT
+    CLAUDECODE CLAUDE_PID CLAUDE_EFFORT CLAUDE_CODE_SESSION_ID CLAUDE_CODE_CHILD_SESSION
+    CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT CLAUDE_CODE_MESSAGING_*
+    CODEX_THREAD_ID CODEX_SESSION_ID CODEX_CI CODEX_SANDBOX*
+    OPENCODE OPENCODE_PID OPENCODE_SESSION_ID
+    PI_SESSION_* COPILOT_AGENT_SESSION_ID
+""".split()  # noqa: SIM905
+
+
+def without_identity(environ: Mapping[str, str]) -> dict[str, str]:
+    """A child that saw these would take itself for its launcher, and get that one's secrets."""
+    return {
+        name: value
+        for name, value in environ.items()
+        if not any(fnmatchcase(name, pattern) for pattern in _IDENTITY)
+    }

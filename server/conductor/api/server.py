@@ -1,0 +1,89 @@
+"""The server itself: health, who is calling, signing a browser in, shutting down."""
+
+import asyncio
+import os
+from typing import Literal
+
+from fastapi import APIRouter
+
+from conductor import __version__
+from conductor.api.bodies import Answer, Request
+from conductor.protocol import Role
+from conductor.serving.parts import (
+    AnyCaller,
+    TheAddresses,
+    TheInstance,
+    TheSessions,
+    TheSignIns,
+    owner_only,
+)
+
+router = APIRouter(tags=["server"])
+
+
+class Health(Answer):
+    status: Literal["ok"] = "ok"
+    version: str = __version__
+
+
+class Identity(Answer):
+    kind: Literal["owner", "link", "agent"]
+    role: Role
+    session_id: str | None
+
+
+class Server(Answer):
+    version: str = __version__
+    pid: int
+    url: str
+    on_demand: bool
+    running: int
+
+
+class SignInCode(Answer):
+    url: str
+
+
+class Shutdown(Request):
+    sessions: bool = False
+
+
+class ShutdownAnswer(Answer):
+    stopped: int
+    running: int
+
+
+@router.get("/health")
+async def health() -> Health:
+    """Takes no token."""
+    return Health()
+
+
+@router.get("/whoami")
+async def whoami(caller: AnyCaller) -> Identity:
+    """What the token is, and the one session that it reaches if it is not the owner's."""
+    return Identity(kind=caller.kind, role=caller.grant.role, session_id=caller.session_id)
+
+
+@router.get("/server", dependencies=[owner_only])
+async def describe_server(
+    instance: TheInstance, addresses: TheAddresses, sessions: TheSessions
+) -> Server:
+    """The server's process and address, and how many sessions run."""
+    running = len(sessions.running)
+    return Server(pid=os.getpid(), url=addresses.own, on_demand=instance.on_demand, running=running)
+
+
+@router.post("/sign-in-codes", status_code=201, dependencies=[owner_only])
+async def create_sign_in_code(sign_ins: TheSignIns, addresses: TheAddresses) -> SignInCode:
+    """An address that signs one browser in, once, within five minutes."""
+    return SignInCode(url=addresses.sign_in_url(sign_ins.new_code()))
+
+
+@router.post("/shutdown", dependencies=[owner_only])
+async def shut_down(body: Shutdown, instance: TheInstance, sessions: TheSessions) -> ShutdownAnswer:
+    """Stop the server. Sessions run on, unless `sessions` is true."""
+    stopping = sessions.running if body.sessions else []
+    await asyncio.gather(*map(sessions.stop, stopping))
+    instance.shut_down()
+    return ShutdownAnswer(stopped=len(stopping), running=len(sessions.running))

@@ -1,0 +1,106 @@
+"""Builds a server from its parts."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.staticfiles import StaticFiles
+
+from conductor import __version__, api, pages
+from conductor.agents.catalog import Catalog
+from conductor.auth.gate import Gate
+from conductor.auth.links import Links
+from conductor.auth.sign_ins import SignIns
+from conductor.auth.tokens import digest
+from conductor.errors import ConductorError
+from conductor.hub.changes import Changes
+from conductor.hub.launcher import Launcher
+from conductor.hub.records import Records
+from conductor.hub.sessions import Sessions
+from conductor.pages.problems import problem_page, wants_page
+from conductor.pages.regions import Regions
+from conductor.paths import DataDir, shipped
+from conductor.serving.addresses import Addresses
+from conductor.serving.guard import Guard
+from conductor.serving.parts import Instance
+from conductor.serving.problems import as_problem, json_problem
+from conductor.settings import Settings
+from conductor.store.database import Database
+from conductor.workspace.roots import Roots
+
+
+class Running(NamedTuple):
+    """What the process around the application needs of it."""
+
+    app: FastAPI
+    sessions: Sessions
+    sign_ins: SignIns
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings,
+    token: str,
+    addresses: Addresses,
+    *,
+    on_demand: bool,
+    shut_down: Callable[[], None],
+) -> AsyncIterator[Running]:
+    catalog, roots, changes = Catalog(settings), Roots(settings), Changes()
+    database = Database(DataDir(settings.data_dir).database)
+    records = Records(database, changes.announce)
+    sessions = Sessions(settings, records, changes)
+    links = Links(database, sessions.note)
+    sessions.on_removal.append(links.forget_session)
+    sign_ins = SignIns(database, token)
+    cookie_name = f"conductor_{digest(str(settings.data_dir))[:8]}"
+
+    app = routes()
+    app.add_middleware(Guard, settings=settings)
+    parts = [
+        *(addresses, catalog, changes, links, records, roots, sessions, sign_ins),
+        Gate(token, sign_ins, links, sessions),
+        Instance(cookie_name, on_demand, shut_down),
+        Launcher(settings, catalog, roots, records, sessions),
+        Regions(sessions, records, links, addresses),
+    ]
+    app.state.parts = {type(part): part for part in parts}
+
+    async with AsyncExitStack() as cleanup:
+        cleanup.push_async_callback(database.close)
+        await database.open()
+        await sign_ins.load()
+        await links.load()
+        cleanup.push_async_callback(sessions.release)
+        cleanup.callback(links.close)
+        await sessions.adopt()
+        yield Running(app, sessions, sign_ins)
+
+
+def routes() -> FastAPI:
+    app = FastAPI(
+        title="Conductor",
+        version=__version__,
+        description="Send the workbench token, or a link's, as `Authorization: Bearer <token>`.",
+        docs_url=None,  # both load their scripts from other origins
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    for folder in ("static", "vendor"):
+        app.mount(f"/{folder}", StaticFiles(directory=shipped("web") / folder))
+    for kind in (ConductorError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _on_failure)
+    return app
+
+
+async def _on_failure(request: HTTPConnection, error: Exception) -> Response:
+    problem = as_problem(request, error)
+    if isinstance(request, Request) and wants_page(request):
+        return problem_page(request, problem)
+    return json_problem(problem)

@@ -1,0 +1,1 @@
+"""Who is asking: the workbench token, browser sign-ins, share links and agents' tokens."""

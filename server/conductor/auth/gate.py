@@ -1,0 +1,91 @@
+"""From what a request presents to what it may do."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from conductor.auth.links import Link, Links
+from conductor.auth.sign_ins import SignIn, SignIns
+from conductor.auth.throttle import Throttle
+from conductor.auth.tokens import digest
+from conductor.errors import Forbidden, Unauthorized
+from conductor.session.connection import session_ended
+from conductor.session.grant import Grant
+
+
+class SessionDirectory(Protocol):
+    def is_running(self, session_id: str) -> bool: ...
+    def holder_of(self, token_hash: str) -> str | None:
+        """The running session whose agent was given this token."""
+
+
+@dataclass(frozen=True)
+class Credentials:
+    address: str
+    local: bool = False  # over the data directory's socket
+    token: str = ""
+    cookie: str = ""
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Caller:
+    kind: Literal["owner", "link", "agent"]
+    grant: Grant
+    session_id: str | None = None  # the one session that a link or an agent reaches
+    local: bool = False
+    sign_in: SignIn | None = None
+    link: Link | None = None
+
+    def require_owner(self) -> None:
+        if self.kind == "link":
+            raise Forbidden("forbidden", "A share link cannot do this. Use the workbench token.")
+        if self.kind == "agent":
+            raise Forbidden(
+                "forbidden", "A session's own token cannot do this. Run it outside the session."
+            )
+
+    def require_session(self, session_id: str) -> None:
+        if self.session_id not in (None, session_id):
+            raise Forbidden("forbidden", "This token belongs to another session.")
+
+
+class Gate:
+    def __init__(
+        self, token: str, sign_ins: SignIns, links: Links, sessions: SessionDirectory
+    ) -> None:
+        self._token_hash = digest(token)
+        self._sign_ins = sign_ins
+        self._links = links
+        self._sessions = sessions
+        self._throttle = Throttle()
+        self._owner = Grant("owner", "control", owner=True)
+
+    def identify(self, credentials: Credentials) -> Caller:
+        if credentials.token:
+            return self._by_token(credentials)
+        if credentials.local:
+            return Caller("owner", self._owner, local=True)
+        sign_in = self._sign_ins.find(credentials.cookie)
+        if sign_in and self._sign_ins.has_key(sign_in, credentials.key):
+            return Caller("owner", sign_in.grant, sign_in=sign_in)
+        raise Unauthorized(
+            "unauthorized", "Sign in, or send a token as `Authorization: Bearer <token>`."
+        )
+
+    def _by_token(self, credentials: Credentials) -> Caller:
+        token_hash = digest(credentials.token)
+        if link := self._links.find(credentials.token):
+            if link.refusal:
+                raise link.refusal
+            if not self._sessions.is_running(link.row.session_id):
+                raise session_ended()
+            return Caller("link", link.grant, link.row.session_id, link=link)
+        if session_id := self._sessions.holder_of(token_hash):
+            return Caller("agent", Grant(f"agent:{session_id}", "view"), session_id)
+        # Only this token can be short enough to guess, so only this one is held back.
+        self._throttle.check(credentials.address)
+        if hmac.compare_digest(token_hash, self._token_hash):
+            return Caller("owner", self._owner, local=credentials.local)
+        self._throttle.fail(credentials.address, token_hash)
+        raise Unauthorized("bad_token", "This server does not know that token. Is it complete?")

@@ -1,0 +1,167 @@
+"""Share links. One that has ended is remembered, so that its holder can be told why."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from sqlmodel import Field, SQLModel, String, col, delete, select, update
+
+from conductor.auth.tokens import digest, new_id, new_secret
+from conductor.errors import Forbidden, Limited, NotFound
+from conductor.protocol import Role, plain
+from conductor.session.grant import Grant
+from conductor.session.state import Activity, now
+from conductor.store.database import Database
+
+DEFAULT_TTL_S = 2 * 3600
+MAX_TTL_S = 365 * 86400
+MAX_LINKS = 100  # live ones for a session; as many ended ones are remembered
+CLOCK_CHECK_S = 5  # timers stand still while a laptop sleeps, and expiry does not
+
+
+class LinkRow(SQLModel, table=True):
+    __tablename__ = "links"
+
+    id: str = Field(primary_key=True)
+    session_id: str = Field(foreign_key="sessions.id", ondelete="CASCADE", index=True)
+    token: str  # kept as it is, so that Share can show the link again
+    role: Role = Field(sa_type=String)
+    label: str
+    quick: bool  # the one that the Share button made
+    created_at: datetime
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+
+
+class Link:
+    def __init__(self, row: LinkRow) -> None:
+        self.row = row
+        self.grant = Grant(f"link:{row.id}", row.role, label=row.label)
+
+    @property
+    def expired(self) -> bool:
+        return self.row.expires_at is not None and self.row.expires_at <= now()
+
+    @property
+    def refusal(self) -> Forbidden | None:
+        if self.row.revoked_at:
+            return Forbidden("link_revoked", "This link was revoked. Ask for a new one.")
+        if self.expired:
+            return Forbidden("link_expired", "This link has expired. Ask for a new one.")
+        return None
+
+    def activity(self, what: str) -> Activity:
+        label = f" “{self.row.label}”" if self.row.label else ""
+        return Activity("link", f"{self.row.role.capitalize()} link{label} {what}")
+
+
+class Links:
+    def __init__(self, database: Database, note: Callable[[str, Activity], None]) -> None:
+        self._database = database
+        self._note = note
+        self._by_token: dict[str, Link] = {}  # oldest first
+        self._expiring: set[Link] = set()
+        self._timer: asyncio.TimerHandle | None = None
+        self._making_quick = asyncio.Lock()
+
+    async def load(self) -> None:
+        query = select(LinkRow).order_by(col(LinkRow.created_at))
+        for row in await self._database.run(lambda db: db.exec(query).all()):
+            self._keep(row)
+
+    def close(self) -> None:
+        self._expiring.clear()
+        self._expire()
+
+    def find(self, token: str) -> Link | None:
+        return self._by_token.get(digest(token))
+
+    def get(self, session_id: str, link_id: str) -> Link:
+        for link in self._of(session_id):
+            if link.row.id == link_id:
+                return link
+        raise NotFound("link_not_found", "This session has no link with that id.")
+
+    def live(self, session_id: str) -> list[Link]:
+        return [link for link in self._of(session_id) if not link.refusal]
+
+    async def create(
+        self, session_id: str, role: Role, label: str, ttl_s: int, *, quick: bool = False
+    ) -> Link:
+        """A `ttl_s` of 0 lasts as long as the session."""
+        if len(self.live(session_id)) >= MAX_LINKS:
+            raise Limited("too_many_links", f"A session has at most {MAX_LINKS} links. Revoke one.")
+        row = LinkRow(
+            id=new_id(),
+            session_id=session_id,
+            token=new_secret(),
+            role=role,
+            label=plain(label),
+            quick=quick,
+            created_at=now(),
+            expires_at=now() + timedelta(seconds=ttl_s) if ttl_s else None,
+        )
+        await self._database.run(lambda db: db.add(row))
+        link = self._keep(row)
+        self._note(session_id, link.activity("made"))
+        if stale := [link for link in self._of(session_id) if link.refusal][:-MAX_LINKS]:
+            await self._forget(stale)
+        return link
+
+    async def quick(self, session_id: str, role: Role, *, replace: bool) -> Link:
+        """The Share button's link, made if there is none. `replace` insists on its role."""
+        async with self._making_quick:
+            link = next((link for link in self.live(session_id) if link.row.quick), None)
+            if link and (link.row.role == role or not replace):
+                return link
+            if link:
+                await self.revoke(session_id, link.row.id)
+            return await self.create(session_id, role, "", DEFAULT_TTL_S, quick=True)
+
+    async def revoke(self, session_id: str, link_id: str) -> None:
+        link = self.get(session_id, link_id)
+        if not link.refusal:  # out at once, even if storing that should fail
+            link.row.revoked_at = now()
+            self._end(link, "revoked")
+        statement = update(LinkRow).where(col(LinkRow.id) == link_id).values(revoked_at=now())
+        await self._database.run(lambda db: db.exec(statement))
+
+    def forget_session(self, session_id: str) -> None:
+        """The rows go with the session's own."""
+        for link in self._of(session_id):
+            self._drop(link)
+
+    async def _forget(self, links: list[Link]) -> None:
+        for link in links:
+            self._drop(link)
+        statement = delete(LinkRow).where(col(LinkRow.id).in_([link.row.id for link in links]))
+        await self._database.run(lambda db: db.exec(statement))
+
+    def _drop(self, link: Link) -> None:
+        del self._by_token[digest(link.row.token)]
+        self._expiring.discard(link)
+
+    def _of(self, session_id: str) -> list[Link]:
+        return [link for link in self._by_token.values() if link.row.session_id == session_id]
+
+    def _keep(self, row: LinkRow) -> Link:
+        link = self._by_token[digest(row.token)] = Link(row)
+        if row.expires_at and not link.refusal:
+            self._expiring.add(link)
+            self._expire()
+        return link
+
+    def _end(self, link: Link, what: str) -> None:
+        assert link.refusal
+        self._expiring.discard(link)
+        self._note(link.row.session_id, link.activity(what))
+        link.grant.withdraw(link.refusal)
+
+    def _expire(self) -> None:
+        for link in [link for link in self._expiring if link.expired]:
+            self._end(link, "expired")
+        if self._timer:
+            self._timer.cancel()
+        if expiries := [link.row.expires_at for link in self._expiring if link.row.expires_at]:
+            wait = min((min(expiries) - now()).total_seconds(), CLOCK_CHECK_S)
+            self._timer = asyncio.get_running_loop().call_later(wait, self._expire)

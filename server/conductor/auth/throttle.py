@@ -1,0 +1,39 @@
+"""A brake on guessing the workbench token."""
+
+import math
+from collections.abc import Callable
+from time import monotonic
+
+from conductor.errors import Limited
+
+MAX_GUESSES = 20
+WINDOW_S = 60
+MAX_ADDRESSES = 4096
+
+
+class Throttle:
+    """Counts different wrong secrets, since a client that repeats a stale one is not guessing."""
+
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self._clock = clock
+        self._guesses: dict[str, dict[str, float]] = {}
+
+    def check(self, address: str) -> None:
+        if len(guesses := self._recent(address)) >= MAX_GUESSES:
+            wait = math.ceil(min(guesses.values()) + WINDOW_S - self._clock())
+            raise Limited(
+                "too_many_attempts",
+                f"{MAX_GUESSES} wrong tokens came from this address within a minute. "
+                f"Try again in {wait} s, or sign in with `conductor open`.",
+            )
+
+    def fail(self, address: str, guess_digest: str) -> None:
+        guesses = self._recent(address)
+        self._guesses.pop(address, None)
+        self._guesses[address] = {guess_digest: self._clock()} | guesses
+        if len(self._guesses) > MAX_ADDRESSES:
+            del self._guesses[next(iter(self._guesses))]
+
+    def _recent(self, address: str) -> dict[str, float]:
+        since = self._clock() - WINDOW_S
+        return {guess: at for guess, at in self._guesses.get(address, {}).items() if at > since}

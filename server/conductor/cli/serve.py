@@ -1,0 +1,108 @@
+"""`conductor serve`."""
+
+import json
+import logging
+import os
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from conductor import __version__, settings
+from conductor.cli import lock
+from conductor.cli.client import Client, sessions_run_on
+from conductor.cli.open import show
+from conductor.errors import Conflict
+from conductor.paths import DataDir, absolute, open_private
+from conductor.settings import Settings
+
+LOCK_WAIT_S = 0.5  # a command that only checks the lock holds it for a moment
+
+T = TypeVar("T")
+log = logging.getLogger("conductor")
+
+
+def load_settings(options: Namespace) -> Settings:
+    flags = {"listen": getattr(options, "listen", None), "dataDir": options.data_dir}
+    config = absolute(options.config) if options.config else None
+    return settings.load(config, {key: value for key, value in flags.items() if value}, os.environ)
+
+
+def run(options: Namespace) -> int:
+    if options.on_demand and os.fork():  # leave the caller's process tree
+        os._exit(0)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    log.setLevel(logging.INFO)
+    chosen = load_settings(options)
+    data = DataDir(chosen.data_dir)
+
+    import uvloop
+
+    from conductor import server  # slow, so a wrong setting is reported before it
+
+    def on_started(started: server.Started) -> None:
+        if options.on_demand:
+            _let_go_of_caller(data)
+        addresses = started.addresses
+        log.info(
+            "Conductor %s is at %s, with its data in %s", __version__, addresses.own, data.root
+        )
+        if adopted := len(started.running.sessions.running):
+            log.info("Running sessions adopted: %d", adopted)
+        if not addresses.loopback_only:
+            log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)
+        if options.print_listen:
+            line = {"listen": str(addresses.listening), "publicUrl": addresses.public}
+            generated = {} if chosen.workbench_token else {"workbenchToken": started.token}
+            print(json.dumps({**line, "pid": os.getpid(), "version": __version__, **generated}))
+            sys.stdout.flush()
+        if options.exit_on_stdin_close:
+            _in_background(_after_stdin_closes, started.shut_down)
+        if options.open:
+            _in_background(show, addresses.sign_in_url(started.running.sign_ins.new_code()))
+        else:
+            token = (
+                "the workbench token" if chosen.workbench_token else f"the token in {data.token}"
+            )
+            log.info("Sign in with `conductor open`, or with %s", token)
+
+    server.prepare(data)
+    _claim(data, take_over=not options.on_demand)
+    running = uvloop.run(server.serve(chosen, on_demand=options.on_demand, on_started=on_started))
+    log.info("Stopped. %s", sessions_run_on(running))
+    return 0
+
+
+def _claim(data: DataDir, *, take_over: bool) -> None:
+    """Take the lock, from a server that a command started on demand if need be."""
+    client = Client(data.root)
+    while lock.acquire(data, LOCK_WAIT_S) is None:
+        if other := client.describe():
+            if not (take_over and other["onDemand"]):
+                raise Conflict(
+                    "already_running",
+                    f"A server for {data.root} already runs at {other['url']} "
+                    f"(process {other['pid']}). Use it with `conductor open`, stop it with "
+                    "`conductor shutdown`, or name another --data-dir.",
+                )
+            client.shut_down()
+
+
+def _let_go_of_caller(data: DataDir) -> None:
+    fd = open_private(data.log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(fd, stream.fileno())
+    os.close(fd)
+
+
+def _in_background(work: Callable[[T], None], argument: T) -> None:
+    threading.Thread(target=work, args=(argument,), daemon=True).start()
+
+
+def _after_stdin_closes(action: Callable[[], None]) -> None:
+    with suppress(OSError):
+        while os.read(0, 4096):
+            pass
+    action()

@@ -1,0 +1,1 @@
+"""All the sessions of one server: launching, adopting, storing and removing them."""

@@ -1,0 +1,123 @@
+"""The list of sessions, from adoption at start-up to removal after they have ended."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from conductor.errors import Conflict, NotFound, Unavailable
+from conductor.hub.changes import Changes
+from conductor.hub.records import Records, Stored
+from conductor.paths import DataDir
+from conductor.session.session import Session
+from conductor.session.state import Activity, now
+from conductor.settings import Settings
+from conductor.terminal.folder import KeeperFolder
+
+ADOPT_WAIT_S = 2
+PRUNE_EVERY_S = 60
+
+log = logging.getLogger(__name__)
+
+
+class Sessions:
+    def __init__(self, settings: Settings, records: Records, changes: Changes) -> None:
+        self._settings = settings
+        self._folders = DataDir(settings.data_dir).sessions
+        self._records = records
+        self._changes = changes
+        self._sessions: dict[str, Session] = {}
+        self._by_token: dict[str, Session] = {}
+        self._pruning: asyncio.Task[None] | None = None
+        self.on_removal: list[Callable[[str], None]] = []
+
+    def __iter__(self) -> Iterator[Session]:
+        """Oldest first."""
+        return iter(sorted(self._sessions.values(), key=lambda s: s.profile.created_at))
+
+    @property
+    def running(self) -> list[Session]:
+        return [session for session in self if session.state.running]
+
+    def find(self, session_id: str) -> Session | None:
+        return self._sessions.get(session_id)
+
+    def get(self, session_id: str) -> Session:
+        if session := self.find(session_id):
+            return session
+        raise _not_found()
+
+    def get_running(self, session_id: str) -> Session:
+        if not (session := self.get(session_id)).state.running:
+            raise Conflict("session_ended", "This session has ended. Relaunch it first.")
+        return session
+
+    def is_running(self, session_id: str) -> bool:
+        session = self.find(session_id)
+        return session is not None and session.state.running
+
+    def holder_of(self, token_hash: str) -> str | None:
+        session = self._by_token.get(token_hash)
+        return session.id if session and session.state.running else None
+
+    def note(self, session_id: str, activity: Activity) -> None:
+        if session := self.find(session_id):
+            session.note(activity)
+
+    def folder(self, session_id: str) -> KeeperFolder:
+        return KeeperFolder(self._folders / session_id)
+
+    def add(self, stored: Stored) -> Session:
+        profile, state, token_hash = stored
+        limit = self._settings.max_viewers_per_session
+        session = Session(profile, state, self.folder(profile.id), self._records, limit)
+        self._sessions[session.id] = self._by_token[token_hash] = session
+        session.follow()
+        self._changes.announce()
+        return session
+
+    async def adopt(self) -> None:
+        """Take over what an earlier server left. A slow keeper delays no other."""
+        sessions = [self.add(stored) for stored in await self._records.load()]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ADOPT_WAIT_S):
+                await asyncio.gather(*(session.reached() for session in sessions))
+        self._pruning = asyncio.create_task(self._prune_forever())
+
+    async def release(self) -> None:
+        if self._pruning:
+            self._pruning.cancel()
+        reason = Unavailable("server_stopping", "The server is stopping. The session runs on.")
+        await asyncio.gather(*(session.release(reason) for session in self))
+
+    async def stop(self, session: Session) -> None:
+        await session.stop()
+        await session.stored()
+
+    async def remove(self, session: Session) -> None:
+        if session.state.running:
+            raise Conflict("still_running", "This session is still running. Stop it first.")
+        # In this order, so that a crash halfway leaves a row to remove again, not a stray folder.
+        await asyncio.to_thread(session.folder.remove)
+        await self._records.remove(session.id)
+        if self._sessions.pop(session.id, None):
+            self._by_token = {key: s for key, s in self._by_token.items() if s is not session}
+            for forget in self.on_removal:
+                forget(session.id)
+            self._changes.announce()
+            await session.release(_not_found())
+
+    async def _prune_forever(self) -> None:
+        retention = self._settings.exited_retention
+        while True:
+            for session in self:
+                if session.state.ended_at and session.state.ended_at + retention <= now():
+                    try:
+                        await self.remove(session)
+                    except Unavailable as error:
+                        log.error("%s", error)
+            await asyncio.sleep(min(max(retention.total_seconds(), 1), PRUNE_EVERY_S))
+
+
+def _not_found() -> NotFound:
+    return NotFound("session_not_found", "There is no such session. It may have been removed.")

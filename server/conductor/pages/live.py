@@ -1,0 +1,73 @@
+"""The one WebSocket of a tab. The tab says what it shows, and gets each region that changes."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, WebSocket
+from pydantic import ValidationError
+
+from conductor import protocol
+from conductor.errors import ConductorError, Invalid
+from conductor.hub.changes import Changes
+from conductor.pages.regions import Regions, TheRegions, View
+from conductor.serving.parts import Presented, TheGate, part
+from conductor.serving.sockets import SocketChannel, channel_over
+from conductor.session.viewer import until_one_ends
+
+UPDATE_EVERY_S = 0.1  # at most
+REFRESH_EVERY_S = 10  # at least: ages and branches change unannounced
+
+router = APIRouter()
+
+
+class Tab:
+    def __init__(self, socket: WebSocket, channel: SocketChannel, changed: asyncio.Event) -> None:
+        self._socket = socket
+        self._channel = channel
+        self._changed = changed
+        self._view: View | None = None
+        self._serial = 0  # the tab's number for that view, so it can tell a late update
+        self._sent: dict[str, str] = {}
+
+    async def listen(self) -> None:
+        while True:
+            message = protocol.parse_control(await self._channel.receive())
+            if message["t"] == "watch":
+                try:
+                    self._view = View.model_validate(message.get("view"))
+                except ValidationError:
+                    raise Invalid("bad_frame", "Unknown view. Reload the page.") from None
+                self._serial, self._sent = protocol.whole_number(message, "serial"), {}
+                self._changed.set()
+
+    async def update(self, regions: Regions) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(REFRESH_EVERY_S):
+                    await self._changed.wait()
+            self._changed.clear()
+            if self._view:
+                serial, sent = self._serial, self._sent
+                current = await regions.of(self._socket, self._view)
+                news = {name: html for name, html in current.items() if sent.get(name) != html}
+                sent.update(news)
+                await self._channel.send(protocol.control("regions", serial=serial, html=news))
+                await asyncio.sleep(UPDATE_EVERY_S)
+
+
+@router.websocket("/ws/page")
+async def follow_page(
+    socket: WebSocket,
+    presented: Presented,
+    gate: TheGate,
+    regions: TheRegions,
+    changes: Annotated[Changes, part(Changes)],
+) -> None:
+    async with channel_over(socket) as channel:
+        caller, _ = await channel.greet(presented, gate)
+        caller.require_owner()
+        evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
+        with caller.grant.held(evicted.set_result), changes.watch() as changed:
+            tab = Tab(socket, channel, changed)
+            await until_one_ends(evicted, tab.listen(), tab.update(regions))

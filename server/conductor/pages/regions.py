@@ -1,0 +1,102 @@
+"""The parts of a page that stay current. A full page and its later updates render the same ones."""
+
+import asyncio
+from pathlib import Path
+from time import monotonic
+from typing import Annotated, Literal
+
+from markupsafe import Markup
+from pydantic import BaseModel
+from starlette.requests import HTTPConnection
+
+from conductor.auth.links import Links
+from conductor.hub.records import Records
+from conductor.hub.sessions import Sessions
+from conductor.pages.rendering import render
+from conductor.serving.addresses import Addresses, reach
+from conductor.serving.parts import part
+from conductor.workspace import git
+
+BRANCH_FRESH_S = 5
+ACTIVITY_SHOWN = 100
+
+YardFilter = Literal["all", "needs-you", "running"]
+
+
+class View(BaseModel):
+    """What a tab is showing."""
+
+    page: Literal["yard", "focus", "session", "list"]
+    session: str = ""
+    filter: YardFilter = "all"
+    sharing: str = ""  # the session whose Share dialog is open
+
+
+class Regions:
+    def __init__(
+        self, sessions: Sessions, records: Records, links: Links, addresses: Addresses
+    ) -> None:
+        self._sessions = sessions
+        self._records = records
+        self._links = links
+        self._addresses = addresses
+        self._branches: dict[str, tuple[float, str | None]] = {}
+
+    async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
+        """HTML by element id. Each region has the template of its name."""
+        names = ["session-list", "pages", "tab-bar"]
+        context: dict[str, object] = {"view": view, **self._groups()}
+        if view.page == "yard":
+            names += ["yard-filters", "yard-tiles"]
+        elif view.page in ("session", "focus"):
+            session = self._sessions.find(view.session)
+            names.append("session-header")
+            context["session"] = session
+            context["branch"] = session and await self._branch(session.profile.cwd)
+        if view.page == "session":
+            names.append("activity")
+            context["activity"] = (await self._records.activity(view.session))[:ACTIVITY_SHOWN]
+        regions = {
+            name: Markup(render(connection, f"regions/{name}.html", **context)) for name in names
+        }
+        if view.sharing:
+            regions["share-links"] = self.share_links(connection, view.sharing)
+        return regions
+
+    def share_links(self, connection: HTTPConnection, session_id: str) -> Markup:
+        """Holds secrets: never part of a page that the cookie alone can fetch."""
+        running = self._sessions.is_running(session_id)
+        links = self._links.live(session_id) if running else []
+        base = self._addresses.link_base(connection)
+        html = render(
+            connection,
+            "regions/share-links.html",
+            session_id=session_id,
+            running=running,
+            links=[(link.row, self._addresses.link_url(connection, link)) for link in links],
+            base=base,
+            reach=reach(base),
+            addresses=self._addresses,
+        )
+        return Markup(html)
+
+    def _groups(self) -> dict[str, object]:
+        live = self._sessions.running
+        waiting = [session for session in live if session.state.attention.state == "needs_input"]
+        ended = [session for session in self._sessions if not session.state.running]
+        return {
+            "live": live,
+            "waiting": waiting,
+            "running": [session for session in live if session not in waiting],
+            "ended": sorted(ended, key=lambda s: s.state.ended_at or 0, reverse=True),
+        }
+
+    async def _branch(self, cwd: str) -> str | None:
+        now = monotonic()
+        self._branches = {d: b for d, b in self._branches.items() if now - b[0] < BRANCH_FRESH_S}
+        if not (known := self._branches.get(cwd)):
+            known = self._branches[cwd] = now, await asyncio.to_thread(git.branch, Path(cwd))
+        return known[1]
+
+
+TheRegions = Annotated[Regions, part(Regions)]

@@ -1,0 +1,77 @@
+"""The Yard, the session list and a session's own page."""
+
+import json
+
+from fastapi import APIRouter, Request, Response
+from starlette.responses import RedirectResponse
+
+from conductor.pages.regions import Regions, TheRegions, View, YardFilter
+from conductor.pages.rendering import page
+from conductor.pages.sign_in import signed_in
+from conductor.serving.addresses import url
+from conductor.serving.parts import OwnedSession, Owner, TheLauncher, TheSessions
+
+router = APIRouter()
+
+
+def go_to(request: Request, path: str) -> Response:
+    """Have htmx navigate within the shell."""
+    swap = {"path": url(request, path), "target": "#main", "select": "#main", "swap": "outerHTML"}
+    return Response(status_code=204, headers={"HX-Location": json.dumps(swap)})
+
+
+async def _show(request: Request, regions: Regions, view: View, **context: object) -> Response:
+    shown = await regions.of(request, view)
+    return page(request, f"{view.page}.html", view=view, regions=shown, **context)
+
+
+@router.get("/")
+@router.get("/wall")
+async def home(request: Request) -> Response:
+    return RedirectResponse(url(request, "/yard", focus=request.query_params.get("focus")))
+
+
+@router.get("/yard", dependencies=[signed_in])
+async def yard(
+    request: Request,
+    regions: TheRegions,
+    sessions: TheSessions,
+    show: YardFilter = "all",
+    focus: str = "",
+) -> Response:
+    if session := sessions.find(focus):
+        view = View(page="focus", session=session.id, filter=show)
+        return await _show(request, regions, view, session=session)
+    return await _show(request, regions, View(page="yard", filter=show))
+
+
+@router.get("/sessions", dependencies=[signed_in])
+async def session_list(request: Request, regions: TheRegions) -> Response:
+    return await _show(request, regions, View(page="list"))
+
+
+@router.get("/sessions/{session_id}", dependencies=[signed_in])
+async def session_page(
+    request: Request, session_id: str, regions: TheRegions, sessions: TheSessions
+) -> Response:
+    session = sessions.get(session_id)
+    return await _show(request, regions, View(page="session", session=session.id), session=session)
+
+
+@router.post("/sessions/{session_id}/stop", status_code=204)
+async def stop(session: OwnedSession, sessions: TheSessions) -> None:
+    await sessions.stop(session)
+
+
+@router.post("/sessions/{session_id}/relaunch")
+async def relaunch(
+    request: Request, session: OwnedSession, owner: Owner, launcher: TheLauncher
+) -> Response:
+    fresh = await launcher.relaunch(session, anywhere=owner.local)
+    return go_to(request, f"/sessions/{fresh.id}")
+
+
+@router.post("/sessions/{session_id}/remove")
+async def remove(request: Request, session: OwnedSession, sessions: TheSessions) -> Response:
+    await sessions.remove(session)
+    return go_to(request, "/yard")

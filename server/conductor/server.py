@@ -1,0 +1,155 @@
+"""The server process: its claim on the data directory, its two sockets, and uvicorn."""
+
+import errno
+import os
+import resource
+import signal
+import socket
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import uvicorn
+
+from conductor.app import Running, running
+from conductor.auth.tokens import workbench_token
+from conductor.errors import Conflict, Invalid
+from conductor.paths import DataDir, listen_unix, write_private
+from conductor.serving.addresses import Addresses
+from conductor.settings import Address, Settings
+
+MAX_MESSAGE_BYTES = 4 * 1024 * 1024  # well over any frame's limit, so that we word the refusal
+OPEN_FILES = 8192
+SHUTDOWN_S = 5
+
+
+class Started(NamedTuple):
+    addresses: Addresses
+    token: str
+    running: Running
+    shut_down: Callable[[], None]
+
+
+def prepare(data: DataDir) -> None:
+    """Create the data directory, or say why it cannot be used."""
+    with _as_data_dir_problem(data):
+        data.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        facts = data.root.stat()
+        if not os.access(data.root, os.W_OK | os.X_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        # A directory that others use too, such as /tmp, is not ours to close.
+        shared = facts.st_mode & stat.S_ISVTX or facts.st_uid != os.geteuid()
+        if not shared and set(data.root.iterdir()) <= {data.config, data.log}:
+            data.root.chmod(0o700)
+        data.sessions.mkdir(mode=0o700, exist_ok=True)
+
+
+@contextmanager
+def _as_data_dir_problem(data: DataDir) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise Invalid(
+            "data_dir_unusable",
+            f"The data directory {data.root} is not usable: {cause}. "
+            "Make it a directory that you can write, or name another with --data-dir.",
+        ) from None
+
+
+def bind(address: Address) -> socket.socket:
+    try:
+        family, *_, where = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0]
+        return socket.create_server(where, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = {
+            errno.EADDRINUSE: f"Port {address.port} is already in use. Stop what uses it, or pick",
+            errno.EACCES: f"This user may not use port {address.port}. Pick",
+        }.get(
+            getattr(error, "errno", 0), f'"{address.host}" is not an address of this machine. Pick'
+        )
+        raise Conflict(
+            "cannot_listen", f"Cannot listen on {address}. {cause} another with --listen HOST:PORT."
+        ) from None
+
+
+def _bind_loopback(data: DataDir) -> socket.socket:
+    """The last server's port if it is free, so that open pages and links go on working."""
+    with suppress(OSError, ValueError, OverflowError, Conflict):
+        return bind(Address("127.0.0.1", int(data.port.read_text())))
+    return bind(Address("127.0.0.1", 0))
+
+
+class _Uvicorn(uvicorn.Server):
+    def __init__(self, application: Running, on_started: Callable[[], None]) -> None:
+        super().__init__(
+            uvicorn.Config(
+                application.app,
+                lifespan="off",
+                log_config=None,
+                log_level="warning",
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                ws_max_size=MAX_MESSAGE_BYTES,
+                ws_per_message_deflate=False,  # each viewer would pay for it separately
+                timeout_graceful_shutdown=SHUTDOWN_S,
+            )
+        )
+        self._sessions = application.sessions
+        self._on_started = on_started
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_started()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._sessions.release()  # first, or every viewer would seem to have left
+        await super().shutdown(sockets)
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Unlike uvicorn's own, this does not die of the signal afterwards."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.handle_exit)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup has the last word
+            signal.signal(signal.SIGHUP, self.handle_exit)
+        yield
+
+
+async def serve(
+    settings: Settings, *, on_demand: bool, on_started: Callable[[Started], None]
+) -> int:
+    """Serve until told to stop, holding the lock. Returns how many sessions run on."""
+    data = DataDir(settings.data_dir)
+    _allow_open_files()
+
+    def shut_down() -> None:
+        server.should_exit = True
+
+    with _bind_loopback(data) if on_demand else bind(settings.listen) as tcp:
+        addresses = Addresses(Address(*tcp.getsockname()[:2]), settings.public_url)
+        with _as_data_dir_problem(data):
+            token = workbench_token(settings, data)
+            write_private(data.port, f"{addresses.listening.port}\n".encode())
+            local = listen_unix(data.socket)
+        try:
+            async with running(
+                settings, token, addresses, on_demand=on_demand, shut_down=shut_down
+            ) as application:
+                started = Started(addresses, token, application, shut_down)
+                server = _Uvicorn(application, lambda: on_started(started))
+                await server.serve([tcp, local])
+                return len(application.sessions.running)
+        finally:
+            local.close()
+            data.socket.unlink(missing_ok=True)
+
+
+def _allow_open_files() -> None:
+    """macOS starts at 256, and every session and viewer takes one."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

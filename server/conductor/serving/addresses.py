@@ -1,0 +1,69 @@
+"""Our own URLs: paths under the base path, and the address that a share link is built on."""
+
+from ipaddress import ip_address, ip_network
+from typing import Literal
+from urllib.parse import urlencode, urlsplit
+
+from starlette.requests import HTTPConnection
+
+from conductor.auth.links import Link
+from conductor.serving.guard import is_local
+from conductor.settings import Address
+
+Reach = Literal["computer", "network", "internet"]
+
+_CARRIER_NAT = ip_network("100.64.0.0/10")  # Tailscale's addresses among them
+
+
+def url(connection: HTTPConnection, path: str, **query: str | None) -> str:
+    """The one way to write a path of ours, so that a proxy's sub-path is never forgotten."""
+    given = {name: value for name, value in query.items() if value}
+    return f"{connection.scope.get('root_path', '')}{path}{'?' if given else ''}{urlencode(given)}"
+
+
+def reach(base: str) -> Reach:
+    """Who can get to this address, as far as its name tells."""
+    host = urlsplit(base).hostname or ""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        if host == "localhost" or host.endswith(".localhost"):
+            return "computer"
+        private = "." not in host or host.endswith((".local", ".lan", ".internal", ".home.arpa"))
+        return "network" if private else "internet"
+    if address.is_loopback or address.is_unspecified:
+        return "computer"
+    return "network" if address.is_private or address in _CARRIER_NAT else "internet"
+
+
+class Addresses:
+    def __init__(self, listening: Address, public_url: str | None) -> None:
+        self.listening = listening
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listening.host, listening.host)
+        self.own = f"http://{Address(host, listening.port)}"
+        self.public = public_url or self.own
+        self._elsewhere = public_url if public_url and reach(public_url) != "computer" else None
+
+    @property
+    def loopback_only(self) -> bool:
+        return self.listening.host not in ("0.0.0.0", "::") and reach(self.own) == "computer"
+
+    def link_base(self, connection: HTTPConnection) -> str:
+        """`publicUrl` if it names another machine, and else where the caller reached us."""
+        if self._elsewhere:
+            return self._elsewhere
+        if is_local(connection.scope):
+            return self.own
+        # A forged header here would mislead nobody but the owner who sent it.
+        headers = connection.headers
+        scheme = headers.get("x-forwarded-proto", "").split(",")[0].strip()
+        host = headers.get("x-forwarded-host", "").split(",")[0].strip() or headers["host"]
+        origin = headers.get("origin") or f"{'https' if scheme == 'https' else 'http'}://{host}"
+        return origin + url(connection, "")
+
+    def link_url(self, connection: HTTPConnection, link: Link) -> str:
+        """The secret is the fragment, which a browser puts in no request."""
+        return f"{self.link_base(connection)}/join/{link.row.id}#{link.row.token}"
+
+    def sign_in_url(self, code: str) -> str:
+        return f"{self.own}/sign-in#{code}"

@@ -1,0 +1,133 @@
+"""What every request must pass before it reaches a route: its Host, its Origin and its size."""
+
+from fnmatch import fnmatchcase
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from conductor.errors import ConductorError, Forbidden, TooLarge
+from conductor.protocol import plain
+from conductor.serving.problems import json_problem
+from conductor.settings import Settings
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+
+HEADERS = {
+    # xterm.js writes its own <style> elements, hence the one exception.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self'; font-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def is_local(scope: Scope) -> bool:
+    """Whether the request came over the Unix socket, which has a path and no port."""
+    server = scope.get("server")
+    return server is not None and server[1] is None
+
+
+def needs_origin(scope: Scope) -> bool:
+    return scope["type"] == "websocket" or scope["method"] not in ("GET", "HEAD")
+
+
+def hostname(authority: str) -> str:
+    try:
+        return (urlsplit(f"//{authority}").hostname or "").removesuffix(".")
+    except ValueError:
+        return ""
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        public = urlsplit(settings.public_url or "")
+        names = [public.netloc, "localhost", *settings.allowed_hosts]
+        self._hosts = [hostname(name.rpartition("://")[2]) for name in names if name]
+        self._origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
+        if public.netloc:
+            self._origins.append(f"{public.scheme}://{public.netloc}".lower())
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            send = _with_headers(send)
+        try:
+            headers = Headers(scope=scope)
+            if not is_local(scope):
+                self._check_host(headers.get("host", ""))
+            if needs_origin(scope) and "origin" in headers:
+                self._check_origin(headers["origin"].lower(), headers.get("host", "").lower())
+            if scope["type"] == "http":
+                receive = await _with_body_read(receive)
+        except ConductorError as refusal:
+            await json_problem(refusal)(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    def _check_host(self, authority: str) -> None:
+        """A stranger's name that resolves to us is how a web page would get past the browser."""
+        name = hostname(authority)
+        if not (_is_address(name) or any(fnmatchcase(name, host) for host in self._hosts)):
+            raise Forbidden(
+                "host_not_allowed",
+                f'This server does not answer to the name "{plain(name, 255)}". '
+                "Add it to allowedHosts, or make it publicUrl.",
+            )
+
+    def _check_origin(self, origin: str, host: str) -> None:
+        authority = origin.partition("://")[2]
+        if authority and authority == host:
+            return
+        if not any(fnmatchcase(origin if "://" in p else authority, p) for p in self._origins):
+            raise Forbidden(
+                "origin_not_allowed",
+                f"A page at {plain(origin, 255)} may not act on this server. "
+                "If it is yours, make it publicUrl or add it to allowedOrigins.",
+            )
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ip_address(name)
+    except ValueError:
+        return False
+    return True
+
+
+def _with_headers(send: Send) -> Send:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            if "etag" in headers:  # a static file: keep it, but ask again after an upgrade
+                headers["Cache-Control"] = "no-cache"
+            for name, value in HEADERS.items():
+                headers.setdefault(name, value)
+        await send(message)
+
+    return send_with_headers
+
+
+async def _with_body_read(receive: Receive) -> Receive:
+    """Read the body now, since Content-Length may be missing, and hand it on in one piece."""
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > MAX_BODY_BYTES:
+            raise TooLarge(
+                "body_too_large", f"A request body is at most {MAX_BODY_BYTES} bytes. Send less."
+            )
+        if not message.get("more_body"):
+            message = {"type": "http.request", "body": bytes(body)}
+            break
+    unread = [message]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

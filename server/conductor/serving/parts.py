@@ -1,0 +1,104 @@
+"""How a route gets the parts of the server that it needs, and learns who is calling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from conductor.agents.catalog import Catalog
+from conductor.auth.gate import Caller, Credentials, Gate
+from conductor.auth.links import Links
+from conductor.auth.sign_ins import SignIns
+from conductor.errors import Unauthorized
+from conductor.hub.launcher import Launcher
+from conductor.hub.records import Records
+from conductor.hub.sessions import Sessions
+from conductor.serving.addresses import Addresses
+from conductor.serving.guard import is_local, needs_origin
+from conductor.session.session import Session
+from conductor.workspace.roots import Roots
+
+KEY_HEADER = "X-Conductor-Key"
+
+
+@dataclass(frozen=True)
+class Instance:
+    """The running server itself."""
+
+    cookie_name: str
+    on_demand: bool
+    shut_down: Callable[[], None]
+
+
+def part(kind: type) -> Any:
+    """A dependency on the one object of this class that app.py built."""
+
+    async def provide(connection: HTTPConnection) -> object:
+        return connection.app.state.parts[kind]
+
+    return Depends(provide)
+
+
+TheAddresses = Annotated[Addresses, part(Addresses)]
+TheCatalog = Annotated[Catalog, part(Catalog)]
+TheGate = Annotated[Gate, part(Gate)]
+TheInstance = Annotated[Instance, part(Instance)]
+TheLauncher = Annotated[Launcher, part(Launcher)]
+TheLinks = Annotated[Links, part(Links)]
+TheRecords = Annotated[Records, part(Records)]
+TheRoots = Annotated[Roots, part(Roots)]
+TheSessions = Annotated[Sessions, part(Sessions)]
+TheSignIns = Annotated[SignIns, part(SignIns)]
+
+
+async def _credentials(connection: HTTPConnection, instance: TheInstance) -> Credentials:
+    headers = connection.headers
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    local = is_local(connection.scope)
+    if scheme.lower() != "bearer":
+        token = ""  # perhaps a proxy's own Basic
+    if local and scheme and not token.strip():  # meant as a token, so not the owner's request
+        raise Unauthorized("unauthorized", "Send the token as `Authorization: Bearer <token>`.")
+    # The guard has refused a foreign Origin. A browser's write never lacks one.
+    from_our_page = "origin" in headers or not needs_origin(connection.scope)
+    return Credentials(
+        address=connection.client.host if connection.client else "local",
+        local=local,
+        token=token.strip(),
+        cookie=connection.cookies.get(instance.cookie_name, "") if from_our_page else "",
+        key=headers.get(KEY_HEADER, ""),
+    )
+
+
+Presented = Annotated[Credentials, Depends(_credentials)]
+
+
+async def _caller(credentials: Presented, gate: TheGate) -> Caller:
+    return gate.identify(credentials)
+
+
+AnyCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def _owner(caller: AnyCaller) -> Caller:
+    caller.require_owner()
+    return caller
+
+
+Owner = Annotated[Caller, Depends(_owner)]
+owner_only = Depends(_owner)
+
+
+async def _visible_session(session_id: str, caller: AnyCaller, sessions: TheSessions) -> Session:
+    caller.require_session(session_id)
+    return sessions.get(session_id)
+
+
+async def _owned_session(session_id: str, _: Owner, sessions: TheSessions) -> Session:
+    return sessions.get(session_id)
+
+
+VisibleSession = Annotated[Session, Depends(_visible_session)]
+OwnedSession = Annotated[Session, Depends(_owned_session)]

@@ -1,0 +1,1 @@
+"""One live session: its viewers, their roles, its size. No HTTP and no database here."""

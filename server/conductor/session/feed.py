@@ -1,0 +1,84 @@
+"""The terminal's output and snapshots, on their way to every viewer's outbox."""
+
+import asyncio
+
+from conductor import protocol
+from conductor.protocol import SNAPSHOT_PREFIX, Message
+from conductor.session.audience import Audience
+from conductor.session.outbox import Phase, output_frames
+from conductor.session.state import State
+from conductor.session.viewer import Viewer
+from conductor.terminal.client import KeeperClient
+from conductor.terminal.folder import KeeperFolder
+from conductor.terminal.wire import Snapshot
+
+
+class Feed:
+    def __init__(
+        self, audience: Audience, state: State, keeper: KeeperClient, folder: KeeperFolder
+    ) -> None:
+        self._audience = audience
+        self._state = state
+        self._keeper = keeper
+        self._folder = folder
+        self._asked: set[bool] = set()  # which snapshots are on their way: full, screen-only
+        self.sizer: Message = {"by": "", "viewer": ""}
+        self.last: Snapshot | None = None  # of an ended session, while anyone watches it
+
+    def output(self, data: bytes) -> None:
+        for frame in output_frames(data):
+            self._put(frame)
+
+    def resized(self, sizer: Message | None) -> None:
+        self.sizer = {
+            "by": sizer["name"] if sizer else "",
+            "viewer": sizer["viewer"] if sizer else "",
+        }
+        self._put(protocol.control("size", **self._state.size._asdict(), **self.sizer))
+
+    def _put(self, frame: bytes) -> None:
+        for viewer in self._audience:
+            viewer.outbox.put(frame)
+            viewer.wake.set()
+
+    async def repaint(self, viewer: Viewer) -> None:
+        """See to it that a viewer that is behind gets a snapshot."""
+        if delay := viewer.outbox.snapshot_delay():
+            await asyncio.sleep(delay)
+        if not self._state.running:
+            viewer.outbox.put_snapshot(self._frames(await self._last_screen()))
+            return
+        viewer.outbox.phase = Phase.WAITING
+        # Whoever waits has ignored all output since, so one snapshot serves them all.
+        if (full := viewer.outbox.wants_scrollback) not in self._asked:
+            self._asked.add(full)
+            self._keeper.request_snapshot(full=full)
+
+    def deliver(self, snapshot: Snapshot) -> None:
+        self._asked.discard(snapshot.full)
+        frames = self._frames(snapshot)
+        for viewer in self._audience:
+            outbox = viewer.outbox
+            if outbox.phase is Phase.WAITING and outbox.wants_scrollback == snapshot.full:
+                outbox.put_snapshot(frames)
+                viewer.wake.set()
+
+    def start_over(self, *, output_missed: bool) -> None:
+        """No snapshot that was asked for can be counted on, so those who wait must ask again."""
+        self._asked.clear()
+        for viewer in self._audience:
+            if output_missed or viewer.outbox.phase is Phase.WAITING:
+                viewer.outbox.fall_behind()
+                viewer.wake.set()
+
+    async def _last_screen(self) -> Snapshot:
+        if not self.last:
+            stored = await asyncio.to_thread(self._folder.last_screen)
+            blank = Snapshot(True, *self._state.size, SNAPSHOT_PREFIX)
+            self.last = stored._replace(full=True) if stored else blank  # there is no more to have
+        return self.last
+
+    def _frames(self, snapshot: Snapshot) -> list[bytes]:
+        full, cols, rows, data = snapshot
+        head = protocol.control("snapshot", full=full, cols=cols, rows=rows, **self.sizer)
+        return [head, *output_frames(data)]

@@ -1,0 +1,242 @@
+"""A session: one program in a keeper, and everyone connected to it."""
+
+import asyncio
+import getpass
+from contextlib import suppress
+
+from conductor import protocol
+from conductor.errors import ConductorError
+from conductor.protocol import Hello, Message, Size
+from conductor.session import signals
+from conductor.session.audience import Audience
+from conductor.session.connection import Connection
+from conductor.session.feed import Feed
+from conductor.session.grant import Grant
+from conductor.session.sizing import Sizing
+from conductor.session.state import Activity, Profile, Recorder, State, now
+from conductor.session.viewer import Channel, Viewer
+from conductor.terminal.client import ANSWER_TIMEOUT_S, KeeperClient, KeeperGone, not_answering
+from conductor.terminal.folder import KeeperFolder
+from conductor.terminal.wire import Snapshot
+
+STORE_EVERY_S = 0.05  # bounds what a program that signals without pause can cost
+MAX_UNSTORED_ACTIVITY = 500
+
+
+def owner_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a uid with no account, as in a container
+        return "Owner"
+
+
+class Session:
+    def __init__(
+        self,
+        profile: Profile,
+        state: State,
+        folder: KeeperFolder,
+        recorder: Recorder,
+        max_viewers: int,
+    ) -> None:
+        self.id = profile.id
+        self.profile = profile
+        self.state = state
+        self.folder = folder
+        self.audience = Audience(max_viewers)
+        self.start_error: str | None = None
+        self._recorder = recorder
+        self._keeper = KeeperClient(folder, self, state.journal_read)
+        self._feed = Feed(self.audience, state, self._keeper, folder)
+        self._sizing = Sizing(self.audience, self._resize)
+        self._reached = asyncio.Event()  # the keeper has answered, or is known to be gone
+        self._ended = asyncio.Event()
+        self._following: asyncio.Task[None] | None = None
+        self._storing: asyncio.Task[None] | None = None
+        self._unstored: list[Activity] | None = None  # None when there is nothing to store
+        self._wanted_size = state.size
+        self._released = False
+
+    # Life
+
+    def follow(self) -> None:
+        """Attach to the keeper, whether it is new or was left by an earlier server."""
+        if self.state.running:
+            self._following = asyncio.create_task(self._follow())
+        else:
+            self._reached.set()
+            self._ended.set()
+
+    async def _follow(self) -> None:
+        await self._keeper.follow()
+        if self.state.running:
+            self.state.status, self.state.ended_at = "lost", now()
+            self.note(Activity("status", signals.ending_words(self.state)))
+            self._on_end()
+
+    async def reached(self) -> None:
+        await _within_limit(self._reached)
+
+    async def stop(self) -> None:
+        await self.reached()
+        self._keeper.stop()
+        await _within_limit(self._ended)
+
+    async def release(self, reason: ConductorError) -> None:
+        """Let go of the keeper, which runs on, and of the viewers."""
+        self._released = True
+        if self._following:
+            self._following.cancel()
+        for viewer in self.audience:
+            viewer.evict(reason)
+        await self.stored()
+
+    async def screen_text(self) -> str:
+        await self.reached()
+        if self.state.running:
+            with suppress(KeeperGone):
+                return await self._keeper.text()
+        return (await asyncio.to_thread(self.folder.ending)).text
+
+    # Storing
+
+    def note(self, *activity: Activity) -> None:
+        """Have the state stored as it now is, along with these entries."""
+        self._unstored = [*(self._unstored or []), *activity][-MAX_UNSTORED_ACTIVITY:]
+        if not self._storing or self._storing.done():
+            self._storing = asyncio.create_task(self._store())
+
+    async def stored(self) -> None:
+        if self._storing:
+            await asyncio.shield(self._storing)
+
+    async def _store(self) -> None:
+        while self._unstored is not None:
+            activity, self._unstored, seq = self._unstored, None, self.state.journal_read
+            if not await self._recorder.record(self.id, self.state, activity):
+                # They go with the next attempt. Until then the keeper keeps its journal too.
+                self._unstored = [*activity, *(self._unstored or [])]
+                return
+            self._keeper.forget(seq)
+            if self._unstored is not None:
+                await asyncio.sleep(STORE_EVERY_S)
+
+    # Viewers
+
+    async def serve(self, channel: Channel, grant: Grant, hello: Hello) -> None:
+        """Run one viewer's connection. A ConductorError says why it was ended from this side."""
+        await self.reached()
+        viewer = Viewer(grant, hello, owner_name() if grant.owner else "Guest")
+        with grant.held(viewer.evict):
+            is_new = self.audience.add(viewer)
+            try:
+                self._sizing.offer(viewer)
+                with suppress(KeeperGone):  # a round trip, so the size below is the new one too
+                    viewer.typed = await self._keeper.typed(viewer.id)
+                await channel.send(self._welcome(viewer))
+                self._greet(viewer, is_new=is_new)
+                await Connection(
+                    channel,
+                    viewer,
+                    self.state,
+                    self._keeper,
+                    self._feed,
+                    self._sizing,
+                    self.audience,
+                ).run()
+            finally:
+                self._part_with(viewer)
+
+    def _welcome(self, viewer: Viewer) -> bytes:
+        return protocol.control(
+            "welcome",
+            role=viewer.grant.role,
+            **self.state.size._asdict(),
+            owner=viewer.grant.owner,
+            viewer=viewer.id,
+            resume=viewer.resume,
+            inputBytes=viewer.typed,
+        )
+
+    def _greet(self, viewer: Viewer, *, is_new: bool) -> None:
+        if viewer.resumed:
+            viewer.notify("inputAck", bytes=viewer.typed)
+        if not self.state.running:
+            viewer.outbox.put_last(self._exit_frame())
+        self.audience.show_people()
+        if is_new and not viewer.grant.owner:  # the owner comes and goes with every page
+            verb = "came back" if viewer.resumed else "joined"
+            self.note(Activity("join", f"{viewer.name} {verb} with a {viewer.grant.role} link"))
+
+    def _part_with(self, viewer: Viewer) -> None:
+        if not self.audience.remove(viewer) or self._released:
+            return
+        self._sizing.review()
+        self.audience.show_people()
+        if not viewer.grant.owner:
+            self.note(Activity("leave", f"{viewer.name} left"))
+        if not self.audience:
+            self._feed.last = None
+
+    def _resize(self, size: Size | None, sizer: Message | None) -> None:
+        self._wanted_size = size or self._wanted_size
+        self._keeper.resize(self._wanted_size, sizer)
+
+    def _exit_frame(self) -> bytes:
+        return protocol.control("exit", status=self.state.status, exitCode=self.state.exit_code)
+
+    def _on_end(self) -> None:
+        self._feed.start_over(output_missed=False)
+        for viewer in self.audience:
+            viewer.outbox.put_last(self._exit_frame())
+            viewer.wake.set()
+        self._reached.set()
+        self._ended.set()
+
+    # What the keeper says (terminal.client.Listener)
+
+    def on_attached(self, pid: int) -> None:
+        self.state.pid = pid
+        self._feed.start_over(output_missed=True)
+
+    def on_size(self, size: Size, sizer: Message | None) -> None:
+        self.state.size = size
+        self._feed.resized(sizer)
+        if not self._reached.is_set():  # a keeper states its size as soon as it is attached
+            self._wanted_size = size
+            self._sizing.restore(sizer)
+            self._reached.set()
+        self.note()
+
+    def on_output(self, data: bytes) -> None:
+        self._feed.output(data)
+
+    def on_gap(self) -> None:
+        self._feed.start_over(output_missed=True)
+
+    def on_snapshot(self, snapshot: Snapshot, *, last: bool) -> None:
+        if not last:
+            self._feed.deliver(snapshot)
+        elif self.audience:
+            self._feed.last = snapshot
+
+    def on_taken(self, typist: str, total: int) -> None:
+        if viewer := self.audience.get(typist):
+            viewer.notify("inputAck", bytes=total)
+
+    def on_journal(self, entries: list[Message]) -> None:
+        before = self.state.reports
+        activity = [said for entry in entries if (said := signals.apply(self.state, entry))]
+        if activity or self.state.reports != before:
+            self.note(*activity)
+        if not self.state.running:
+            self.start_error = entries[-1]["fields"].get("error")
+            self._on_end()
+
+
+async def _within_limit(event: asyncio.Event) -> None:
+    try:
+        async with asyncio.timeout(ANSWER_TIMEOUT_S):
+            await event.wait()
+    except TimeoutError:
+        raise not_answering() from None

@@ -1,0 +1,69 @@
+"""One window on a session."""
+
+import asyncio
+import hashlib
+import secrets
+from collections.abc import Coroutine
+from typing import Any, NoReturn, Protocol
+
+from conductor import protocol
+from conductor.errors import ConductorError
+from conductor.protocol import Hello
+from conductor.session.grant import Grant
+from conductor.session.outbox import Outbox
+
+
+class Disconnected(Exception):
+    pass
+
+
+class Channel(Protocol):
+    """All that a transport does: move frames. Both directions raise Disconnected."""
+
+    async def receive(self) -> bytes: ...
+    async def send(self, frame: bytes) -> None: ...
+
+
+async def until_one_ends(
+    evicted: asyncio.Future[ConductorError], *loops: Coroutine[Any, Any, None]
+) -> NoReturn:
+    """Run a connection's loops. Raises Disconnected, or our own reason for ending it."""
+    tasks = [asyncio.create_task(loop) for loop in loops]
+    ends: list[asyncio.Future[Any]] = [evicted, *tasks]
+    try:
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+    if evicted.done():
+        raise evicted.result().with_traceback(None)
+    raise next(outcome for outcome in outcomes if isinstance(outcome, Exception))
+
+
+class Viewer:
+    def __init__(self, grant: Grant, hello: Hello, default_name: str) -> None:
+        self.grant = grant
+        self.name = hello.name or default_name
+        self.window = hello.size
+        self.resumed = bool(hello.resume)
+        self.resume = hello.resume or secrets.token_urlsafe(16)
+        # Others see the id, so it must not reveal `resume`; and no other link can claim it.
+        identity = f"{grant.id}:{self.resume}".encode(errors="replace")
+        self.id = hashlib.sha256(identity).hexdigest()[:16]
+        self.outbox = Outbox(scrollback=hello.scrollback)
+        self.typed = 0
+        self.typing_shown_at = float("-inf")
+        self.wake = asyncio.Event()  # set when the outbox may have something to send
+        self.evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
+
+    def notify(self, kind: str, **fields: object) -> None:
+        self.tell(kind, protocol.control(kind, **fields))
+
+    def tell(self, topic: str, frame: bytes) -> None:
+        self.outbox.notify(topic, frame)
+        self.wake.set()
+
+    def evict(self, reason: ConductorError) -> None:
+        if not self.evicted.done():
+            self.evicted.set_result(reason)

@@ -1,0 +1,281 @@
+"""Every setting, in one table. A flag overrides the environment, which overrides the file."""
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_origin
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+)
+from pydantic.alias_generators import to_camel
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+
+from conductor.errors import Invalid
+from conductor.paths import DEFAULT_DATA_DIR, DataDir, absolute
+
+T = TypeVar("T", bound=BaseModel)
+
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+MAX_DURATION = timedelta(days=3650)
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _address(value: object) -> Address:
+    match = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]*)):([0-9]{1,5})", str(value).strip())
+    if not match or int(match[3]) > 65535:
+        raise ValueError("must be HOST:PORT, such as 127.0.0.1:8080, or :8080 for every interface")
+    return Address(match[1] or match[2] or "0.0.0.0", int(match[3]))
+
+
+def _duration(value: object) -> timedelta:
+    if not isinstance(value, str) or not re.fullmatch(r"([0-9]+[dhms])+", value.strip()):
+        raise ValueError("must be a duration, such as 90s, 10m, 1h30m or 7d")
+    seconds = sum(int(n) * _SECONDS[unit] for n, unit in re.findall(r"([0-9]+)(.)", value))
+    if seconds > MAX_DURATION.total_seconds():
+        raise ValueError(f"must be at most {MAX_DURATION.days}d")
+    return timedelta(seconds=seconds)
+
+
+def _url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be an http:// or https:// address")
+    return value.rstrip("/")
+
+
+def _directory(path: Path) -> Path:
+    if not os.path.isdir(absolute(path)):  # noqa: PTH112 (Path.is_dir raises for some names)
+        raise ValueError(f"names {path}, which is not a directory. Create it, or name another")
+    return absolute(path).resolve()
+
+
+def _token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+        raise ValueError("must be printable ASCII without spaces, since it travels in a header")
+    return token
+
+
+AnyPath = Annotated[Path, AfterValidator(absolute)]
+Directory = Annotated[Path, AfterValidator(_directory)]
+EnvName = Annotated[str, Field(pattern=r"^[A-Za-z_*][A-Za-z0-9_*]*$", max_length=128)]
+
+
+class Table(BaseModel):
+    """A JSON object that people write: camelCase keys, and an unknown key is a mistake."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="forbid", frozen=True, str_strip_whitespace=True
+    )
+
+
+class CatalogSettings(Table):
+    agents: list[dict[str, Any]] = Field(
+        [], description="Agents to add. One with a built-in's `id` replaces it."
+    )
+    disable_defaults: bool = Field(False, description="Leave out the built-in agents.")
+
+
+class PathSettings(Table):
+    browse: Literal["roots", "any"] = Field(
+        "roots", description="`any` lets directory completion leave `allowedRoots`."
+    )
+
+
+class Settings(Table):
+    listen: Annotated[Address, BeforeValidator(_address)] = Field(
+        "127.0.0.1:8080",
+        validate_default=True,
+        description="Where to listen. `:8080` is every interface; port 0 takes a free one.",
+    )
+    public_url: Annotated[str, AfterValidator(_url)] | None = Field(
+        None, description="The base of share links, unless it names this machine."
+    )
+    workbench_token: Annotated[SecretStr, AfterValidator(_token)] | None = Field(
+        None,
+        validation_alias=AliasChoices("workbenchToken", "adminToken"),
+        description="The owner's token. Without it one is generated and kept in `workbench-token`.",
+    )
+    data_dir: AnyPath = Field(
+        Path(DEFAULT_DATA_DIR), validate_default=True, description="Where all state is kept."
+    )
+    allowed_roots: list[Directory] = Field(
+        [], description="Where sessions may start. Empty means home and the current directory."
+    )
+    default_cwd: Directory | None = Field(
+        None, description="Where a session starts unless told. Unset means the current directory."
+    )
+    allowed_hosts: list[str] = Field(
+        [], description="Host names to answer to, beside addresses, localhost and `publicUrl`."
+    )
+    allowed_origins: list[str] = Field(
+        [], description="Other sites whose pages may write and connect, such as `localhost:*`."
+    )
+    env_passthrough: list[EnvName] = Field(
+        [], description="Further variables that every session inherits. `*` matches anything."
+    )
+    catalog: CatalogSettings = CatalogSettings.model_validate({})
+    catalog_path: AnyPath | None = Field(
+        None, description="A file in the form of `catalog`, laid over it."
+    )
+    paths: PathSettings = PathSettings.model_validate({})
+    scrollback_bytes: int = Field(
+        6_000_000,
+        ge=0,
+        le=100_000_000,
+        description="Memory for a session's scrollback. The default is about 5,000 rows of 120.",
+    )
+    max_sessions: int = Field(128, ge=1, description="How many sessions may run at once.")
+    max_viewers_per_session: int = Field(
+        32, ge=1, description="Connections to one session. Guests never keep the owner out."
+    )
+    exited_retention: Annotated[timedelta, BeforeValidator(_duration)] = Field(
+        "7d",
+        validate_default=True,
+        description="How long an ended session stays listed.",
+    )
+
+
+class Setting(NamedTuple):
+    key: tuple[str, ...]
+    variable: str
+    field: FieldInfo
+
+
+def all_settings(table: type[Table] = Settings, above: tuple[str, ...] = ()) -> Iterator[Setting]:
+    for name, field in table.model_fields.items():
+        if isinstance(field.default, Table):
+            yield from all_settings(type(field.default), (*above, name))
+        else:
+            path = (*above, name)
+            yield Setting(tuple(map(to_camel, path)), "_".join(("conductor", *path)).upper(), field)
+
+
+def load(config: Path | None, flags: Mapping[str, str], environ: Mapping[str, str]) -> Settings:
+    """`flags` holds top-level keys. With no `config`, the data directory's own file is read."""
+    overrides = [
+        (setting.key, _from_text(setting, text), setting.variable)
+        for setting in all_settings()
+        if (text := environ.get(setting.variable, "").strip())
+    ]
+    overrides += [((key,), value, "the command line") for key, value in flags.items()]
+
+    config = config or _default_config(flags, environ)
+    values = read_json(config) if config else {}
+    sources = {}
+    for key, value, source in overrides:
+        table = values
+        for name in key[:-1]:
+            table = table.setdefault(name, {})
+        if isinstance(table, dict):  # if not, validation is about to say so
+            table[key[-1]], sources[key] = value, source
+    if "workbenchToken" in values:
+        values.pop("adminToken", None)
+    return validated(Settings, values, str(config), sources)
+
+
+def _default_config(flags: Mapping[str, str], environ: Mapping[str, str]) -> Path | None:
+    if named := environ.get("CONDUCTOR_CONFIG"):
+        return absolute(named)
+    data_dir = flags.get("dataDir") or environ.get("CONDUCTOR_DATA_DIR") or DEFAULT_DATA_DIR
+    config = DataDir(absolute(data_dir)).config
+    return config if os.path.isfile(config) else None  # noqa: PTH113 (Path.is_file may raise)
+
+
+def _from_text(setting: Setting, text: str) -> object:
+    """A list is JSON, or items between commas; directories may have colons between them too."""
+    if get_origin(setting.field.annotation) is not list:
+        return text
+    if not text.startswith("["):
+        separators = "[,:]" if setting.field.annotation == list[Directory] else ","
+        return [item.strip() for item in re.split(separators, text) if item.strip()]
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise Invalid("bad_setting", f"{setting.variable} is not valid JSON: {error}.") from None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A JSON object as editors save it: UTF-8 or UTF-16, with or without a byte order mark."""
+    try:
+        value = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    except OSError as error:
+        raise Invalid("bad_setting", f"Cannot read {path}: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise Invalid(
+            "bad_setting",
+            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
+            "JSON takes straight double quotes, and no comments or trailing commas.",
+        ) from None
+    except UnicodeDecodeError:
+        raise Invalid("bad_setting", f"{path} is not UTF-8. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise Invalid("bad_setting", f"{path}: {error}.") from None
+    if not isinstance(value, dict):
+        raise Invalid("bad_setting", f"{path} must hold one JSON object, {{ … }}.")
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys = [key for key, _ in pairs]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise ValueError(f'"{repeated[0]}" is given twice. Keep one')
+    return dict(pairs)
+
+
+def validated(
+    table: type[T], values: object, source: str, sources: Mapping[Any, str] | None = None
+) -> T:
+    """Validate, and word every mistake with its place. `sources` names keys set elsewhere."""
+    try:
+        return table.model_validate(values)
+    except ValidationError as error:
+        lines = []
+        for mistake in error.errors():
+            key = tuple(part for part in mistake["loc"] if isinstance(part, str))
+            lines.append(f"In {(sources or {}).get(key, source)}: {describe(mistake, table)}")
+        raise Invalid("bad_setting", "\n".join(lines)) from None
+
+
+def describe(mistake: ErrorDetails, table: type[BaseModel] | None = None) -> str:
+    """One of pydantic's findings as a sentence. It never repeats the value, which may be secret."""
+    place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in mistake["loc"])
+    name = f'"{place.lstrip(".")}"' if place else "The value"
+    if mistake["type"] == "extra_forbidden":
+        return f"{name} is not a known key.{_suggestion(mistake['loc'], table)}"
+    if mistake["type"] == "missing":
+        return f"{name} is required."
+    if mistake["type"] in ("model_type", "model_attributes_type", "dict_type"):
+        return f"{name} must be a JSON object."
+    words = re.sub(r"^(Value error,|Input|String|List|Dictionary) ", "", mistake["msg"])
+    return f"{name} {words.removesuffix('.')}."
+
+
+def _suggestion(place: tuple[int | str, ...], table: Any) -> str:
+    for part in place[:-1]:
+        fields = getattr(table, "model_fields", {}).items()
+        table = next((field.annotation for name, field in fields if to_camel(name) == part), None)
+    known = [to_camel(name) for name in getattr(table, "model_fields", ())]
+    if close := difflib.get_close_matches(str(place[-1]), known, n=1):
+        return f' Did you mean "{close[0]}"?'
+    return f" The keys are {', '.join(known)}." if known else ""

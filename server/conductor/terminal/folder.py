@@ -1,0 +1,87 @@
+"""A keeper's folder as seen from outside: starting one there, and reading what it left behind.
+
+Everything here blocks, so call it from a thread.
+"""
+
+import json
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from conductor.errors import Unavailable
+from conductor.paths import STANDALONE_MARK, connect_unix, listen_unix, open_private
+from conductor.protocol import Message
+from conductor.terminal import wire
+
+START_TIMEOUT_S = 60
+CONNECT_TIMEOUT_S = 2
+
+# All that a keeper needs of our environment: enough to find the same Python and packages.
+_INHERITED = ("HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
+
+
+class Ending(NamedTuple):
+    journal: list[Message]
+    text: str
+
+
+class KeeperFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def start(self, launch: wire.Launch) -> None:
+        """Start a keeper. We listen on its behalf, so it is reachable as soon as it exists."""
+        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        keeper = [sys.executable, "-P", "-m", "conductor.terminal.keeper", str(self.path)]
+        log_path = self.path / wire.LOG_FILE
+        try:
+            self.path.mkdir(mode=0o700)
+            with (
+                listen_unix(self.path / wire.SOCKET_FILE) as listener,
+                open(log_path, "ab", opener=open_private) as log,
+            ):
+                subprocess.run(
+                    [*keeper, str(listener.fileno())],
+                    input=json.dumps(launch._asdict()).encode(),
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[listener.fileno()],
+                    cwd="/",
+                    env=env | {STANDALONE_MARK: "1"},
+                    start_new_session=True,
+                    timeout=START_TIMEOUT_S,
+                    check=True,
+                )
+        except subprocess.CalledProcessError as error:
+            lines = log_path.read_text(errors="replace").splitlines() or [str(error)]
+            raise Unavailable("launch_failed", f"The keeper did not start: {lines[-1]}") from None
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Unavailable("launch_failed", f"The keeper did not start: {error}") from None
+
+    def connect(self) -> socket.socket | None:
+        """None means that the keeper is certainly gone; an OSError, that we could not tell."""
+        try:
+            return connect_unix(self.path / wire.SOCKET_FILE, CONNECT_TIMEOUT_S)
+        except (FileNotFoundError, ConnectionRefusedError):
+            return None
+
+    def ending(self) -> Ending:
+        try:
+            ending = json.loads((self.path / wire.ENDING_FILE).read_bytes())
+            return Ending(ending["journal"], ending["text"])
+        except (FileNotFoundError, ValueError):
+            return Ending([], "")
+
+    def last_screen(self) -> wire.Snapshot | None:
+        try:
+            return wire.Snapshot.unpack((self.path / wire.SCREEN_FILE).read_bytes())
+        except (OSError, struct.error):
+            return None
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)

@@ -1,0 +1,38 @@
+"""The numbered record of what a program signalled, kept until a server has stored it."""
+
+import time
+from collections import deque
+from collections.abc import Mapping
+from itertools import takewhile
+
+from conductor.protocol import Message
+
+MAX_ENTRIES = 2000
+
+# Only the newest of these matters, so an animated title or a ringing loop crowds nothing out.
+_LATEST_ONLY = frozenset({"title", "bell"})
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.last = 0
+        self._entries: deque[Message] = deque(maxlen=MAX_ENTRIES)
+        self._latest: dict[str, Message] = {}
+
+    def add(self, kind: str, fields: Mapping[str, object]) -> None:
+        self.last += 1
+        entry = {"seq": self.last, "at": time.time(), "type": kind, "fields": fields}
+        if kind in _LATEST_ONLY:
+            self._latest[kind] = entry
+        else:
+            self._entries.append(entry)
+
+    def after(self, seq: int) -> list[Message]:
+        entries = list(takewhile(lambda entry: entry["seq"] > seq, reversed(self._entries)))
+        entries += (entry for entry in self._latest.values() if entry["seq"] > seq)
+        return sorted(entries, key=lambda entry: entry["seq"])
+
+    def forget(self, seq: int) -> None:
+        """Drop what a server has stored."""
+        while self._entries and self._entries[0]["seq"] <= seq:
+            self._entries.popleft()

@@ -1,0 +1,58 @@
+"""Input on its way to the program: never blocking, and taken once however often it is sent."""
+
+import os
+
+from conductor.protocol import Message
+
+MAX_TYPISTS = 1024
+MAX_BACKLOG_BYTES = 1024 * 1024  # beyond it receipts wait, which makes the senders wait
+WRITE_BYTES = 16 * 1024
+
+
+class Keyboard:
+    """Counts each typist's bytes here, beside the process, so the count outlives any server."""
+
+    def __init__(self, fd: int) -> None:
+        self._fd = fd
+        self.backlog = bytearray()
+        self._totals: dict[bytes, int] = {}  # least recently active first
+        self._owed: dict[str, int] = {}
+        self.owed_bytes = 0
+
+    @property
+    def owes_receipt(self) -> bool:
+        return bool(self._owed) and len(self.backlog) < MAX_BACKLOG_BYTES
+
+    def total(self, typist: bytes) -> int:
+        return self._totals.get(typist, 0)
+
+    def take(self, typist: bytes, offset: int, data: bytes) -> None:
+        """Type `data`, less whatever part of it was taken before."""
+        taken = self._totals.pop(typist, offset)
+        self.backlog += data[max(0, taken - offset) :]
+        self.flush()
+        self._totals[typist] = self._owed[typist.hex()] = max(taken, offset + len(data))
+        self.owed_bytes += len(data)
+        if len(self._totals) > MAX_TYPISTS:
+            del self._totals[next(iter(self._totals))]
+
+    def reply(self, data: bytes) -> None:
+        """Answer a terminal query, unless the program asks and asks without ever reading."""
+        if len(self.backlog) < MAX_BACKLOG_BYTES:
+            self.backlog += data
+            self.flush()
+
+    def receipt(self) -> Message:
+        """The totals that changed, and the bytes that arrived, since the last receipt."""
+        receipt = {"totals": self._owed, "bytes": self.owed_bytes}
+        self._owed, self.owed_bytes = {}, 0
+        return receipt
+
+    def flush(self) -> None:
+        try:
+            while self.backlog:
+                del self.backlog[: os.write(self._fd, self.backlog[:WRITE_BYTES])]
+        except BlockingIOError:
+            pass
+        except OSError:  # the program closed its terminal
+            self.backlog.clear()

@@ -1,0 +1,234 @@
+"""A real `conductor serve` with a scratch home and an environment built from nothing."""
+
+import json
+import select
+import signal
+import subprocess
+import sys
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from textwrap import dedent
+
+import httpx
+import psutil
+
+from conductor.paths import connect_unix
+from tests.support.viewer import Viewer
+from tests.support.waiting import PATIENCE_S, eventually
+
+CONDUCTOR = str(Path(sys.executable).with_name("conductor"))
+
+# Stub agents: the test supplies the program as the session's argument.
+STUBS = [
+    {"id": "sh", "name": "Stub", "command": ["/bin/sh", "-c"], "allowArgs": True},
+    {"id": "python", "command": [sys.executable, "-S", "-u", "-c"], "allowArgs": True},
+]
+PYTHON_PRELUDE = "import os, select, signal, sys, time, tty\n"
+
+
+def alive(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Server:
+    def __init__(self, folder, *, config=None, env=None, data="home/.conductor", command=CONDUCTOR):
+        self.command = command
+        self.home = folder / "home"
+        self.project = self.home / "project"
+        self.project.mkdir(parents=True, exist_ok=True)
+        self.data = folder / data
+        self.log = folder / "server-output.txt"
+        self.config = folder / "conductor.json"
+        self.config.write_text(json.dumps({"catalog": {"agents": STUBS}} | (config or {})))
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": "/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "CONDUCTOR_DATA_DIR": str(self.data),
+            "CONDUCTOR_CONFIG": str(self.config),
+        } | (env or {})
+        self.process = self.api = None
+        self.port = 0
+        self.viewers = []
+
+    # The process
+
+    def start(self, *flags):
+        """On the same port as before, if there was a before."""
+        serve = ["serve", "--listen", f"127.0.0.1:{self.port}", "--print-listen"]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [self.command, *serve, "--exit-on-stdin-close", *flags],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self.project,
+                env=self.env,
+            )
+        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], self.log.read_text()
+        line = self.process.stdout.readline()
+        assert line, self.log.read_text()
+        self.announced = json.loads(line)
+        self.port = int(self.announced["listen"].rpartition(":")[2])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.token = self.announced.get("workbenchToken") or self.env["CONDUCTOR_WORKBENCH_TOKEN"]
+        self.api = self.client(self.token)
+        return self
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.wait()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def wait(self):
+        code = self.process.wait(PATIENCE_S)
+        self.process.stdin.close()
+        self.process.stdout.close()
+        self.api.close()
+        return code
+
+    def restart(self):
+        self.kill()
+        return self.start()
+
+    def run(self, *arguments, env=None):
+        """Run a `conductor` command against this server's data directory."""
+        return subprocess.run(
+            [self.command, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            cwd=self.project,
+            env=self.env | (env or {}),
+            timeout=2 * PATIENCE_S,
+            check=False,
+        )
+
+    def keepers(self):
+        """Ours and no others: their command line names a folder of our data directory."""
+        return [
+            process
+            for process in psutil.process_iter(["cmdline"])
+            if "conductor.terminal.keeper" in (line := process.info["cmdline"] or [])
+            and any(word.startswith(f"{self.data}/") for word in line)
+        ]
+
+    def keeper(self, session_id):
+        return next(k for k in self.keepers() if k.cmdline()[-2].endswith(session_id))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close_viewers()
+        try:
+            if self.process and self.process.poll() is None:
+                self.api.post("/api/shutdown", json={"sessions": True})
+                self.wait()
+            elif self.keepers() or (self.data / "server.sock").exists():
+                self.run("shutdown", "--sessions")
+            eventually(lambda: not self.keepers(), "every keeper to end")
+        finally:
+            for keeper in self.keepers():
+                for process in [*keeper.children(recursive=True), keeper]:
+                    process.kill()
+            if self.process:
+                self.kill()
+        assert not self.log.exists() or "Traceback" not in self.log.read_text(), self.log.read_text()
+
+    # Its API
+
+    def client(self, token=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE_S, trust_env=False)
+
+    def request(self, token, method, path, **options):
+        with self.client(token) as client:
+            return client.request(method, path, **options)
+
+    def over_socket(self, method, path, body=None, token=None):
+        """A request on the data directory's socket: the status, and the JSON."""
+        connection = HTTPConnection("localhost")
+        connection.sock = connect_unix(self.data / "server.sock", PATIENCE_S)
+        headers = {"Content-Type": "application/json"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        with closing(connection):
+            connection.request(method, path, body and json.dumps(body), headers)
+            response = connection.getresponse()
+            return response.status, json.load(response)
+
+    def launch(self, agent, *args, **fields):
+        response = self.api.post("/api/sessions", json={"agentId": agent, "args": args, **fields})
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
+    def sh(self, script, **fields):
+        return self.launch("sh", script, **fields)
+
+    def shell(self, **fields):
+        session = self.sh("PS1='$ ' exec sh -i", **fields)
+        self.shows(session, "$")
+        return session
+
+    def python(self, source, **fields):
+        """Run a stub, and wait until it has printed READY."""
+        session = self.launch("python", PYTHON_PRELUDE + dedent(source), **fields)
+        self.shows(session, "READY")
+        return session
+
+    def session(self, session):
+        return self.api.get(f"/api/sessions/{session}").raise_for_status().json()
+
+    def screen(self, session):
+        return self.api.get(f"/api/sessions/{session}/screen").raise_for_status().json()["text"]
+
+    def activity(self, session):
+        entries = self.api.get(f"/api/sessions/{session}/activity").json()["activity"]
+        return [entry["message"] for entry in reversed(entries)]
+
+    def shows(self, session, text):
+        try:
+            return eventually(lambda: text in (screen := self.screen(session)) and screen)
+        except AssertionError:
+            raise AssertionError(f"{text!r} is not in:\n{self.screen(session)}") from None
+
+    def ended(self, session):
+        return eventually(lambda: (s := self.session(session))["status"] != "running" and s, "an end")
+
+    def size(self, session):
+        facts = self.session(session)
+        return facts["cols"], facts["rows"]
+
+    def link(self, session, role="view", **fields):
+        response = self.api.post(f"/api/sessions/{session}/links", json={"role": role, **fields})
+        assert response.status_code == 201, response.text
+        return response.json()
+
+    def connect(self, session, **options):
+        """A connection that has not said hello."""
+        self.viewers.append(Viewer(f"ws://127.0.0.1:{self.port}/ws/sessions/{session}", **options))
+        return self.viewers[-1]
+
+    def view(self, session, token=None, **hello):
+        """A viewer that has its first snapshot."""
+        viewer = self.connect(session).hello(token or self.token, **hello)
+        viewer.welcome = viewer.expect("welcome")
+        viewer.expect("ready")
+        return viewer
+
+    def close_viewers(self):
+        while self.viewers:
+            self.viewers.pop().drop()
+
+    def tidy(self):
+        """Leave a shared server as it was found."""
+        self.close_viewers()
+        while sessions := self.api.get("/api/sessions").json()["sessions"]:
+            for session in sessions:
+                self.api.delete(f"/api/sessions/{session['id']}")

@@ -1,0 +1,14 @@
+"""Waiting for a condition, never for a time."""
+
+import time
+
+PATIENCE_S = 30
+
+
+def eventually(probe, what="the condition"):
+    """The first true thing that `probe` returns."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := probe()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result

@@ -1,0 +1,31 @@
+// Telling the person what happened, as near as possible to where it did.
+
+const TOAST_MS = 2500;
+const PROBLEM_TOAST_MS = 8000;
+
+let hiding;
+
+export function toast(message, { problem = false } = {}) {
+  const element = document.getElementById("toast");
+  element.textContent = message;
+  element.classList.toggle("failed", problem);
+  // Shown anew each time, to rise above a dialog that has opened since.
+  element.hidePopover();
+  element.showPopover();
+  clearTimeout(hiding);
+  hiding = setTimeout(() => element.hidePopover(), problem ? PROBLEM_TOAST_MS : TOAST_MS);
+}
+
+const slotNear = (element) =>
+  element.closest?.("dialog[open], .card")?.querySelector("[role=alert]");
+
+export function showProblem(source, message) {
+  const slot = slotNear(source);
+  if (slot) Object.assign(slot, { textContent: message, hidden: false });
+  else toast(message, { problem: true });
+}
+
+export function clearProblem(source) {
+  const slot = slotNear(source);
+  if (slot) slot.hidden = true;
+}

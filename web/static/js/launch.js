@@ -1,0 +1,70 @@
+// The Launch dialog: directory completion, and the fields that depend on the agent.
+
+/** A text field with a list of directories that the server fills as it is typed in. */
+class PathField extends HTMLElement {
+  #input;
+  #list;
+
+  connectedCallback() {
+    this.#input = this.querySelector("input");
+    this.#list = this.querySelector("[role=listbox]");
+    this.#list.addEventListener("htmx:after:settle", () => {
+      this.#show(document.activeElement === this.#input && this.#list.childElementCount > 0);
+    });
+    this.#list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus
+    this.#list.addEventListener("click", ({ target }) => this.#take(target.closest("[data-path]")));
+    this.#input.addEventListener("keydown", (event) => this.#onKey(event));
+    this.#input.addEventListener("input", () => this.#select(null));
+    this.#input.addEventListener("blur", () => this.#show(false));
+  }
+
+  get #selected() {
+    return this.#list.querySelector("[aria-selected=true]");
+  }
+
+  #onKey(event) {
+    if (event.isComposing) return;
+    const options = [...this.#list.querySelectorAll("[data-path]")];
+    if (this.#list.hidden) {
+      if (event.key === "ArrowDown") this.#input.click();
+      return;
+    }
+    const index = options.indexOf(this.#selected);
+    if (event.key === "ArrowDown") this.#select(options[index + 1]);
+    else if (event.key === "ArrowUp") this.#select(index < 0 ? options.at(-1) : options[index - 1]);
+    else if (event.key === "Enter" && this.#selected) this.#take(this.#selected);
+    else if (event.key === "Escape") this.#show(false);
+    else return;
+    event.preventDefault();
+  }
+
+  #select(option) {
+    this.#selected?.removeAttribute("aria-selected");
+    option?.setAttribute("aria-selected", "true");
+    option?.scrollIntoView({ block: "nearest" });
+    this.#input.setAttribute("aria-activedescendant", option?.id ?? "");
+  }
+
+  #take(option) {
+    if (!option) return;
+    this.#input.value = option.dataset.path.replace(/\/?$/, "/");
+    this.#show(false);
+  }
+
+  #show(shown) {
+    this.#select(null);
+    this.#list.hidden = !shown;
+    this.#input.ariaExpanded = shown;
+  }
+}
+
+customElements.define("path-field", PathField);
+
+function fitFieldsToAgent() {
+  const form = document.querySelector("form.launch");
+  if (!form) return;
+  form.elements.arguments.disabled = Boolean(form.querySelector(":checked[data-no-arguments]"));
+}
+
+document.addEventListener("change", fitFieldsToAgent);
+document.addEventListener("htmx:after:settle", fitFieldsToAgent);

@@ -1,0 +1,34 @@
+// The tab's one socket for page updates. Regions are morphed, which keeps focus, scroll and text.
+
+import htmx from "../../vendor/htmx/htmx.esm.min.js";
+import { goToSignIn, signInKey } from "./server.js";
+import { FrameSocket } from "./socket.js";
+
+const away = document.getElementById("away");
+let serial = 0;
+
+const socket = new FrameSocket("/ws/page", {
+  hello: () => ({ key: signInKey() }),
+  open: watchView,
+  control(message) {
+    if (message.t !== "regions") return;
+    away.hidden = true;
+    if (message.serial !== serial) return; // drawn for a page that we have left
+    for (const [id, text] of Object.entries(message.html)) {
+      const target = document.getElementById(id);
+      if (target) htmx.swap({ sourceElement: target, target, text, swap: "innerMorph" });
+    }
+  },
+  down({ final }) {
+    if (final) goToSignIn();
+    else away.hidden = false;
+  },
+});
+
+/** Tell the server what this tab now shows. */
+export function watchView() {
+  const view = JSON.parse(document.getElementById("main").dataset.view);
+  view.sharing = document.querySelector("[data-sharing]")?.dataset.sharing ?? "";
+  serial += 1;
+  socket.control("watch", { view, serial });
+}

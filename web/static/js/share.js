@@ -1,0 +1,27 @@
+// The Share dialog: a new link goes straight to the clipboard, and its role is remembered.
+
+import { copy } from "./clipboard.js";
+import { toast } from "./feedback.js";
+import { recall, remember } from "./storage.js";
+
+async function copyLink(link) {
+  if (await copy(link)) toast("Link copied");
+}
+
+document.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
+  if (target.matches?.("[data-share]")) ctx.request.body.set("role", recall("shareRole") ?? "view");
+  if (target.matches?.("[data-remember-role]")) remember("shareRole", target.value);
+});
+
+document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
+  const link = ctx.response?.headers.get("X-Conductor-Copy");
+  if (!link) return;
+  copyLink(link);
+  if (ctx.sourceElement.matches("[data-reset-when-done]")) ctx.sourceElement.reset();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (button) copyLink(button.dataset.copy);
+  if (target.matches("input[readonly]")) target.select();
+});

@@ -1,0 +1,62 @@
+// The signed-in workbench: htmx, the dialog, and everything that a page in the shell may hold.
+
+import htmx from "../../vendor/htmx/htmx.esm.min.js";
+import "./actions.js";
+import { clearProblem, showProblem } from "./feedback.js";
+import "./filter.js";
+import "./launch.js";
+import { watchView } from "./live.js";
+import "./local-time.js";
+import "./people.js";
+import { goToSignIn, KEY_HEADER, problemIn, signInKey, UNREACHABLE } from "./server.js";
+import "./share.js";
+import "./shortcuts.js";
+import "./tabs.js";
+import "./terminal/element.js";
+import "./tiles.js";
+
+const dialog = document.getElementById("dialog");
+
+htmx.config.noSwap.push("4xx", "5xx");
+htmx.config.morphIgnore.push("open", "hidden"); // what was folded or filtered stays so
+
+document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  ctx.request.headers[KEY_HEADER] = signInKey();
+  if (ctx.request.method !== "GET") clearProblem(ctx.sourceElement);
+});
+
+document.addEventListener("htmx:response:error", ({ detail: { ctx } }) => {
+  if (ctx.response.status === 401) goToSignIn();
+  else showProblem(ctx.sourceElement, problemIn(ctx.text));
+});
+
+document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
+  if (ctx && !ctx.response) {
+    showProblem(ctx.sourceElement, UNREACHABLE);
+  }
+});
+
+// A failed navigation must not change the address either.
+document.addEventListener("htmx:before:swap", (event) => {
+  if (event.detail.ctx.response?.status >= 400) event.preventDefault();
+});
+
+document.addEventListener("htmx:after:settle", ({ target }) => {
+  if (target === dialog) dialog.showModal();
+  else if (target.id === "main") dialog.close();
+  else return;
+  watchView();
+});
+
+dialog.addEventListener("close", () => {
+  if (dialog.open) return;
+  dialog.replaceChildren();
+  watchView();
+});
+
+// A press on the backdrop has the dialog itself as its target, outside its box.
+dialog.addEventListener("pointerdown", ({ clientX: x, clientY: y, target }) => {
+  const box = dialog.getBoundingClientRect();
+  const outside = x < box.left || x > box.right || y < box.top || y > box.bottom;
+  if (target === dialog && outside) dialog.close();
+});

@@ -1,0 +1,114 @@
+// A viewer's side of the protocol: acknowledging output, and typing exactly once across drops.
+
+import { FrameSocket, INPUT } from "../socket.js";
+
+const MAX_INPUT_BYTES = 32 * 1024;
+const ACK_EVERY_BYTES = 32 * 1024;
+const INPUT_WINDOW_BYTES = 256 * 1024;
+const KEEP_KEYS_MS = 15000; // older keys were typed at a screen that may have changed since
+
+export class Connection {
+  #socket;
+  #handlers;
+  #resume = "";
+  #welcomed = false;
+  #downSince = 0;
+  #lastError = null;
+  #output = null; // counts for the current socket alone
+
+  // Input is kept until the session has taken it. Offsets count from the viewer's first byte.
+  #untaken = new Uint8Array();
+  #taken = 0;
+  #sent = 0;
+
+  /**
+   * @param {string} sessionId
+   * @param {object} handlers
+   * @param {() => object} handlers.hello
+   * @param {(bytes: Uint8Array, drawn: () => void) => void} handlers.output
+   * @param {(message: object) => void} handlers.control
+   * @param {(state: {final: boolean, error: ?object}) => void} handlers.down
+   * @param {() => void} handlers.keysDropped
+   */
+  constructor(sessionId, handlers) {
+    this.#handlers = handlers;
+    this.#socket = new FrameSocket(`/ws/sessions/${sessionId}`, {
+      hello: () => ({ ...handlers.hello(), resume: this.#resume }),
+      output: (bytes) => this.#onOutput(bytes),
+      control: (message) => this.#onControl(message),
+      down: (close) => this.#onDown(close),
+    });
+  }
+
+  type(bytes) {
+    const untaken = new Uint8Array(this.#untaken.length + bytes.length);
+    untaken.set(this.#untaken);
+    untaken.set(bytes, this.#untaken.length);
+    this.#untaken = untaken;
+    this.#sendInput();
+  }
+
+  control(kind, fields) {
+    this.#socket.control(kind, fields);
+  }
+
+  close() {
+    this.#socket.close();
+  }
+
+  #sendInput() {
+    while (this.#welcomed && this.#sent - this.#taken < INPUT_WINDOW_BYTES) {
+      const start = this.#sent - this.#taken;
+      const piece = this.#untaken.subarray(start, start + MAX_INPUT_BYTES);
+      if (!piece.length) return;
+      this.#socket.send(INPUT, piece);
+      this.#sent += piece.length;
+    }
+  }
+
+  #onOutput(bytes) {
+    const output = this.#output;
+    this.#handlers.output(bytes, () => {
+      output.drawn += bytes.length;
+      if (output === this.#output && output.drawn - output.acked >= ACK_EVERY_BYTES) {
+        output.acked = output.drawn;
+        this.control("ack", { bytes: output.drawn });
+      }
+    });
+  }
+
+  #onControl(message) {
+    if (message.t === "welcome") this.#onWelcome(message);
+    if (message.t === "inputAck") this.#onTaken(message.bytes);
+    if (message.t === "error") this.#lastError = message;
+    this.#handlers.control(message);
+    this.#sendInput();
+  }
+
+  #onWelcome({ resume, inputBytes }) {
+    this.#onTaken(inputBytes);
+    if (this.#untaken.length && this.#downSince && Date.now() - this.#downSince > KEEP_KEYS_MS) {
+      this.#untaken = new Uint8Array();
+      this.#handlers.keysDropped();
+    }
+    this.#resume = resume;
+    this.#sent = inputBytes;
+    this.#output = { drawn: 0, acked: 0 };
+    this.#welcomed = true;
+    this.#downSince = 0;
+  }
+
+  #onTaken(total) {
+    this.#untaken = this.#untaken.subarray(Math.max(0, total - this.#taken));
+    this.#taken = total;
+    this.#sent = Math.max(this.#sent, total);
+  }
+
+  #onDown({ code, final }) {
+    const error = code >= 4000 ? this.#lastError : null;
+    this.#welcomed = false;
+    this.#output = null;
+    this.#downSince ||= Date.now();
+    this.#handlers.down({ final, error });
+  }
+}

@@ -1,0 +1,240 @@
+// <session-terminal session="id" [tile]>: one live window on a session.
+//
+// A guest's page sets `guest = {token, name}` before adding it. It fires, bubbling,
+// session:people, session:typing and session:refused.
+
+import { toast } from "../feedback.js";
+import { signInKey } from "../server.js";
+import { Connection } from "./connection.js";
+import { History } from "./history.js";
+import { TerminalInput } from "./input.js";
+import { Scaling } from "./scaling.js";
+import { Search } from "./search.js";
+import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
+
+const FOLLOW = { cols: 0, rows: 0 };
+const MAX_ENLARGEMENT = 1.25;
+const RESIZE_SETTLE_MS = 60;
+// No mouse or focus reports and no cursor, so that a last screen can simply be selected.
+const AT_REST = "\x18\x1b[?1000;1002;1003;1004;25l";
+
+const phone = matchMedia("(max-width: 760px), (pointer: coarse) and (max-height: 500px)");
+const encoder = new TextEncoder();
+
+class SessionTerminal extends HTMLElement {
+  /** The xterm.js Terminal, once it is open. */
+  terminal = null;
+
+  #started = false;
+  #connection;
+  #scaling;
+  #history;
+  #observer;
+  #resizeTimer;
+  #pixelRatio = devicePixelRatio;
+  #self = null; // the session's welcome
+  #sizer = {};
+  #ending = "";
+
+  async connectedCallback() {
+    if (this.#started) return;
+    this.#started = true;
+    await fontLoaded();
+    if (!this.isConnected) return;
+    this.#open();
+    if (!this.#isTile) await accelerate(this.terminal).catch(console.warn);
+    if (!this.isConnected) return;
+    this.#scaling.remeasure();
+    this.#connect();
+  }
+
+  disconnectedCallback() {
+    // A page update may only be moving us, and puts us back before this runs.
+    queueMicrotask(() => {
+      if (this.isConnected) return;
+      clearTimeout(this.#resizeTimer);
+      this.#observer?.disconnect();
+      this.#connection?.close();
+      this.terminal?.dispose();
+    });
+  }
+
+  get #isTile() {
+    return this.hasAttribute("tile");
+  }
+
+  get #sizesSession() {
+    return Boolean(this.#self) && this.#sizer.viewer === this.#self.viewer;
+  }
+
+  /** Tiles, phones and guests scale. They size the session only after Fit. */
+  get #offeredSize() {
+    const automatic = !this.#isTile && !phone.matches && !this.guest;
+    return automatic || this.#sizesSession ? this.#scaling.windowSize : FOLLOW;
+  }
+
+  #part(name) {
+    return this.querySelector(`[data-part=${name}]`);
+  }
+
+  #open() {
+    const terminal = openTerminal(this.#part("screen"), { scrollback: !this.#isTile });
+    this.terminal = terminal;
+    this.#scaling = new Scaling(terminal, this.#part("stage"));
+
+    let find = null;
+    if (!this.#isTile) {
+      const search = new Search(terminal, this.#part("search"));
+      this.#history = new History(terminal, () => this.#connection.control("history"));
+      find = () => {
+        this.#history.fill();
+        search.open();
+      };
+      this.#part("find").addEventListener("click", find);
+      const typingElsewhere = document.querySelector("dialog[open]");
+      if (!phone.matches && !typingElsewhere) terminal.focus();
+    }
+    new TerminalInput(terminal, this.#part("stage"), this.#part("menu"), find);
+    this.#part("stage").addEventListener("click", () => terminal.focus());
+    this.#part("fit").addEventListener("click", () => {
+      this.#connection.control("resize", { ...this.#scaling.windowSize, take: true });
+      if (!phone.matches) terminal.focus();
+    });
+  }
+
+  #connect() {
+    const connection = new Connection(this.getAttribute("session"), {
+      hello: () => ({
+        ...(this.guest ?? { key: signInKey() }),
+        ...this.#offeredSize,
+        scrollback: !this.#isTile,
+      }),
+      output: (bytes, drawn) => {
+        this.terminal.write(bytes, drawn);
+        this.#history?.onOutput();
+      },
+      control: (message) => this.#onControl(message),
+      down: (state) => this.#onDown(state),
+      keysDropped: () => {
+        toast("The connection was away too long, so what you typed meanwhile was not sent.", {
+          problem: true,
+        });
+      },
+    });
+    this.#connection = connection;
+    this.terminal.onData((text) => connection.type(encoder.encode(text)));
+    this.terminal.onBinary((text) =>
+      connection.type(Uint8Array.from(text, (c) => c.charCodeAt(0))),
+    );
+    this.#observer = new ResizeObserver(() => this.#onWindowResize());
+    this.#observer.observe(this.#part("stage"));
+  }
+
+  /** xterm.js draws later than it is written to. This keeps an action in its place among writes. */
+  #inOrder(action) {
+    this.terminal.write("", () => this.isConnected && action());
+  }
+
+  #onControl(message) {
+    switch (message.t) {
+      case "welcome":
+        this.#self = message;
+        this.terminal.options.disableStdin = message.role !== "control";
+        break;
+      case "snapshot":
+        this.#inOrder(() => this.#history?.beforeSnapshot(message.full));
+        this.#onSize(message);
+        break;
+      case "size":
+        this.#onSize(message);
+        break;
+      case "ready":
+        this.#inOrder(() => this.#history?.afterSnapshot());
+        this.#inOrder(() => this.#setState(this.#ending ? "ended" : "live", this.#ending));
+        break;
+      case "exit":
+        this.#onExit(message);
+        break;
+      case "people":
+      case "typing":
+        this.#announce(message.t, { ...message, self: this.#self.viewer });
+        break;
+    }
+  }
+
+  #onSize({ cols, rows, by, viewer }) {
+    this.#sizer = { by, viewer };
+    this.#inOrder(() => {
+      const unchanged = cols === this.terminal.cols && rows === this.terminal.rows;
+      if (!unchanged) this.terminal.resize(cols, rows);
+      this.#rescale();
+    });
+  }
+
+  #onWindowResize() {
+    if (this.#pixelRatio !== devicePixelRatio) {
+      this.#pixelRatio = devicePixelRatio;
+      this.#scaling.remeasure();
+    }
+    // A window that sizes the session is about to get the size it wants, and need not scale.
+    if (!this.#sizesSession) this.#rescale();
+    clearTimeout(this.#resizeTimer);
+    this.#resizeTimer = setTimeout(() => {
+      if (this.#self?.role === "control") this.#connection.control("resize", this.#offeredSize);
+      if (this.dataset.state !== "live") this.#rescale();
+    }, RESIZE_SETTLE_MS);
+  }
+
+  #rescale() {
+    const natural = this.#sizesSession || this.#isTile || this.#ending;
+    this.#scaling.fit(natural ? 1 : MAX_ENLARGEMENT);
+    const { cols, rows } = this.terminal;
+    const who = this.#sizesSession ? "you" : this.#sizer.by;
+    const sizedBy = who && !this.#ending ? `Sized by ${who} · ` : "";
+    this.#part("sizer").textContent = this.#self ? `${sizedBy}${cols} × ${rows}` : "";
+    const window = this.#scaling.windowSize;
+    const fits = this.#sizesSession && window.cols === cols && window.rows === rows;
+    this.#part("fit").hidden = fits || this.terminal.options.disableStdin || !this.#self;
+  }
+
+  #onExit({ status, exitCode }) {
+    this.#ending = {
+      exited: `Exited with code ${exitCode}`,
+      stopped: "Stopped",
+      lost: "Lost: the machine restarted, or the session's keeper was killed",
+    }[status];
+    this.terminal.options.disableStdin = true;
+    this.terminal.write(AT_REST);
+    this.#inOrder(() => {
+      this.#setState("ended", this.#ending);
+      this.#rescale();
+    });
+  }
+
+  #onDown({ final, error }) {
+    this.#announce("people", { people: [] });
+    if (!final) {
+      const why = error && error.code !== "server_stopping" ? `${error.message} ` : "";
+      this.#inOrder(() => this.#setState("away", `${why}Reconnecting…`));
+      return;
+    }
+    const refusal = error ?? { message: "The connection was refused." };
+    this.terminal.options.disableStdin = true;
+    this.#inOrder(() => {
+      this.#setState("ended", [this.#ending, refusal.message].filter(Boolean).join(". "));
+      this.#rescale();
+    });
+    this.#announce("refused", refusal);
+  }
+
+  #setState(state, notice) {
+    this.dataset.state = state;
+    this.#part("notice").textContent = notice;
+  }
+
+  #announce(name, detail) {
+    this.dispatchEvent(new CustomEvent(`session:${name}`, { bubbles: true, detail }));
+  }
+}
+
+customElements.define("session-terminal", SessionTerminal);

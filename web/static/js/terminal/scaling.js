@@ -1,0 +1,69 @@
+// Fitting a terminal of the session's size into the room that this window has for it.
+
+import { FONT_PX } from "./xterm.js";
+
+const MAX_CELLS = 500;
+const MIN_FONT_PX = 6;
+const FONT_STEP_PX = 0.2;
+const SCROLLBAR_PX = 14;
+
+export class Scaling {
+  #terminal;
+  #stage;
+  #naturalCell;
+
+  constructor(terminal, stage) {
+    this.#terminal = terminal;
+    this.#stage = stage;
+    this.remeasure();
+  }
+
+  /** After anything that changes a cell's size: the renderer, or the page's zoom. */
+  remeasure() {
+    this.#terminal.options.fontSize = FONT_PX;
+    this.#naturalCell = { ...this.#cell };
+  }
+
+  /** How many cells this window holds at the natural font size. */
+  get windowSize() {
+    const { width, height } = this.#room;
+    const cells = (room, cell) => Math.min(Math.max(Math.floor(room / cell), 2), MAX_CELLS);
+    return {
+      cols: cells(width, this.#naturalCell.width),
+      rows: cells(height, this.#naturalCell.height),
+    };
+  }
+
+  /**
+   * By font size as far as that goes, since xterm.js misplaces the mouse under a CSS transform.
+   * @param {number} maxScale
+   */
+  fit(maxScale) {
+    const { options, element } = this.#terminal;
+    const wanted = FONT_PX * Math.min(maxScale, this.#scaleToFit(this.#naturalCell));
+    options.fontSize = Math.max(wanted, MIN_FONT_PX);
+    // Cells are whole pixels, so the first guess may be a little too large.
+    while (this.#scaleToFit(this.#cell) < 1 && options.fontSize > MIN_FONT_PX) {
+      options.fontSize -= FONT_STEP_PX;
+    }
+    const rest = this.#scaleToFit(this.#cell);
+    element.style.transform = rest < 1 ? `scale(${rest})` : "";
+  }
+
+  #scaleToFit(cell) {
+    const { width, height } = this.#room;
+    const { cols, rows } = this.#terminal;
+    return Math.min(width / (cols * cell.width), height / (rows * cell.height));
+  }
+
+  get #room() {
+    const scrollbar = this.#terminal.options.scrollback ? SCROLLBAR_PX : 0;
+    const { clientWidth, clientHeight } = this.#stage;
+    return { width: Math.max(clientWidth - scrollbar, 1), height: Math.max(clientHeight, 1) };
+  }
+
+  /** xterm.js has no public name for this; its own fit add-on reads the same. */
+  get #cell() {
+    return this.#terminal._core._renderService.dimensions.css.cell;
+  }
+}

@@ -58,8 +58,8 @@ def excused(difference, recording):
         return recording == "vim" and re.search(
             r'"" width 1 -1 (.*), not "" width 1 \d+ \1$', detail
         )
-    # Viewers are never asked for focus reports, and a snapshot never leaves a frame held.
-    return aspect in {"sendFocusMode", "synchronizedOutputMode"} and detail == "false, not true"
+    # A snapshot never leaves a frame held.
+    return aspect == "synchronizedOutputMode" and detail == "false, not true"
 
 
 def redraws(stream):
@@ -167,7 +167,7 @@ def test_the_comparison_notices_a_damaged_snapshot(xterm, part, damaged, aspect)
 
 
 def test_replayed_queries_are_not_answered_by_xterm(xterm):
-    output = b"".join([*ANSWERED, *UNANSWERED]) + b"\x1b[?1004h\xc2\x9bc\x1b[\x006n"
+    output = b"".join([*ANSWERED, *UNANSWERED]) + b"\xc2\x9bc\x1b[\x006n"
     assert len(xterm.replies(output)) > 15
 
     screen = Witness()

@@ -61,7 +61,7 @@ def test_a_title_is_never_typed_back():
 
 
 def test_modes_that_make_a_terminal_speak_are_taken_out_from_among_others():
-    forwarded, *_ = play([b"\x1b[?2048;2004;1004;2031;1h"])
+    forwarded, *_ = play([b"\x1b[?2048;2004;2031;1h"])
     assert forwarded == b"\x1b[?2004h\x1b[?1h"
 
 

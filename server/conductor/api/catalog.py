@@ -39,7 +39,11 @@ def list_agents(catalog: TheCatalog) -> CatalogAnswer:
     """The agents, and whether each one's program is installed."""
     return CatalogAnswer(
         agents=[
-            AgentAnswer(**agent.model_dump(exclude={"name"}), name=agent.title, available=is_installed(agent))
+            AgentAnswer(
+                **agent.model_dump(exclude={"name"}),
+                name=agent.title,
+                available=is_installed(agent),
+            )
             for agent in catalog
         ]
     )

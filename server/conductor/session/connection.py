@@ -68,8 +68,7 @@ class Connection:
                 self.viewer.outbox.acknowledge(protocol.whole_number(message, "bytes"))
                 self.viewer.wake.set()
             case "history":
-                self.viewer.outbox.want_history()
-                self.viewer.wake.set()
+                self.viewer.refresh(full=True)
             case "resize":
                 self._require_control("resize")
                 self.viewer.window = protocol.parse_size(message)

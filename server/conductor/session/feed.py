@@ -3,7 +3,7 @@
 import asyncio
 
 from conductor import protocol
-from conductor.protocol import SNAPSHOT_PREFIX, Message
+from conductor.protocol import SNAPSHOT_PREFIX, Message, Size
 from conductor.session.audience import Audience
 from conductor.session.outbox import Phase, output_frames
 from conductor.session.state import State
@@ -11,6 +11,10 @@ from conductor.session.viewer import Viewer
 from conductor.terminal.client import KeeperClient
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import Snapshot
+
+RESIZE_SETTLE_S = 0.3
+
+_NOBODY = {"by": "", "viewer": ""}
 
 
 class Feed:
@@ -22,19 +26,20 @@ class Feed:
         self._keeper = keeper
         self._folder = folder
         self._asked: set[bool] = set()  # which snapshots are on their way: full, screen-only
-        self.sizer: Message = {"by": "", "viewer": ""}
+        self._sizer = _NOBODY
         self.last: Snapshot | None = None  # of an ended session, while anyone watches it
 
     def output(self, data: bytes) -> None:
         for frame in output_frames(data):
             self._put(frame)
 
-    def resized(self, sizer: Message | None) -> None:
-        self.sizer = {
-            "by": sizer["name"] if sizer else "",
-            "viewer": sizer["viewer"] if sizer else "",
-        }
-        self._put(protocol.control("size", **self._state.size._asdict(), **self.sizer))
+    def resize(self, size: Size, sizer: Message | None) -> None:
+        changed, self._state.size = size != self._state.size, size
+        self._sizer = {"by": sizer["name"], "viewer": sizer["viewer"]} if sizer else _NOBODY
+        self._put(protocol.control("size", **size._asdict(), **self._sizer))
+        for viewer in self._audience:
+            if changed and viewer.outbox.phase is Phase.LIVE:  # no two terminals rewrap alike
+                viewer.refresh(full=viewer.scrollback, after_s=RESIZE_SETTLE_S)
 
     def _put(self, frame: bytes) -> None:
         for viewer in self._audience:
@@ -43,8 +48,6 @@ class Feed:
 
     async def repaint(self, viewer: Viewer) -> None:
         """See to it that a viewer that is behind gets a snapshot."""
-        if delay := viewer.outbox.snapshot_delay():
-            await asyncio.sleep(delay)
         if not self._state.running:
             viewer.outbox.put_snapshot(self._frames(await self._last_screen()))
             return
@@ -80,5 +83,5 @@ class Feed:
 
     def _frames(self, snapshot: Snapshot) -> list[bytes]:
         full, cols, rows, data = snapshot
-        head = protocol.control("snapshot", full=full, cols=cols, rows=rows, **self.sizer)
+        head = protocol.control("snapshot", full=full, cols=cols, rows=rows, **self._sizer)
         return [head, *output_frames(data)]

@@ -18,7 +18,6 @@ WINDOW_S = 0.05  # the window holds what the viewer has lately drawn in this tim
 SKIP_BYTES = 64 * 1024
 SKIP_AGE_S = 0.15
 MAX_QUEUE_BYTES = 16 * 1024 * 1024  # the frames themselves are shared by all viewers
-HISTORY_EVERY_S = 1.0
 
 _READY = control("ready")
 
@@ -42,7 +41,6 @@ class Outbox:
         self._sent = self._acked = 0
         self._window = MIN_WINDOW_BYTES
         self._measured_at, self._measured_acked = clock(), 0
-        self._history_at = float("-inf")
 
     # Filling
 
@@ -71,10 +69,6 @@ class Outbox:
         self._live.clear()
         self._live_bytes = 0
         self.phase = Phase.BEHIND
-
-    def want_history(self) -> None:
-        self.wants_scrollback = True
-        self.fall_behind()
 
     def acknowledge(self, total: int) -> None:
         self._acked = max(self._acked, min(total, self._sent))
@@ -113,14 +107,6 @@ class Outbox:
         """A snapshot is taken only when it can be sent at once, so that it is still fresh."""
         return self.phase is Phase.BEHIND and not self._snapshot and self._has_room
 
-    def snapshot_delay(self) -> float:
-        """Full snapshots keep a keeper busy, so one viewer gets only so many."""
-        if not self.wants_scrollback:
-            return 0
-        now = self._clock()
-        self._history_at = max(now, self._history_at + HISTORY_EVERY_S)
-        return self._history_at - now
-
     @property
     def _has_room(self) -> bool:
         return self._sent - self._acked < self._window
@@ -138,5 +124,11 @@ class Outbox:
 
 
 def output_frames(data: bytes) -> Iterator[bytes]:
-    for start in range(0, len(data), MAX_OUTPUT_BYTES):
-        yield OUTPUT + data[start : start + MAX_OUTPUT_BYTES]
+    """Cut between characters: xterm.js loses some that arrive in two writes."""
+    start = 0
+    while start < len(data):
+        end = start + MAX_OUTPUT_BYTES
+        while end < len(data) and data[end] & 0xC0 == 0x80:
+            end -= 1
+        yield OUTPUT + data[start:end]
+        start = end

@@ -200,8 +200,7 @@ class Session:
         self._feed.start_over(output_missed=True)
 
     def on_size(self, size: Size, sizer: Message | None) -> None:
-        self.state.size = size
-        self._feed.resized(sizer)
+        self._feed.resize(size, sizer)
         if not self._reached.is_set():  # a keeper states its size as soon as it is attached
             self._wanted_size = size
             self._sizing.restore(sizer)

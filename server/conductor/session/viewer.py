@@ -12,6 +12,8 @@ from conductor.protocol import Hello
 from conductor.session.grant import Grant
 from conductor.session.outbox import Outbox
 
+REFRESH_EVERY_S = 1.0
+
 
 class Disconnected(Exception):
     pass
@@ -51,7 +53,10 @@ class Viewer:
         # Others see the id, so it must not reveal `resume`; and no other link can claim it.
         identity = f"{grant.id}:{self.resume}".encode(errors="replace")
         self.id = hashlib.sha256(identity).hexdigest()[:16]
+        self.scrollback = hello.scrollback
         self.outbox = Outbox(scrollback=hello.scrollback)
+        self._refreshing: asyncio.TimerHandle | None = None
+        self._refreshed_at = float("-inf")
         self.typed = 0
         self.typing_shown_at = float("-inf")
         self.wake = asyncio.Event()  # set when the outbox may have something to send
@@ -62,6 +67,20 @@ class Viewer:
 
     def tell(self, topic: str, frame: bytes) -> None:
         self.outbox.notify(topic, frame)
+        self.wake.set()
+
+    def refresh(self, *, full: bool, after_s: float = 0) -> None:
+        """Plan a fresh snapshot. A full one keeps the keeper busy, so they are spaced out."""
+        if self._refreshing:
+            self._refreshing.cancel()
+        loop = asyncio.get_running_loop()
+        due = max(loop.time() + after_s, self._refreshed_at + REFRESH_EVERY_S)
+        self._refreshing = loop.call_at(due, self._refresh_now, full)
+
+    def _refresh_now(self, full: bool) -> None:
+        self._refreshed_at = asyncio.get_running_loop().time()
+        self.outbox.wants_scrollback |= full
+        self.outbox.fall_behind()
         self.wake.set()
 
     def evict(self, reason: ConductorError) -> None:

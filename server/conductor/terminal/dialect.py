@@ -14,12 +14,11 @@ ALTERNATE_SCREENS = (1049, 1047, 47)
 MOUSE_PROTOCOLS = (9, 1000, 1002, 1003)
 MOUSE_ENCODINGS = (1006, 1016)
 CURSOR_BLINK = 12
-FOCUS_REPORTS = 1004
 
 ANSI_MODES = frozenset({4, 20})
 PRIVATE_MODES = frozenset(
-    {1, 6, 7, 25, 45, 66, 1048, 2004, 2026}
-    | {CURSOR_BLINK, FOCUS_REPORTS, *ALTERNATE_SCREENS, *MOUSE_PROTOCOLS, *MOUSE_ENCODINGS}
+    {1, 6, 7, 25, 45, 66, 1004, 1048, 2004, 2026}
+    | {CURSOR_BLINK, *ALTERNATE_SCREENS, *MOUSE_PROTOCOLS, *MOUSE_ENCODINGS}
 )
 
 # A viewer carries out a count one step at a time, so a huge one would hang it.
@@ -117,9 +116,7 @@ class Dialect:
             if number in rivals:  # only one holds at a time, and resetting any resets it
                 for rival in rivals:
                     self._emulator.mark_mode(rival, False)
-        self._apply(sequence)
-        # xterm.js reports its focus as soon as it is asked to, and would at every snapshot.
-        return b"" if number == FOCUS_REPORTS else sequence
+        return self._apply(sequence)
 
     def _switch_screens(self, sequence: bytes) -> bytes:
         """The alternate screen is always entered blank, as in xterm.js, whichever mode is used."""

@@ -27,6 +27,8 @@ from conductor.terminal.keyboard import Keyboard
 from conductor.terminal.program import Program
 from conductor.terminal.screen import Screen
 
+READ_BYTES = 4096  # all that a PTY gives at once
+BATCH_READS = 32
 BATCH_BYTES = 60 * 1024
 BATCH_S = 0.004  # output is forwarded at most this often, unless it fills a batch or echoes a key
 SHORT_READ_BYTES = 256  # after a read this short the PTY is taken to be empty
@@ -34,6 +36,8 @@ RECEIPT_S = 0.05
 RECEIPT_BYTES = 16 * 1024
 UNSENT_BYTES = 256 * 1024  # with this much unsent, the program waits for the server...
 STALL_S = 1.0  # ...but no longer than this: then the server misses output, and is told so
+COMPACT_BYTES = 64 * 1024  # after this much output...
+QUIET_S = 0.5  # ...and this long a pause, the scrollback is packed
 STOP_GRACE_S = 3.0
 STOP_POLL_S = 0.05
 FAREWELL_S = 5.0
@@ -87,6 +91,7 @@ class Keeper:
         self._pty_open = True
         self._batch = bytearray()
         self._next_batch_at = 0.0
+        self._uncompacted = 0
         self._timers: dict[Callable[[], None], float] = {}
 
         self._kill_at: float | None = None  # set once a stop has begun
@@ -165,12 +170,13 @@ class Keeper:
                 self._later(wait, self._forward)
 
     def _read(self, enough: int = SHORT_READ_BYTES) -> None:
+        """Emulate each read as it comes: a PTY holds little, and the program refills it meanwhile."""
         try:
-            while len(self._batch) < BATCH_BYTES:
-                data = os.read(self._program.fd, BATCH_BYTES - len(self._batch))
-                self._batch += data
+            for _ in range(BATCH_READS):
+                data = os.read(self._program.fd, READ_BYTES)
+                self._batch += self._screen.feed(data)
                 self._pty_open = bool(data)
-                if len(data) < enough:
+                if len(data) < enough or len(self._batch) >= BATCH_BYTES:
                     return
         except BlockingIOError:
             pass
@@ -178,16 +184,21 @@ class Keeper:
             self._pty_open = False
 
     def _forward(self) -> None:
-        """Put the batch on the screen, and send on whatever came of it."""
         if self._batch:
-            output = self._screen.feed(bytes(self._batch))
-            if output and not self._skipping:
-                self._tell(wire.frame(wire.OUTPUT, output))
+            if not self._skipping:
+                self._tell(wire.frame(wire.OUTPUT, self._batch))
+            self._uncompacted += len(self._batch)
+            if self._uncompacted > COMPACT_BYTES:
+                self._timers[self._compact] = time.monotonic() + QUIET_S
             self._batch.clear()
             self._next_batch_at = time.monotonic() + BATCH_S
-            self._timers.pop(self._forward, None)
+        self._timers.pop(self._forward, None)
         if self._journal.last > self._journal_sent and not self._skipping:
             self._send_journal()
+
+    def _compact(self) -> None:
+        self._uncompacted = 0
+        self._screen.compact()
 
     def _send_journal(self) -> None:
         if self._follower:
@@ -327,8 +338,6 @@ class Keeper:
         self._ended = True
         for _ in range(LAST_BATCHES):
             self._read(enough=1)
-            if not self._batch:
-                break
             self._forward()
         self._pty_open = False
         exit_code = None if status == "lost" else self._program.exit_code

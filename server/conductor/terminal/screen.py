@@ -3,14 +3,12 @@
 import io
 from collections.abc import Callable
 
-from conductor.protocol import SNAPSHOT_PREFIX
+from conductor.protocol import MAX_CELLS, SNAPSHOT_PREFIX
 from conductor.terminal import queries, signals
 from conductor.terminal.dialect import Dialect, osc
 from conductor.terminal.ghostty import Emulator
 from conductor.terminal.sequences import Splitter
 from conductor.terminal.snapshot import repaint
-
-MAX_SIDE_CELLS = 500
 
 
 class Screen:
@@ -125,7 +123,5 @@ class Screen:
 
 
 def _check_size(cols: int, rows: int) -> None:
-    if not (1 <= cols <= MAX_SIDE_CELLS and 1 <= rows <= MAX_SIDE_CELLS):
-        raise ValueError(
-            f"A terminal has 1 to {MAX_SIDE_CELLS} columns and rows, not {cols} by {rows}."
-        )
+    if not (1 <= cols <= MAX_CELLS and 1 <= rows <= MAX_CELLS):
+        raise ValueError(f"A terminal has 1 to {MAX_CELLS} columns and rows, not {cols} by {rows}.")

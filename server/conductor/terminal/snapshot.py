@@ -12,7 +12,7 @@ _CURSOR_VISIBLE = 25
 _SWITCH_SCREENS = 47  # neither clears a screen nor touches its saved cursor
 
 # Synchronized output (2026) is left out: a frame that was never finished would hide the snapshot.
-_OFF_AFTER_RESET = (1, 45, 66, 2004, *MOUSE_PROTOCOLS, *MOUSE_ENCODINGS)
+_OFF_AFTER_RESET = (1, 45, 66, 1004, 2004, *MOUSE_PROTOCOLS, *MOUSE_ENCODINGS)
 
 _END_LINK = "\x1b]8;;\x1b\\"
 _PLAIN_CHARSETS = "\x1b(B\x1b)B\x1b*B\x1b+B\x0f"

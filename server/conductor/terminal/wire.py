@@ -55,7 +55,7 @@ class Snapshot(NamedTuple):
         return cls(full, cols, rows, payload[SNAPSHOT_HEAD.size :])
 
 
-def frame(kind: int, payload: bytes) -> bytes:
+def frame(kind: int, payload: bytes | bytearray) -> bytes:
     return HEAD.pack(kind, len(payload)) + payload
 
 

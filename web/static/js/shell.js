@@ -51,6 +51,7 @@ document.addEventListener("htmx:after:settle", ({ target }) => {
 dialog.addEventListener("close", () => {
   if (dialog.open) return;
   dialog.replaceChildren();
+  document.querySelector("session-terminal:not([tile])")?.focus();
   watchView();
 });
 

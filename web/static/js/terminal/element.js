@@ -13,6 +13,7 @@ import { Search } from "./search.js";
 import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
 
 const FOLLOW = { cols: 0, rows: 0 };
+const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 const MAX_ENLARGEMENT = 1.25;
 const RESIZE_SETTLE_MS = 60;
 // No mouse or focus reports and no cursor, so that a last screen can simply be selected.
@@ -35,6 +36,7 @@ class SessionTerminal extends HTMLElement {
   #self = null; // the session's welcome
   #sizer = {};
   #ending = "";
+  #repainting = false;
 
   async connectedCallback() {
     if (this.#started) return;
@@ -57,6 +59,11 @@ class SessionTerminal extends HTMLElement {
       this.#connection?.close();
       this.terminal?.dispose();
     });
+  }
+
+  /** Except on a phone, where that would raise the keyboard. */
+  focus() {
+    if (!phone.matches) this.terminal?.focus();
   }
 
   get #isTile() {
@@ -91,14 +98,13 @@ class SessionTerminal extends HTMLElement {
         search.open();
       };
       this.#part("find").addEventListener("click", find);
-      const typingElsewhere = document.querySelector("dialog[open]");
-      if (!phone.matches && !typingElsewhere) terminal.focus();
+      this.focus();
     }
     new TerminalInput(terminal, this.#part("stage"), this.#part("menu"), find);
     this.#part("stage").addEventListener("click", () => terminal.focus());
     this.#part("fit").addEventListener("click", () => {
       this.#connection.control("resize", { ...this.#scaling.windowSize, take: true });
-      if (!phone.matches) terminal.focus();
+      this.focus();
     });
   }
 
@@ -122,7 +128,11 @@ class SessionTerminal extends HTMLElement {
       },
     });
     this.#connection = connection;
-    this.terminal.onData((text) => connection.type(encoder.encode(text)));
+    this.terminal.onData((text) => {
+      // One window speaks for the focus, and a repaint is no change of it.
+      if (FOCUS_REPORTS.includes(text) && (this.#repainting || !this.#sizesSession)) return;
+      connection.type(encoder.encode(text));
+    });
     this.terminal.onBinary((text) =>
       connection.type(Uint8Array.from(text, (c) => c.charCodeAt(0))),
     );
@@ -142,15 +152,21 @@ class SessionTerminal extends HTMLElement {
         this.terminal.options.disableStdin = message.role !== "control";
         break;
       case "snapshot":
-        this.#inOrder(() => this.#history?.beforeSnapshot(message.full));
+        this.#inOrder(() => {
+          this.#repainting = true;
+          this.#history?.beforeSnapshot(message.full);
+        });
         this.#onSize(message);
         break;
       case "size":
         this.#onSize(message);
         break;
       case "ready":
-        this.#inOrder(() => this.#history?.afterSnapshot());
-        this.#inOrder(() => this.#setState(this.#ending ? "ended" : "live", this.#ending));
+        this.#inOrder(() => {
+          this.#repainting = false;
+          this.#history?.afterSnapshot();
+          this.#setState(this.#ending ? "ended" : "live", this.#ending);
+        });
         break;
       case "exit":
         this.#onExit(message);

@@ -23,6 +23,7 @@ CONDUCTOR = str(Path(sys.executable).with_name("conductor"))
 STUBS = [
     {"id": "sh", "name": "Stub", "command": ["/bin/sh", "-c"], "allowArgs": True},
     {"id": "python", "command": [sys.executable, "-S", "-u", "-c"], "allowArgs": True},
+    {"id": "script", "command": ["./saved-on-windows.sh"]},
 ]
 PYTHON_PRELUDE = "import os, select, signal, sys, time, tty\n"
 
@@ -127,8 +128,12 @@ class Server:
     def __exit__(self, *_):
         self.close_viewers()
         try:
-            if self.process and self.process.poll() is None:
-                self.api.post("/api/shutdown", json={"sessions": True})
+            if (
+                self.process
+                and self.process.poll() is None
+                and (self.data / "server.sock").exists()
+            ):
+                self.over_socket("POST", "/api/shutdown", {"sessions": True})
                 self.wait()
             elif self.keepers() or (self.data / "server.sock").exists():
                 self.run("shutdown", "--sessions")
@@ -139,7 +144,9 @@ class Server:
                     process.kill()
             if self.process:
                 self.kill()
-        assert not self.log.exists() or "Traceback" not in self.log.read_text(), self.log.read_text()
+        assert not self.log.exists() or "Traceback" not in self.log.read_text(), (
+            self.log.read_text()
+        )
 
     # Its API
 
@@ -199,7 +206,9 @@ class Server:
             raise AssertionError(f"{text!r} is not in:\n{self.screen(session)}") from None
 
     def ended(self, session):
-        return eventually(lambda: (s := self.session(session))["status"] != "running" and s, "an end")
+        return eventually(
+            lambda: (s := self.session(session))["status"] != "running" and s, "an end"
+        )
 
     def size(self, session):
         facts = self.session(session)
@@ -210,9 +219,9 @@ class Server:
         assert response.status_code == 201, response.text
         return response.json()
 
-    def connect(self, session, **options):
+    def connect(self, session, path="/ws/sessions/", **options):
         """A connection that has not said hello."""
-        self.viewers.append(Viewer(f"ws://127.0.0.1:{self.port}/ws/sessions/{session}", **options))
+        self.viewers.append(Viewer(f"ws://127.0.0.1:{self.port}{path}{session}", **options))
         return self.viewers[-1]
 
     def view(self, session, token=None, **hello):

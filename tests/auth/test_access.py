@@ -1,0 +1,111 @@
+"""Every route, tried by everyone who is not its owner."""
+
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from conductor.app import routes
+
+OPEN = {
+    "GET /",
+    "GET /api/health",
+    "GET /join/{link_id}",
+    "GET /openapi.json",
+    "GET /sign-in",
+    "GET /wall",
+}
+OWN_SESSION = {
+    "GET /api/whoami",
+    "GET /api/sessions/{session_id}",
+    "GET /api/sessions/{session_id}/screen",
+}
+# Beside the open ones. A route that is in none of these sets is the owner's alone.
+ALLOWED = {
+    "nobody": set(),
+    "wrong token": set(),
+    "revoked link": set(),
+    "other session's link": {"GET /api/whoami"},
+    "view link": OWN_SESSION | {"GET /api/join/{link_id}"},
+    "control link": OWN_SESSION,
+    "agent": OWN_SESSION,
+}
+ROUTES = sorted(
+    f"{method} {route.path}"
+    for route in iter_route_contexts(routes().routes)
+    for method in route.methods or ()
+    if method != "HEAD"
+)
+
+
+@pytest.fixture
+def scene(server):
+    session = server.sh("echo token $CONDUCTOR_NOTIFY_TOKEN; read x")
+    view, revoked = server.link(session), server.link(session, "control")
+    server.api.delete(f"/api/sessions/{session}/links/{revoked['id']}")
+    tokens = {
+        "nobody": None,
+        "wrong token": "wrong",
+        "revoked link": revoked["token"],
+        "other session's link": server.link(server.shell(), "control")["token"],
+        "view link": view["token"],
+        "control link": server.link(session, "control")["token"],
+        "agent": server.shows(session, "token").split()[1],
+    }
+    return {"session_id": session, "link_id": view["id"]}, tokens
+
+
+def test_each_caller_reaches_only_its_own_routes(server, scene):
+    names, tokens = scene
+    assert len(ROUTES) > 30
+    for who, token in tokens.items():
+        reached = set()
+        for route in ROUTES:
+            method, path = route.format(**names).split()
+            status = server.request(token, method, path).status_code
+            if status not in (401, 403, 303):  # 303 leads a browser to the sign-in page
+                reached.add(route)
+        assert reached == OPEN | ALLOWED[who], who
+    assert server.session(names["session_id"])["status"] == "running"
+
+
+def test_each_caller_on_the_two_websockets(server, scene):
+    names, tokens = scene
+    roles = {"view link": "view", "control link": "control", "agent": "view"}
+    for who, token in tokens.items():
+        refusal = 4401 if who in ("nobody", "wrong token") else 4403
+        viewer = server.connect(names["session_id"]).hello(token)
+        if who in roles:
+            assert viewer.expect("welcome")["role"] == roles[who]
+        else:
+            assert viewer.closed()[0] == refusal, who
+            assert not viewer.output
+        assert server.connect("", path="/ws/page").hello(token).closed()[0] == refusal, who
+
+
+def test_on_the_local_socket_no_token_is_the_owner_and_a_token_is_only_itself(server, scene):
+    _, tokens = scene
+    assert server.over_socket("GET", "/api/sessions")[0] == 200
+    assert server.over_socket("GET", "/api/sessions", token=tokens["agent"])[0] == 403
+    assert server.over_socket("GET", "/api/sessions", token="wrong")[0] == 401
+
+
+def test_no_secret_is_in_the_log_a_command_line_or_the_database(server, scene):
+    _, tokens = scene
+    command_lines = " ".join(word for keeper in server.keepers() for word in keeper.cmdline())
+    for token in (server.token, *filter(None, tokens.values())):
+        assert token not in server.log.read_text() + command_lines
+    stored = b"".join(file.read_bytes() for file in server.data.glob("conductor.db*"))
+    assert tokens["agent"].encode() not in stored
+    assert server.token.encode() not in stored
+
+
+def test_openapi_describes_every_api_route(server):
+    paths = server.api.get("/openapi.json").json()["paths"]
+    described = {
+        f"{method.upper()} {path}"
+        for path, methods in paths.items()
+        for method, operation in methods.items()
+        if operation.get("description")
+    }
+    assert described == {route for route in ROUTES if re.match(r"\w+ /api/", route)}

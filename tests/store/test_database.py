@@ -1,0 +1,36 @@
+import sqlite3
+from contextlib import closing
+
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+from sqlmodel import SQLModel
+
+import conductor.app  # noqa: F401 (declares every table)
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares(server):
+    engine = create_engine(f"sqlite:///{server.data}/conductor.db")
+    with engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+    engine.dispose()
+
+
+def test_a_newer_releases_database_is_left_alone(new_server):
+    server = new_server().start()
+    server.stop()
+    with closing(sqlite3.connect(server.data / "conductor.db")) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    result = server.run("serve", "--listen", "127.0.0.1:0")
+    assert result.returncode == 1
+    assert "was written by a newer Conductor" in result.stderr
+
+
+def test_a_file_that_is_no_database_is_named_and_kept(new_server):
+    server = new_server()
+    server.data.mkdir()
+    (server.data / "conductor.db").write_text("my notes\n" * 200)
+    result = server.run("serve", "--listen", "127.0.0.1:0")
+    assert result.stderr.startswith(f"conductor: Cannot use {server.data}/conductor.db")
+    assert (server.data / "conductor.db").read_text() == "my notes\n" * 200

@@ -30,7 +30,10 @@ class Viewer {
     this.terminal = new Terminal({ cols, rows, allowProposedApi: true, scrollback: 10000 });
     this.terminal.loadAddon(new Unicode11Addon());
     this.terminal.unicode.activeVersion = "11";
-    this.terminal.onData((reply) => this.replies.push(reply));
+    this.terminal.onData((reply) => {
+      // A focus report answers nothing, and the page lets only one window's through.
+      if (reply !== "\x1b[O") this.replies.push(reply);
+    });
     this.terminal.onTitleChange((title) => (this.title = title));
     this.core = this.terminal._core;
     const input = this.core._inputHandler;

@@ -1,0 +1,88 @@
+# Every target sets up what it needs. To start: Python 3.11 or later, git and make.
+
+PYTHON ?= python3
+WORKERS ?= 3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n $(WORKERS)
+
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5
+BIOME := @biomejs/biome@2.6.11
+NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
+
+# $(call venv,FOLDER) and $(call install,FOLDER,WHAT), through uv where there is one.
+ifneq ($(shell command -v uv),)
+venv = uv venv --quiet --python '>=3.11' $(1)
+install = uv pip install --quiet --python $(1) --constraints constraints.txt $(2)
+else
+venv = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Conductor needs \
+	Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")' && $(PYTHON) -m venv $(1)
+install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
+	--constraint constraints.txt $(2)
+endif
+
+.PHONY: run test test-real test-full lint bench vendor pins chromium installed-copies
+
+run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
+	$(BIN)/conductor serve --open $(ARGS)
+
+test: chromium  ## Stub agents, a real server and a real browser.
+	$(PYTEST) $(ARGS)
+
+test-real: chromium .cache/agents/.done installed-copies  ## Real agents and installations.
+	$(BIN)/python -m tests.support.offline $(PYTEST) -m 'real and not full' $(ARGS)
+
+test-full: chromium .cache/agents/.done  ## The long matrices.
+	$(BIN)/python -m tests.support.offline $(PYTEST) -m full $(ARGS)
+
+lint: .venv/.tools .cache/biome/.done
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/djlint --lint web/templates
+	.cache/biome/node_modules/.bin/biome ci --error-on-warnings
+
+bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
+	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
+
+vendor: .venv/.product
+	$(BIN)/python scripts/vendor.py
+
+pins:  ## Needs uv.
+	echo '# The versions that are tested. `make pins` writes this file.' > constraints.new
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
+		--no-annotate pyproject.toml >> constraints.new
+	mv constraints.new constraints.txt
+
+# Set-up
+
+$(BIN)/python:
+	$(call venv,.venv)
+
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/python
+	@echo 'Installing Conductor into .venv'
+	@$(call install,.venv,--editable .)
+	@touch $@
+
+.venv/.tools: pyproject.toml constraints.txt | $(BIN)/python
+	$(call install,.venv,--editable '.[dev]')
+	touch $@ .venv/.product
+
+chromium: .venv/.tools
+	$(BIN)/python -m tests.support.chromium
+
+.cache/agents/.done: Makefile
+	$(NPM_INSTALL) $(@D) $(AGENTS)
+	touch $@
+
+.cache/biome/.done: Makefile
+	$(NPM_INSTALL) $(@D) $(BIOME)
+	touch $@
+
+installed-copies: .venv/.tools
+	rm -rf .cache/installed
+	$(BIN)/hatchling build --target wheel --directory .cache/installed
+	$(call venv,.cache/installed/wheel)
+	$(call install,.cache/installed/wheel,.cache/installed/*.whl)
+	$(call venv,.cache/installed/git)
+	$(call install,.cache/installed/git,"git+file://$(CURDIR)")

@@ -1,0 +1,28 @@
+"""Copies installed outside the checkout, which `make test-real` makes."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+INSTALLED = Path(__file__).parents[2] / ".cache/installed"
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, source):
+    programs = INSTALLED / source / "bin"
+    server = new_server(command=str(programs / "conductor")).start()
+    where = [
+        programs / "python",
+        "-I",
+        "-c",
+        "import conductor.paths as p; print(p.shipped('web'))",
+    ]
+    assert subprocess.check_output(where, text=True, env={}).startswith(str(INSTALLED / source))
+
+    owner = sign_in(server)
+    owner.launch("Shell")
+    owner.terminal.prompt("echo in''stalled")
+    owner.terminal.shows("installed")
+    assert server.run("doctor").returncode == 0

@@ -1,0 +1,142 @@
+import hashlib
+
+import pytest
+from playwright.sync_api import expect
+
+from e2e.workbench import received, recorder
+from tests.support.waiting import eventually
+
+
+def test_shift_enter_does_not_submit(server, owner):
+    owner.open(session := recorder(server))
+    for key in ("Shift+Enter", "Enter", "."):
+        owner.keyboard.press(key)
+    assert received(server, session, ".") == b"\x1b\r\r"
+
+
+def test_composed_text_arrives_once(server, owner):
+    owner.open(session := recorder(server))
+    ime = owner.page.context.new_cdp_session(owner.page)
+    for length in range(1, 6):
+        composing = {"text": "nihao"[:length], "selectionStart": length, "selectionEnd": length}
+        ime.send("Input.imeSetComposition", composing)
+    enter = {"type": "rawKeyDown", "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 229}
+    ime.send("Input.dispatchKeyEvent", enter)
+    ime.send("Input.insertText", {"text": "你好"})
+    assert received(server, session, "你好") == b""
+    owner.keyboard.type(".")
+    assert received(server, session, ".") == "你好".encode()
+
+
+def test_wide_characters_take_two_cells(server, owner):
+    terminal = owner.open(server.sh("printf '漢🙂🧪x'; read x")).shows("x")
+    assert terminal.read("terminal.buffer.active.cursorX") == 7
+
+
+def test_search_finds_what_has_scrolled_away(server, owner):
+    terminal = owner.open(server.sh("echo needle; seq 300; echo needle; seq 300; read x"))
+    terminal.shows("300")
+    owner.keyboard.press("Control+Shift+F")
+    owner.keyboard.type("needle")
+    expect(terminal.element.locator("output")).to_have_text("2 of 2")
+    owner.keyboard.press("Enter")
+    expect(terminal.element.locator("output")).to_have_text("1 of 2")
+    terminal.shows("needle")
+    owner.keyboard.press("Escape")
+    expect(terminal.element.locator("textarea")).to_be_focused()
+
+
+def test_a_url_opens_in_a_new_tab(server, owner):
+    address = f"{server.url}/api/health"
+    terminal = owner.open(server.sh(f"echo see {address}; read x")).shows(address)
+    owner.mouse.move(*terminal.point(10, 0), steps=3)
+    expect(terminal.element.locator(".xterm-cursor-pointer")).to_be_visible()
+    with owner.page.context.expect_page() as opened:
+        owner.mouse.click(*terminal.point(10, 0))
+    opened.value.wait_for_url(address)
+    assert opened.value.evaluate("window.opener") is None
+
+
+def test_ctrl_c_copies_a_selection_and_otherwise_interrupts(server, owner):
+    terminal = owner.open(session := recorder(server))
+    owner.mouse.dblclick(*terminal.shows("READY").point(2, 0))
+    owner.keyboard.press("Control+C")
+    eventually(lambda: owner.clipboard() == "READY")
+    owner.keyboard.press("Control+C")
+    owner.keyboard.type(".")
+    assert received(server, session, ".") == b"\x03"
+
+
+@pytest.mark.parametrize("keys", ["Control+V", "Control+Shift+V", "Shift+Insert"])
+def test_a_paste_cannot_leave_its_brackets(server, owner, keys):
+    owner.open(session := recorder(server, b"\x1b[?2004h"))
+    owner.fill_clipboard("a\x1b[201~\x03b\r\nc")
+    owner.keyboard.press(keys)
+    assert received(server, session, "\x1b[201~") == b"\x1b[200~a[201~b\rc"
+
+
+def test_right_click_copies_or_pastes_and_with_shift_opens_a_menu(server, owner):
+    terminal = owner.open(session := recorder(server)).shows("READY")
+    owner.mouse.dblclick(*terminal.point(2, 0))
+    owner.mouse.click(*terminal.point(2, 0), button="right")
+    eventually(lambda: owner.clipboard() == "READY")
+    owner.mouse.click(*terminal.point(9, 9), button="right")
+    assert received(server, session, "READY") == b""
+
+    terminal.element.click(button="right", modifiers=["Shift"])
+    owner.page.get_by_role("menuitemcheckbox", name="Right-click pastes").click()
+    expect(owner.page.get_by_role("menu")).to_be_hidden()
+    terminal.element.click(button="right")
+    owner.page.get_by_role("menuitem", name="Select all").click()
+    assert terminal.read("terminal.getSelection()").startswith("READY")
+
+
+def test_a_paste_of_a_mebibyte_arrives_whole(server, owner):
+    text = "aé漢🙂 012345" * 61681
+    session = server.python(f"""
+        import hashlib
+        tty.setraw(0)
+        print("READY")
+        data = b""
+        while len(data) < {len(text.encode())}:
+            data += os.read(0, 4096)
+        print(hashlib.sha256(data).hexdigest())
+        os.read(0, 1)
+    """)
+    terminal = owner.open(session)
+    owner.fill_clipboard(text)
+    owner.keyboard.press("Control+V")
+    terminal.shows(hashlib.sha256(text.encode()).hexdigest())
+
+
+def test_only_the_window_that_sizes_a_session_reports_its_focus(server, owner, sign_in):
+    session = recorder(server, b"\x1b[?1004h")
+    owner.open(session)
+    other = sign_in(server)
+    other.open(session)
+    owner.keyboard.type("(")
+    before = received(server, session, "(")
+    for window in (other, owner):
+        window.page.get_by_label("Filter sessions").focus()
+    assert received(server, session, "\x1b[O") == before + b"("
+
+
+def test_with_a_gpu_it_draws_with_webgl_and_survives_losing_it(server, owner):
+    # The software renderer stands in for a GPU, under a name that the page does not refuse.
+    owner.page.add_init_script("""
+        const {getContext} = HTMLCanvasElement.prototype;
+        HTMLCanvasElement.prototype.getContext = function (kind, options) {
+          const context = getContext.call(this, kind, {...options, failIfMajorPerformanceCaveat: false});
+          if (kind === "webgl2") window.gl = context;
+          return context;
+        };
+        const {getParameter} = WebGL2RenderingContext.prototype;
+        WebGL2RenderingContext.prototype.getParameter = function (name) {
+          return name === 0x9246 ? "A GPU" : getParameter.call(this, name);
+        };
+    """)
+    terminal = owner.open(server.sh("echo drawn; read x"))
+    expect(terminal.element.locator(".xterm-rows")).to_have_count(0)
+    assert terminal.text() == "drawn"
+    owner.page.evaluate("gl.getExtension('WEBGL_lose_context').loseContext()")
+    terminal.shows("drawn")

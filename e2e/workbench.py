@@ -1,0 +1,138 @@
+"""The pages, as a person uses them."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.waiting import eventually
+
+DESKTOP = {"width": 1440, "height": 900}
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+
+# A stub that shows every byte that it is sent, so that a test can say what arrived, and what not.
+RECORDER = r"""
+    tty.setraw(0)
+    os.write(1, {prelude!r} + b"READY\r\n")
+    while True:
+        os.write(1, os.read(0, 4096).hex().encode())
+"""
+
+_ROWS = """({terminal}, all) => {
+  const buffer = terminal.buffer.active;
+  const first = all ? 0 : buffer.baseY;
+  return Array.from({length: buffer.length - first}, (_, row) =>
+    buffer.getLine(first + row).translateToString(true).trimEnd());
+}"""
+
+
+def recorder(server, prelude=b"", **fields):
+    return server.python(RECORDER.format(prelude=prelude), **fields)
+
+
+def received(server, session, until):
+    """All that a recorder was sent before the last `until`, once that has arrived."""
+
+    def probe():
+        data = bytes.fromhex(server.screen(session).partition("READY")[2].replace("\n", ""))
+        return data.endswith(until.encode()) and [data.removesuffix(until.encode())]
+
+    return eventually(probe, repr(until))[0]
+
+
+class Terminal:
+    def __init__(self, element):
+        self.element, self.page = element, element.page
+
+    def state(self, state):
+        expect(self.element).to_have_attribute("data-state", state)
+        return self
+
+    def text(self, *, scrollback=False):
+        return "\n".join(self.element.evaluate(_ROWS, scrollback)).rstrip("\n")
+
+    def shows(self, text):
+        """Waits until it is painted, not merely received."""
+        expect(self.element.locator(".xterm-rows")).to_contain_text(text)
+        return self
+
+    def read(self, expression):
+        return self.element.evaluate(f"({{terminal}}) => {expression}")
+
+    def point(self, col, row):
+        """The middle of a cell, on the page."""
+        box = self.element.locator(".xterm-screen").bounding_box()
+        cols, rows = self.read("[terminal.cols, terminal.rows]")
+        return (
+            box["x"] + box["width"] * (col + 0.5) / cols,
+            box["y"] + box["height"] * (row + 0.5) / rows,
+        )
+
+    def prompt(self, text):
+        self.page.keyboard.type(text)
+        self.shows(text)
+        self.page.keyboard.press("Enter")
+
+
+class Workbench:
+    def __init__(self, page, server, url=None):
+        self.page, self.server, self.url = page, server, url or server.url
+        self.keyboard, self.mouse = page.keyboard, page.mouse
+        self.dialog = page.get_by_role("dialog")
+        self.terminal = Terminal(page.locator("session-terminal"))
+
+    def sign_in(self):
+        self.page.goto(f"{self.url}/sign-in")
+        self.page.get_by_label("Workbench token").fill(self.server.token)
+        self.press("Sign in")
+        self.page.wait_for_url("**/yard")
+        return self
+
+    def another_tab(self):
+        return Workbench(self.page.context.new_page(), self.server, self.url)
+
+    def button(self, name):
+        pattern = re.compile(rf"^\s*{re.escape(name)}\s*$")
+        return self.page.get_by_role("button", name=pattern).last
+
+    def press(self, name):
+        self.button(name).click()
+
+    def go(self, path):
+        self.page.goto(self.url + path)
+        return self
+
+    def open(self, session):
+        return self.go(f"/sessions/{session}").terminal.state("live")
+
+    def tile(self, session):
+        return Terminal(self.page.locator(f"#tile-{session} session-terminal"))
+
+    def launch(self, agent):
+        """Through the dialog. Returns the new session's id."""
+        before = self.page.url
+        self.press("Launch agent")
+        self.dialog.get_by_role("radio", name=re.compile(rf"^\s*{agent}\b")).check(force=True)
+        self.press("Launch")
+        self.page.wait_for_url(lambda url: url != before and "/sessions/" in url)
+        self.terminal.state("live")
+        return self.page.url.rpartition("/")[2]
+
+    def share(self):
+        self.press("Share")
+        link = self.dialog.get_by_label("Link", exact=True).input_value()
+        self.press("Close")
+        return link
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def fill_clipboard(self, text):
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+
+
+def join(context, link, name="Guest"):
+    page = context.new_page()
+    page.goto(link)
+    page.get_by_label("Your name").fill(name)
+    page.get_by_role("button", name="Join").click()
+    return Terminal(page.locator("session-terminal")).state("live")

@@ -37,7 +37,20 @@ def new_browser(browser):
 
 @pytest.fixture
 def sign_in(new_browser):
-    return lambda server, **options: Workbench(new_browser(**options).new_page(), server).sign_in()
+    """Makes a browser that is signed in already, and shows no page yet."""
+
+    def sign_in(server, **options):
+        answer = server.request(None, "POST", "/sign-in", data={"token": server.token})
+        key = {"name": "conductor.key", "value": answer.json()["key"]}
+        context = new_browser(
+            storage_state={"origins": [{"origin": server.url, "localStorage": [key]}]}, **options
+        )
+        context.add_cookies(
+            [{"name": n, "value": v, "url": server.url} for n, v in answer.cookies.items()]
+        )
+        return Workbench(context.new_page(), server)
+
+    return sign_in
 
 
 @pytest.fixture

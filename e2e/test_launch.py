@@ -12,8 +12,8 @@ def test_launching_goes_straight_to_a_terminal_that_takes_keys(owner):
 
 def test_the_directory_is_completed_and_the_arguments_are_split_as_by_a_shell(server, owner):
     (server.project / "a café").mkdir(exist_ok=True)
-    owner.keyboard.press("n")
-    owner.dialog.get_by_text("Stub", exact=True).click()
+    owner.go("/yard").keyboard.press("n")
+    owner.dialog.get_by_role("radio", name="Stub").check()
     owner.dialog.get_by_label("Working directory").press_sequentially("~/project/a c")
     expect(owner.dialog.get_by_role("option")).to_have_text(["~/project/a café"])
     owner.page.wait_for_function("!document.querySelector('.htmx-request')")
@@ -26,7 +26,7 @@ def test_the_directory_is_completed_and_the_arguments_are_split_as_by_a_shell(se
 
 
 def test_a_refusal_shows_in_the_dialog_and_loses_nothing(owner):
-    owner.press("Launch agent")
+    owner.go("/yard").press("Launch agent")
     owner.dialog.get_by_label("Name").fill("kept")
     owner.dialog.get_by_label("Working directory").fill("/usr")
     owner.keyboard.press("Enter")
@@ -82,6 +82,7 @@ def test_an_update_keeps_focus_text_and_the_live_terminal(server, owner):
 
 
 def test_back_and_forward_bring_live_pages(server, owner):
+    owner.go("/yard")
     for name in ("one", "two"):
         server.sh(f"echo in-{name}; read x", name=name)
         owner.page.locator("#session-list").get_by_role("link", name=name).click()

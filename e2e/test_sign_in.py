@@ -30,7 +30,7 @@ def test_signing_out_ends_every_tab_of_that_browser_and_no_other(server, owner, 
     tab, elsewhere = owner.another_tab(), sign_in(server)
     tab.open(session)
     elsewhere.open(session)
-    owner.press("Sign out")
+    owner.go("/yard").press("Sign out")
     tab.page.wait_for_url("**/sign-in*")
     elsewhere.terminal.prompt("echo still''-here")
     elsewhere.terminal.shows("still-here")
@@ -38,6 +38,6 @@ def test_signing_out_ends_every_tab_of_that_browser_and_no_other(server, owner, 
 
 def test_the_cookie_alone_opens_no_terminal(server, owner):
     session = server.shell()
-    owner.page.evaluate("localStorage.clear()")
+    owner.go("/yard").page.evaluate("localStorage.clear()")
     owner.go(f"/sessions/{session}").page.wait_for_url("**/sign-in*")
     assert server.session(session)["viewers"] == 0

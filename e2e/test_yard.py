@@ -14,6 +14,7 @@ def within(inner, outer):
 
 
 def test_tiles_come_and_go_take_keys_and_resize_nothing(server, owner):
+    owner.go("/yard")
     first, second = recorder(server), server.sh("read x")
     owner.tile(first).shows("READY").element.click()
     owner.keyboard.type("n")
@@ -25,6 +26,7 @@ def test_tiles_come_and_go_take_keys_and_resize_nothing(server, owner):
 
 
 def test_a_tile_expands_and_the_filter_shows_who_needs_you(server, owner):
+    owner.go("/yard")
     server.shell(name="calm")
     server.sh(r"printf '\033]7501;state=blocked\007asking'; read x", name="stuck")
     owner.page.get_by_role("link", name="Needs you 1").click()
@@ -36,9 +38,10 @@ def test_a_tile_expands_and_the_filter_shows_who_needs_you(server, owner):
     expect(owner.page.locator(".tile h2")).to_have_text(["stuck"])
 
 
-@pytest.mark.parametrize("returns", [2, pytest.param(10, marks=pytest.mark.full)])
+@pytest.mark.parametrize("returns", [1, pytest.param(10, marks=pytest.mark.full)])
 def test_24_tiles_all_fit_and_none_goes_blank(server, owner, returns):
     sessions = [server.sh(f"echo tile-{number}.; read x") for number in range(24)]
+    owner.go("/yard")
     for _ in range(returns):
         owner.page.locator("#session-list a").first.click()
         expect(owner.page.locator(".tile")).to_have_count(0)

@@ -21,7 +21,7 @@ _ROWS = """({terminal}, all) => {
   const buffer = terminal.buffer.active;
   const first = all ? 0 : buffer.baseY;
   return Array.from({length: buffer.length - first}, (_, row) =>
-    buffer.getLine(first + row).translateToString(true).trimEnd());
+    buffer.getLine(first + row).translateToString(true).replace(/ +$/, ""));
 }"""
 
 
@@ -109,9 +109,9 @@ class Workbench:
 
     def launch(self, agent):
         """Through the dialog. Returns the new session's id."""
-        before = self.page.url
+        before = self.go("/yard").page.url
         self.press("Launch agent")
-        self.dialog.get_by_role("radio", name=re.compile(rf"^\s*{agent}\b")).check(force=True)
+        self.dialog.get_by_role("radio", name=re.compile(rf"^\s*{agent}\b")).check()
         self.press("Launch")
         self.page.wait_for_url(lambda url: url != before and "/sessions/" in url)
         self.terminal.state("live")

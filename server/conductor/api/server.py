@@ -55,7 +55,7 @@ class ShutdownAnswer(Answer):
 
 @router.get("/health")
 async def health() -> Health:
-    """Takes no token."""
+    """Whether the server is up, and its version. Takes no token."""
     return Health()
 
 

@@ -119,7 +119,7 @@ async def list_sessions(sessions: TheSessions) -> SessionList:
 
 @router.get("/{session_id}")
 async def get_session(session: VisibleSession, caller: AnyCaller) -> SessionAnswer:
-    """Also for the session's links and its own agent."""
+    """One session. Its links and its own agent may ask too."""
     return _answer(session, to_guest=caller.kind == "link")
 
 

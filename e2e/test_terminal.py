@@ -126,7 +126,8 @@ def test_with_a_gpu_it_draws_with_webgl_and_survives_losing_it(server, owner):
     owner.page.add_init_script("""
         const {getContext} = HTMLCanvasElement.prototype;
         HTMLCanvasElement.prototype.getContext = function (kind, options) {
-          const context = getContext.call(this, kind, {...options, failIfMajorPerformanceCaveat: false});
+          const lenient = {...options, failIfMajorPerformanceCaveat: false};
+          const context = getContext.call(this, kind, lenient);
           if (kind === "webgl2") window.gl = context;
           return context;
         };

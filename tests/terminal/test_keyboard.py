@@ -11,7 +11,7 @@ def test_overlapping_retransmissions_are_typed_once(seed):
     rng = random.Random(seed)
     text = rng.randbytes(5000)
     read_end, write_end = os.pipe()
-    with open(read_end, "rb") as program, open(write_end, "wb") as terminal:
+    with os.fdopen(read_end, "rb") as program, os.fdopen(write_end, "wb") as terminal:
         keyboard = Keyboard(write_end)
         while (taken := keyboard.total(b"typist")) < len(text):
             start = rng.randint(max(0, taken - 200), taken)

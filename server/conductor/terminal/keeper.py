@@ -170,7 +170,7 @@ class Keeper:
                 self._later(wait, self._forward)
 
     def _read(self, enough: int = SHORT_READ_BYTES) -> None:
-        """Emulate each read as it comes: a PTY holds little, and the program refills it meanwhile."""
+        """Emulate each read as it comes: a PTY holds little, and is refilled meanwhile."""
         try:
             for _ in range(BATCH_READS):
                 data = os.read(self._program.fd, READ_BYTES)

@@ -1,8 +1,8 @@
 // Plays terminal output into xterm.js, and says where two terminals differ.
 // It reads some private state, which is safe while the vendored version is pinned.
 
-import { Unicode11Addon } from "/vendor/xterm-unicode11/addon-unicode11.mjs";
 import { Terminal } from "/vendor/xterm/xterm.mjs";
+import { Unicode11Addon } from "/vendor/xterm-unicode11/addon-unicode11.mjs";
 
 const LEAVE_ALTERNATE_SCREEN = "\x1b[?1049l";
 const ATTRIBUTES = [
@@ -37,7 +37,9 @@ class Viewer {
     this.terminal.onTitleChange((title) => (this.title = title));
     this.core = this.terminal._core;
     const input = this.core._inputHandler;
-    input.onColor((requests) => requests.forEach((request) => this.#noteColour(request)));
+    input.onColor((requests) => {
+      for (const request of requests) this.#noteColour(request);
+    });
 
     // xterm.js lets a saved cursor drift up as the screen scrolls, which other terminals do not.
     // Note the row at which it was saved, and compare that.

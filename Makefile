@@ -6,6 +6,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n $(WORKERS)
 
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5
+OPENCODE_2 := @opencode/cli@2.2.5
 BIOME := @biomejs/biome@2.6.11
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
@@ -40,7 +41,7 @@ lint: .venv/.tools .cache/biome/.done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/djlint --lint web/templates
-	.cache/biome/node_modules/.bin/biome ci --error-on-warnings
+	.cache/biome/node_modules/.bin/biome ci --colors=off --error-on-warnings
 
 bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
@@ -73,6 +74,7 @@ chromium: .venv/.tools
 
 .cache/agents/.done: Makefile
 	$(NPM_INSTALL) $(@D) $(AGENTS)
+	$(NPM_INSTALL) $(@D)/opencode-2 $(OPENCODE_2)
 	touch $@
 
 .cache/biome/.done: Makefile

@@ -5,8 +5,9 @@ import itertools
 import logging
 from typing import Any, Protocol, cast
 
-from conductor.errors import Unavailable
+from conductor.errors import Conflict, Unavailable
 from conductor.protocol import Message, Size
+from conductor.reports import Report
 from conductor.terminal import wire
 from conductor.terminal.folder import KeeperFolder
 
@@ -43,6 +44,7 @@ class KeeperClient(asyncio.Protocol):
         self._disconnected = asyncio.Event()
         self._ids = itertools.count()
         self._asked: dict[int, asyncio.Future[Any]] = {}
+        self._version = wire.VERSION
         self._untaken = 0
         self._taken = asyncio.Event()
 
@@ -102,6 +104,28 @@ class KeeperClient(asyncio.Protocol):
         """How many bytes the program has been given from this typist."""
         return int(await self._ask("typed", typist=typist))
 
+    async def look(self, *, styled: bool = False) -> wire.Look:
+        if self._version < 2:
+            return wire.Look(await self.text(), seq=self._journal_read)
+        answer = await self._ask("look", styled=styled)
+        return wire.Look(*(answer[name] for name in wire.Look._fields))
+
+    async def report(self, report: Report) -> bool:
+        """Put a report in the journal. False if there have been too many."""
+        self.require_current()
+        return bool(await self._ask("report", report=report))
+
+    def operate(self, operation: wire.Operation) -> None:
+        """The outcome comes in the journal."""
+        self._send("operate", **operation.fields())
+
+    def require_current(self) -> None:
+        if self._version < 2:
+            raise Conflict(
+                "keeper_too_old",
+                "An earlier Conductor started this session. Use its terminal, or relaunch it.",
+            )
+
     def _send(self, kind: str, **fields: object) -> None:
         if self._transport:
             self._transport.write(wire.control(kind, **fields))
@@ -160,6 +184,7 @@ class KeeperClient(asyncio.Protocol):
             case "size":
                 self._listener.on_size(Size(message["cols"], message["rows"]), message["sizer"])
             case "attached":
+                self._version = message["version"]
                 self._listener.on_attached(message["pid"])
             case "gap":
                 self._listener.on_gap()

@@ -10,11 +10,12 @@ import socket
 import struct
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from conductor.errors import Unavailable
-from conductor.paths import STANDALONE_MARK, connect_unix, listen_unix, open_private
+from conductor.paths import STANDALONE_MARK, connect_unix, listen_unix, open_private, write_private
 from conductor.protocol import Message
 from conductor.terminal import wire
 
@@ -34,15 +35,24 @@ class KeeperFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def start(self, launch: wire.Launch) -> None:
-        """Start a keeper. We listen on its behalf, so it is reachable as soon as it exists."""
+    @property
+    def socket_path(self) -> Path:
+        return self.path / wire.SOCKET_FILE
+
+    def start(self, launch: wire.Launch, files: Mapping[str, str] | None = None) -> None:
+        """Start a keeper. We listen on its behalf, so it is reachable as soon as it exists.
+
+        `files` are put in the folder first, for the program to read.
+        """
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         keeper = [sys.executable, "-P", "-m", "conductor.terminal.keeper", str(self.path)]
         log_path = self.path / wire.LOG_FILE
         try:
             self.path.mkdir(mode=0o700)
+            for name, text in (files or {}).items():
+                write_private(self.path / name, text.encode())
             with (
-                listen_unix(self.path / wire.SOCKET_FILE) as listener,
+                listen_unix(self.socket_path) as listener,
                 open(log_path, "ab", opener=open_private) as log,
             ):
                 subprocess.run(
@@ -66,7 +76,7 @@ class KeeperFolder:
     def connect(self) -> socket.socket | None:
         """None means that the keeper is certainly gone; an OSError, that we could not tell."""
         try:
-            return connect_unix(self.path / wire.SOCKET_FILE, CONNECT_TIMEOUT_S)
+            return connect_unix(self.socket_path, CONNECT_TIMEOUT_S)
         except (FileNotFoundError, ConnectionRefusedError):
             return None
 

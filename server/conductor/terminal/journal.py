@@ -10,7 +10,7 @@ from conductor.protocol import Message
 MAX_ENTRIES = 2000
 
 # Only the newest of these matters, so an animated title or a ringing loop crowds nothing out.
-_LATEST_ONLY = frozenset({"title", "bell"})
+_LATEST_ONLY = frozenset({"title", "bell", "usage"})
 
 
 class Journal:
@@ -18,14 +18,22 @@ class Journal:
         self.last = 0
         self._entries: deque[Message] = deque(maxlen=MAX_ENTRIES)
         self._latest: dict[str, Message] = {}
+        self._newest: dict[str, int] = {}
 
     def add(self, kind: str, fields: Mapping[str, object]) -> None:
         self.last += 1
         entry = {"seq": self.last, "at": time.time(), "type": kind, "fields": fields}
+        self._newest[kind] = self.last
+        if fields.get("state") in ("blocked", "needs_input"):
+            self._newest["question"] = self.last
         if kind in _LATEST_ONLY:
             self._latest[kind] = entry
         else:
             self._entries.append(entry)
+
+    def newest(self, topic: str) -> int:
+        """The number of the last entry of this type, or for "question" the last that asks."""
+        return self._newest.get(topic, 0)
 
     def after(self, seq: int) -> list[Message]:
         entries = list(takewhile(lambda entry: entry["seq"] > seq, reversed(self._entries)))

@@ -22,8 +22,10 @@ from pathlib import Path
 from conductor.paths import write_private
 from conductor.protocol import Message
 from conductor.terminal import wire
+from conductor.terminal.intake import Intake
 from conductor.terminal.journal import Journal
 from conductor.terminal.keyboard import Keyboard
+from conductor.terminal.operations import Operations
 from conductor.terminal.program import Program
 from conductor.terminal.screen import Screen
 
@@ -38,6 +40,7 @@ UNSENT_BYTES = 256 * 1024  # with this much unsent, the program waits for the se
 STALL_S = 1.0  # ...but no longer than this: then the server misses output, and is told so
 COMPACT_BYTES = 64 * 1024  # after this much output...
 QUIET_S = 0.5  # ...and this long a pause, the scrollback is packed
+OPERATION_POLL_S = 0.025
 STOP_GRACE_S = 3.0
 STOP_POLL_S = 0.05
 FAREWELL_S = 5.0
@@ -81,6 +84,8 @@ class Keeper:
             on_reply=self._keyboard.reply,
             on_event=self._journal.add,
         )
+        self._intake = Intake(self._journal)
+        self._operations = Operations(self._program, self._keyboard, self._screen, self._journal)
         self._sizer: object = None  # the server's own note of who chose the size
 
         self._peers: dict[int, Peer] = {}
@@ -252,7 +257,9 @@ class Keeper:
             self._next_batch_at = 0
             self._plan_receipt()
         elif kind == wire.CONTROL:
-            self._forward()  # so that every answer reflects all that was read
+            if self._pty_events() & _READ:
+                self._read()
+            self._forward()  # so that every answer reflects all that was written
             self._on_control(peer, wire.parse_control(payload))
 
     def _on_control(self, peer: Peer, message: Message) -> None:
@@ -263,15 +270,38 @@ class Keeper:
                 self._resize(message["cols"], message["rows"], message["sizer"])
             case "snapshot":
                 peer.send(wire.frame(wire.SNAPSHOT, self._snapshot(full=message["full"]).pack()))
-            case "text":
-                peer.send(wire.control("reply", id=message["id"], value=self._screen.text()))
-            case "typed":
-                total = self._keyboard.total(bytes.fromhex(message["typist"]))
-                peer.send(wire.control("reply", id=message["id"], value=total))
+            case "text" | "typed" | "look" | "report":
+                peer.send(wire.control("reply", id=message["id"], value=self._answer(message)))
+            case "operate":
+                self._operations.start(wire.Operation.parse(message))
+                self._next_batch_at = 0
+                self._operate()
             case "forget":
                 self._journal.forget(message["seq"])
             case "stop":
                 self._stop()
+
+    def _answer(self, message: Message) -> object:
+        match message["t"]:
+            case "text":
+                return self._screen.text()
+            case "typed":
+                return self._keyboard.total(bytes.fromhex(message["typist"]))
+            case "look":
+                return self._screen.look(styled=message["styled"])._asdict() | {
+                    "line_mode": self._program.line_mode,
+                    "seq": self._journal.last,
+                    "strokes": self._keyboard.strokes,
+                }
+        taken = not self._ended and self._intake.take(dict(message["report"]))
+        self._forward()
+        return taken
+
+    def _operate(self) -> None:
+        self._operations.advance()
+        self._forward()
+        if self._operations.paused:
+            self._later(OPERATION_POLL_S, self._operate)
 
     def _attach(self, peer: Peer, after: int) -> None:
         self._follower, self._journal_sent, self._skipping = peer, after, False
@@ -336,6 +366,7 @@ class Keeper:
         if self._ended:
             return
         self._ended = True
+        self._operations.paused = None
         for _ in range(LAST_BATCHES):
             self._read(enough=1)
             self._forward()

@@ -18,6 +18,7 @@ class Keyboard:
         self._totals: dict[bytes, int] = {}  # least recently active first
         self._owed: dict[str, int] = {}
         self.owed_bytes = 0
+        self.strokes = 0
 
     @property
     def owes_receipt(self) -> bool:
@@ -29,8 +30,8 @@ class Keyboard:
     def take(self, typist: bytes, offset: int, data: bytes) -> None:
         """Type `data`, less whatever part of it was taken before."""
         taken = self._totals.pop(typist, offset)
-        self.backlog += data[max(0, taken - offset) :]
-        self.flush()
+        self.press(data[max(0, taken - offset) :])
+        self.strokes += 1
         self._totals[typist] = self._owed[typist.hex()] = max(taken, offset + len(data))
         self.owed_bytes += len(data)
         if len(self._totals) > MAX_TYPISTS:
@@ -39,8 +40,11 @@ class Keyboard:
     def reply(self, data: bytes) -> None:
         """Answer a terminal query, unless the program asks and asks without ever reading."""
         if len(self.backlog) < MAX_BACKLOG_BYTES:
-            self.backlog += data
-            self.flush()
+            self.press(data)
+
+    def press(self, data: bytes) -> None:
+        self.backlog += data
+        self.flush()
 
     def receipt(self) -> Message:
         """The totals that changed, and the bytes that arrived, since the last receipt."""

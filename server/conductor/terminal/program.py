@@ -1,6 +1,7 @@
 """The program in a keeper's PTY, and every process that descends from it."""
 
 import ctypes
+import fcntl
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from conductor.paths import STANDALONE_MARK
 from conductor.terminal.wire import Launch
 
 _PR_SET_CHILD_SUBREAPER = 36
+_TIOCGPTPEER = 0x5441  # Linux: open the program's end of a PTY
 _IUTF8 = 0x4000  # the same on Linux and macOS; termios names it from Python 3.13
 
 
@@ -40,6 +42,23 @@ class Program:
     def resize(self, cols: int, rows: int) -> None:
         with suppress(OSError):
             self._pty.setwinsize(rows, cols)
+
+    @property
+    def line_mode(self) -> bool:
+        with suppress(termios.error):
+            return bool(termios.tcgetattr(self.fd)[3] & termios.ICANON)
+        return False
+
+    def has_unread_input(self) -> bool:
+        """False where the system cannot tell."""
+        if sys.platform == "linux":
+            with suppress(OSError):
+                peer = fcntl.ioctl(self.fd, _TIOCGPTPEER, os.O_RDONLY | os.O_NOCTTY)
+                try:
+                    return any(fcntl.ioctl(peer, termios.FIONREAD, bytes(4)))
+                finally:
+                    os.close(peer)
+        return False
 
     def reap(self) -> None:
         """Collect ended children. Death by a signal counts as 128 plus its number."""

@@ -1,6 +1,7 @@
 """The screen that a keeper keeps: the one terminal that its program really talks to."""
 
 import io
+import zlib
 from collections.abc import Callable
 
 from conductor.protocol import MAX_CELLS, SNAPSHOT_PREFIX
@@ -9,6 +10,7 @@ from conductor.terminal.dialect import Dialect, osc
 from conductor.terminal.ghostty import Emulator
 from conductor.terminal.sequences import Splitter
 from conductor.terminal.snapshot import repaint
+from conductor.terminal.wire import Look
 
 
 class Screen:
@@ -91,6 +93,22 @@ class Screen:
     def text(self) -> str:
         """The visible screen as plain text, without blanks at the end of a row or of the whole."""
         return "\n".join(row.rstrip(" ") for row in self._emulator.text().split("\n")).rstrip("\n")
+
+    def fingerprint(self) -> int:
+        return zlib.crc32(f"{self._emulator.cursor()[:2]}{self.text()}".encode())
+
+    def look(self, *, styled: bool = False) -> Look:
+        x, y, pending_wrap, _ = self._emulator.cursor()
+        return Look(
+            text=self.text(),
+            before_cursor=self._emulator.text_before(x + pending_wrap, y),
+            styled=self._emulator.styled_text() if styled else "",
+            cols=self.cols,
+            fingerprint=self.fingerprint(),
+            cursor_shown=self.mode(25),
+            bracketed_paste=self.mode(2004),
+            mid_frame=self.mode(2026),
+        )
 
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set, such as 2004 for bracketed paste."""

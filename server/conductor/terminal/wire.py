@@ -7,11 +7,11 @@ change. Both sides ignore frames and messages that they do not know.
 import json
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from conductor.protocol import Message
 
-VERSION = 1
+VERSION = 2  # 2 added looks, operations and reports
 
 SOCKET_FILE = "keeper.sock"
 LOG_FILE = "keeper.log"
@@ -53,6 +53,51 @@ class Snapshot(NamedTuple):
     def unpack(cls, payload: bytes) -> "Snapshot":
         full, cols, rows = SNAPSHOT_HEAD.unpack_from(payload)
         return cls(full, cols, rows, payload[SNAPSHOT_HEAD.size :])
+
+
+class Look(NamedTuple):
+    """The terminal at one moment, for deciding what may be typed."""
+
+    text: str
+    before_cursor: str = ""  # the text from the top of the screen up to it
+    styled: str = ""  # the text with its SGR sequences, if that was asked for
+    cols: int = 80
+    fingerprint: int = 0  # of the text and the cursor's place
+    cursor_shown: bool = False
+    bracketed_paste: bool = False
+    mid_frame: bool = False  # the program has said that it is still drawing
+    line_mode: bool = False  # the kernel collects a line before the program sees it
+    seq: int = 0  # the journal's last entry
+    strokes: int = 0  # how often viewers have typed
+
+
+class Guard(NamedTuple):
+    """What must still hold. Patterns are matched against the squeezed screen."""
+
+    strokes: int  # no viewer has typed since; checked only before the first key
+    after: int  # no journal entry since this one...
+    topics: list[str]  # ...is of these types, or for "question" is one that asks
+    present: list[str]
+    at_most: dict[str, int]  # how often each pattern may match
+
+
+class Operation(NamedTuple):
+    id: str
+    keys: str
+    enter: bool  # after a pause, and another check of the guard
+    guard: Guard
+
+    def fields(self) -> Message:
+        return self._asdict() | {"guard": self.guard._asdict()}
+
+    @classmethod
+    def parse(cls, message: Message) -> "Operation":
+        guard = Guard(*(message["guard"][name] for name in Guard._fields))
+        return cls(message["id"], message["keys"], message["enter"], guard)
+
+
+# Refused: nothing was typed, and it may be asked for again. Held: the text was, but not its Enter.
+Outcome = Literal["typed", "held", "refused", "repeated"]
 
 
 def frame(kind: int, payload: bytes | bytearray) -> bytes:

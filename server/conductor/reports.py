@@ -1,0 +1,93 @@
+"""What an agent says about itself, through `conductor notify`, a hook, MCP or the API.
+
+`conductor notify` imports this on every hook, so it stays light.
+"""
+
+from typing import Any, TypedDict, cast
+
+from conductor.errors import Invalid
+from conductor.protocol import plain
+
+STATES = ("needs_input", "working", "done", "error", "idle", "clear")
+EVENTS = ("progress", "artifact", "handoff", "tool_use", "tool_denied", "error")
+
+MAX_MESSAGE_CHARS = 500
+MAX_CHOICES = 6
+MAX_CHOICE_BYTES = 40
+MAX_URL_BYTES = 2048
+
+
+class Usage(TypedDict, total=False):
+    inputTokens: int
+    outputTokens: int
+    costUsd: float
+    contextPercent: float
+
+
+class Report(TypedDict, total=False):
+    state: str
+    event: str
+    message: str
+    choices: list[str]
+    url: str
+    to: str
+    usage: Usage
+    # Only hooks know the rest.
+    hook: str  # the adapter that read it
+    modal: bool  # the question is a dialog, in which text would act as keys
+    prompted: bool  # a prompt was just taken
+    conversation: str  # the agent's own id for it
+    resumed: bool  # that conversation has earlier turns
+    transcript: str  # the file that holds it
+
+
+_TEXT_LIMITS = {"message": MAX_MESSAGE_CHARS, "to": 60, "hook": 32, "conversation": 200}
+
+
+def checked(raw: object) -> Report:
+    """The report with its text made safe and cut to length. Empty and unknown fields go."""
+    if not isinstance(raw, dict):
+        raise _refusal("A report is a JSON object")
+    report: dict[str, Any] = {key: raw.get(key) is True for key in ("modal", "prompted", "resumed")}
+    for key, allowed in (("state", STATES), ("event", EVENTS)):
+        report[key] = _text(raw, key)
+        if report[key] and report[key] not in allowed:
+            raise _refusal(f"The {key} must be one of {', '.join(allowed)}")
+    report |= {key: plain(_text(raw, key), limit) for key, limit in _TEXT_LIMITS.items()}
+    for key in ("url", "transcript"):
+        if len(_text(raw, key).encode(errors="replace")) > MAX_URL_BYTES:
+            raise _refusal(f"The {key} must be at most {MAX_URL_BYTES} bytes")
+        report[key] = plain(_text(raw, key), MAX_URL_BYTES)
+    report["choices"] = _choices(raw.get("choices") or [])
+    if report["choices"] and report["state"] != "needs_input":
+        raise _refusal("Choices go with the state needs_input")
+    report["usage"] = _usage(raw.get("usage"))
+    return cast(Report, {key: value for key, value in report.items() if value})
+
+
+def _text(raw: dict[str, Any], key: str) -> str:
+    if not isinstance(value := raw.get(key) or "", str):
+        raise _refusal(f"The {key} must be a string")
+    return value
+
+
+def _choices(raw: object) -> list[str]:
+    if not isinstance(raw, list) or not all(isinstance(choice, str) for choice in raw):
+        raise _refusal("The choices must be a list of strings")
+    choices = [text for choice in raw if (text := plain(choice, MAX_MESSAGE_CHARS))]
+    if len(choices) > MAX_CHOICES or any(len(c.encode()) > MAX_CHOICE_BYTES for c in choices):
+        raise _refusal(f"Give at most {MAX_CHOICES} choices, of {MAX_CHOICE_BYTES} bytes each")
+    return choices
+
+
+def _usage(raw: object) -> dict[str, float]:
+    figures = raw if isinstance(raw, dict) else {}
+    return {
+        key: figure
+        for key in Usage.__annotations__
+        if isinstance(figure := figures.get(key), int | float) and 0 <= figure < 1e15
+    }
+
+
+def _refusal(words: str) -> Invalid:
+    return Invalid("bad_report", f"{words}.")

@@ -33,6 +33,13 @@ def test_both_pages_come_back_by_themselves_after_a_kill(new_server, sign_in, ne
     owner.terminal.prompt("echo x$kept")
     guest.shows("x4417")
 
+    owner.terminal.prompt("seq 300; exit")
+    whole = owner.terminal.state("ended").text(scrollback=True)
+    server.kill()
+    owner.terminal.state("away")
+    server.start()
+    assert owner.terminal.state("ended").text(scrollback=True) == whole
+
 
 def test_replay_does_not_double_the_screen_or_the_keys(server, owner):
     owner.page.add_init_script(KEEP_SOCKETS)

@@ -1,4 +1,6 @@
 import hashlib
+import os
+import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -107,6 +109,22 @@ def test_a_paste_of_a_mebibyte_arrives_whole(server, owner):
     owner.fill_clipboard(text)
     owner.keyboard.press("Control+V")
     terminal.shows(hashlib.sha256(text.encode()).hexdigest())
+
+
+def test_leaving_the_page_does_not_cut_a_paste_short(server, owner):
+    session = server.python("""
+        tty.setraw(0)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        print("READY")
+        signal.sigwait([signal.SIGUSR1])
+        while not os.read(0, 65536).endswith(b"."):
+            pass
+    """)
+    owner.open(session).read("terminal.paste('x'.repeat(2 ** 21) + '.')")
+    owner.page.get_by_role("link", name="Yard", exact=True).click()
+    owner.tile(session).state("live")
+    os.kill(server.session(session)["pid"], signal.SIGUSR1)
+    assert server.ended(session)["exitCode"] == 0
 
 
 def test_only_the_window_that_sizes_a_session_reports_its_focus(server, owner, sign_in):

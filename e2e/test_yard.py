@@ -34,7 +34,7 @@ def test_a_tile_expands_and_the_filter_shows_who_needs_you(server, owner):
     owner.page.get_by_label("Expand stuck").click()
     expect(owner.page.get_by_role("heading", level=1)).to_have_text("stuck")
     owner.terminal.shows("asking")
-    owner.page.get_by_label("Back to the Yard").click()
+    owner.keyboard.press("Escape")
     expect(owner.page.locator(".tile h2")).to_have_text(["stuck"])
 
 

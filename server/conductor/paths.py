@@ -21,6 +21,7 @@ class DataDir:
         self.root = root
         self.config = root / "conductor.json"
         self.database = root / "conductor.db"
+        self.last_config = root / "server.config"  # names the file that `serve` last read
         self.lock = root / "server.lock"
         self.log = root / "server.log"
         self.port = root / "server.port"

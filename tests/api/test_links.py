@@ -108,3 +108,9 @@ def test_the_base_of_a_link(new_server, public_url, headers, base):
     path = f"/api/sessions/{server.shell()}/links"
     link = server.api.post(path, json={"role": "view"}, headers=headers).json()
     assert link["url"].startswith(f"{base}/join/")
+
+
+def test_unknown_links_do_not_lock_the_owner_out(server):
+    tries = {server.request(f"guess{n}", "GET", "/api/join/x").status_code for n in range(25)}
+    assert tries == {401}
+    assert server.api.get("/api/sessions").status_code == 200

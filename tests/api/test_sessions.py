@@ -131,3 +131,13 @@ def test_the_catalog_says_what_is_installed(server):
     assert agents.keys() >= {"claude", "codex", "opencode", "shell"}
     assert agents["shell"]["available"]
     assert "--no-daemon" in agents["codex"]["command"]
+
+
+def test_text_that_is_not_utf_8_is_refused_by_name(server):
+    (latin := server.home / "caf\udce9").mkdir(exist_ok=True)
+    (server.home / "link").unlink(missing_ok=True)
+    (server.home / "link").symlink_to(latin)
+    headers = {"Content-Type": "application/json"}
+    for body in (b'{"agentId": "sh", "cwd": "~/link"}', b'{"agentId": "sh", "name": "caf\xe9"}'):
+        refusal = server.api.post("/api/sessions", content=body, headers=headers)
+        assert "not UTF-8" in refusal.json()["error"]["message"]

@@ -92,4 +92,4 @@ def test_it_lists_the_sessions_when_none_matches(server):
     result = server.run("attach", "other")
     assert result.returncode == 1
     assert f"{session}  mine" in result.stderr
-    assert "needs a terminal" in server.run("attach", "mine").stderr
+    assert "needs a terminal" in server.run("attach").stderr  # the only one needs no name

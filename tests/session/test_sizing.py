@@ -81,3 +81,12 @@ def test_the_size_passes_to_the_owners_next_window_and_never_to_a_tile(server, s
     assert tile.expect("size")["viewer"] == second.welcome["viewer"]
     second.drop()
     assert tile.expect("size").items() >= {"cols": 110, "rows": 35, "by": ""}.items()
+
+
+def test_a_size_that_a_phone_took_does_not_outlast_it(server):
+    session = server.shell()
+    phone = server.view(session)
+    phone.control("resize", cols=45, rows=30, take=True)
+    phone.expect("size", cols=45)
+    phone.drop()
+    eventually(lambda: server.size(session) == (80, 30))

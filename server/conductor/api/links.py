@@ -11,7 +11,14 @@ from conductor.auth.links import DEFAULT_TTL_S, MAX_TTL_S, Link
 from conductor.errors import Forbidden
 from conductor.protocol import MAX_NAME_CHARS, Role
 from conductor.serving.addresses import Addresses
-from conductor.serving.parts import AnyCaller, OwnedSession, TheAddresses, TheLinks, TheSessions
+from conductor.serving.parts import (
+    OwnedSession,
+    Presented,
+    TheAddresses,
+    TheGate,
+    TheLinks,
+    TheSessions,
+)
 
 router = APIRouter(tags=["links"])
 
@@ -83,8 +90,11 @@ async def revoke_link(link_id: str, session: OwnedSession, links: TheLinks) -> N
 
 
 @router.get("/join/{link_id}")
-async def describe_link(link_id: str, caller: AnyCaller, sessions: TheSessions) -> Invitation:
+async def describe_link(
+    link_id: str, presented: Presented, gate: TheGate, sessions: TheSessions
+) -> Invitation:
     """What a link leads to, for whoever holds its token. Nothing of the terminal is in it."""
+    caller = gate.link_holder(presented.token)
     if not caller.link or caller.link.row.id != link_id:
         raise Forbidden("forbidden", "This token is not that link's. Is the link complete?")
     row = caller.link.row

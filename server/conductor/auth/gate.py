@@ -73,14 +73,23 @@ class Gate:
             "unauthorized", "Sign in, or send a token as `Authorization: Bearer <token>`."
         )
 
+    def link_holder(self, token: str) -> Caller:
+        """Where only a link will do, a wrong token is no guess at the owner's."""
+        if not (link := self._links.find(token)):
+            raise Unauthorized("bad_token", "This server does not know that link. Is it complete?")
+        return self._by_link(link)
+
+    def _by_link(self, link: Link) -> Caller:
+        if link.refusal:
+            raise link.refusal
+        if not self._sessions.is_running(link.row.session_id):
+            raise session_ended()
+        return Caller("link", link.grant, link.row.session_id, link=link)
+
     def _by_token(self, credentials: Credentials) -> Caller:
         token_hash = digest(credentials.token)
         if link := self._links.find(credentials.token):
-            if link.refusal:
-                raise link.refusal
-            if not self._sessions.is_running(link.row.session_id):
-                raise session_ended()
-            return Caller("link", link.grant, link.row.session_id, link=link)
+            return self._by_link(link)
         if session_id := self._sessions.holder_of(token_hash):
             return Caller("agent", Grant(f"agent:{session_id}", "view"), session_id)
         # Only this token can be short enough to guess, so only this one is held back.

@@ -54,6 +54,8 @@ def _choose(sessions: list[dict[str, Any]], wanted: str | None) -> dict[str, Any
         if wanted and (session["id"].startswith(wanted) or session["name"] == wanted)
     ]
     matches = [session for session in matches if session in running] or matches
+    if not wanted and len(running) == 1:
+        return running[0]
     if len(matches) == 1:
         return matches[0]
     if matches:

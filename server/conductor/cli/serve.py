@@ -8,6 +8,7 @@ import threading
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from conductor import __version__, settings
@@ -15,7 +16,7 @@ from conductor.cli import lock
 from conductor.cli.client import Client, sessions_run_on
 from conductor.cli.open import show
 from conductor.errors import Conflict
-from conductor.paths import DataDir, absolute, open_private
+from conductor.paths import DataDir, absolute, open_private, write_private
 from conductor.settings import Settings
 
 LOCK_WAIT_S = 0.5  # a command that only checks the lock holds it for a moment
@@ -24,10 +25,19 @@ T = TypeVar("T")
 log = logging.getLogger("conductor")
 
 
+def _named_config(options: Namespace) -> Path | None:
+    named = options.config or os.environ.get("CONDUCTOR_CONFIG")
+    if not named and getattr(options, "on_demand", False):
+        # Its token and its roots must not lapse because a command happened to start the server.
+        with suppress(OSError):
+            named = os.fsdecode(Client(options.data_dir).data.last_config.read_bytes())
+    return absolute(named) if named else None
+
+
 def load_settings(options: Namespace) -> Settings:
     flags = {"listen": getattr(options, "listen", None), "dataDir": options.data_dir}
-    config = absolute(options.config) if options.config else None
-    return settings.load(config, {key: value for key, value in flags.items() if value}, os.environ)
+    given = {key: value for key, value in flags.items() if value}
+    return settings.load(_named_config(options), given, os.environ)
 
 
 def run(options: Namespace) -> int:
@@ -69,10 +79,24 @@ def run(options: Namespace) -> int:
             log.info("Sign in with `conductor open`, or with %s", token)
 
     server.prepare(data)
+    if options.open and _open_running(data):
+        return 0
     _claim(data, take_over=not options.on_demand)
+    if not options.on_demand:
+        write_private(data.last_config, os.fsencode(_named_config(options) or ""))
     running = uvloop.run(server.serve(chosen, on_demand=options.on_demand, on_started=on_started))
     log.info("Stopped. %s", sessions_run_on(running))
     return 0
+
+
+def _open_running(data: DataDir) -> bool:
+    """If `serve` already runs, whoever asks again for a browser gets one."""
+    client = Client(data.root)
+    if not (other := client.describe()) or other["onDemand"]:
+        return False
+    log.info("A server for %s already runs at %s. Opening that one", data.root, other["url"])
+    show(client.request("POST", "/api/sign-in-codes")["url"])
+    return True
 
 
 def _claim(data: DataDir, *, take_over: bool) -> None:

@@ -29,6 +29,8 @@ def as_problem(request: HTTPConnection, error: Exception) -> ConductorError:
         return error
     if isinstance(error, RequestValidationError):
         return Invalid("bad_request", _describe_request(error))
+    if isinstance(error.__cause__, UnicodeDecodeError):
+        return Invalid("bad_request", "The body is not UTF-8. Send it as UTF-8.")
     if isinstance(error, HTTPException):
         message = f"{error.detail}: {request.scope.get('method')} {request.url.path}"
         problem = ConductorError(_CODES.get(error.status_code, "bad_request"), message)

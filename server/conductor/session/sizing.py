@@ -23,6 +23,7 @@ class Sizing:
         self._audience = audience
         self._resize = resize
         self._seat: Seat | None = None
+        self._taken_size: Size | None = None
 
     def restore(self, note: Message | None) -> None:
         """After a restart, keep the seat a moment for the window that had it."""
@@ -51,11 +52,14 @@ class Sizing:
             if viewer.grant.owner and viewer.window and viewer.window.cols >= MIN_AUTOMATIC.cols:
                 self._sit(viewer, viewer.window, taken=False)
                 return
-        self._seat = None
-        self._resize(None, None)
+        # A size that a small window took must not outlast it.
+        left = self._taken_size and Size(*map(max, self._taken_size, MIN_AUTOMATIC))
+        self._seat = self._taken_size = None
+        self._resize(left, None)
 
     def _sit(self, viewer: Viewer, size: Size, *, taken: bool) -> None:
         if not taken:
             size = Size(*map(max, size, MIN_AUTOMATIC))
         self._seat = Seat(viewer.id, viewer.name, taken)
+        self._taken_size = size if taken else None
         self._resize(size, self._seat._asdict())

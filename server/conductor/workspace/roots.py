@@ -41,6 +41,8 @@ class Roots:
             raise self._outside(path)
         if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for some names)
             raise Invalid("cwd_missing", f"{path} is not a directory. Create it, or pick another.")
+        if str(path) != (shown := os.fsencode(path).decode(errors="replace")):
+            raise Invalid("cwd_missing", f"The name {shown} is not UTF-8. Rename the directory.")
         if not os.access(path, os.X_OK):
             raise Invalid("cwd_missing", f"The server's user may not enter {path}.")
         return path

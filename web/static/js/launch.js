@@ -32,7 +32,7 @@ class PathField extends HTMLElement {
     const index = options.indexOf(this.#selected);
     if (event.key === "ArrowDown") this.#select(options[index + 1]);
     else if (event.key === "ArrowUp") this.#select(index < 0 ? options.at(-1) : options[index - 1]);
-    else if (event.key === "Enter" && this.#selected) this.#take(this.#selected);
+    else if (["Enter", "Tab"].includes(event.key) && this.#selected) this.#take(this.#selected);
     else if (event.key === "Escape") this.#show(false);
     else return;
     event.preventDefault();

@@ -2,16 +2,22 @@
 
 import { FrameSocket, INPUT } from "../socket.js";
 
+export const FOLLOW = { cols: 0, rows: 0 };
+
 const MAX_INPUT_BYTES = 32 * 1024;
 const ACK_EVERY_BYTES = 32 * 1024;
 const INPUT_WINDOW_BYTES = 256 * 1024;
 const KEEP_KEYS_MS = 15000; // older keys were typed at a screen that may have changed since
+
+const undelivered = new Set();
+addEventListener("beforeunload", (event) => undelivered.size && event.preventDefault());
 
 export class Connection {
   #socket;
   #handlers;
   #resume = "";
   #welcomed = false;
+  #closing = false;
   #downSince = 0;
   #lastError = null;
   #output = null; // counts for the current socket alone
@@ -33,7 +39,7 @@ export class Connection {
   constructor(sessionId, handlers) {
     this.#handlers = handlers;
     this.#socket = new FrameSocket(`/ws/sessions/${sessionId}`, {
-      hello: () => ({ ...handlers.hello(), resume: this.#resume }),
+      hello: () => ({ ...handlers.hello(), ...(this.#closing && FOLLOW), resume: this.#resume }),
       output: (bytes) => this.#onOutput(bytes),
       control: (message) => this.#onControl(message),
       down: (close) => this.#onDown(close),
@@ -52,18 +58,30 @@ export class Connection {
     this.#socket.control(kind, fields);
   }
 
+  /** Input that is still on its way, such as the rest of a paste, is delivered first. */
   close() {
-    this.#socket.close();
+    const ignore = () => {};
+    const output = (_bytes, drawn) => drawn();
+    this.#handlers = { output, control: ignore, down: ignore, keysDropped: ignore };
+    this.#closing = true;
+    this.#checkDelivery();
+  }
+
+  #checkDelivery() {
+    if (this.#taken + this.#untaken.length > this.#sent) undelivered.add(this);
+    else undelivered.delete(this);
+    if (this.#closing && !this.#untaken.length) this.#socket.close();
   }
 
   #sendInput() {
     while (this.#welcomed && this.#sent - this.#taken < INPUT_WINDOW_BYTES) {
       const start = this.#sent - this.#taken;
       const piece = this.#untaken.subarray(start, start + MAX_INPUT_BYTES);
-      if (!piece.length) return;
+      if (!piece.length) break;
       this.#socket.send(INPUT, piece);
       this.#sent += piece.length;
     }
+    this.#checkDelivery();
   }
 
   #onOutput(bytes) {
@@ -80,6 +98,7 @@ export class Connection {
   #onControl(message) {
     if (message.t === "welcome") this.#onWelcome(message);
     if (message.t === "inputAck") this.#onTaken(message.bytes);
+    if (message.t === "exit") this.#untaken = new Uint8Array();
     if (message.t === "error") this.#lastError = message;
     this.#handlers.control(message);
     this.#sendInput();
@@ -109,6 +128,7 @@ export class Connection {
     this.#welcomed = false;
     this.#output = null;
     this.#downSince ||= Date.now();
+    if (final) undelivered.delete(this);
     this.#handlers.down({ final, error });
   }
 }

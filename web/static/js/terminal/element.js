@@ -5,14 +5,13 @@
 
 import { toast } from "../feedback.js";
 import { signInKey } from "../server.js";
-import { Connection } from "./connection.js";
+import { Connection, FOLLOW } from "./connection.js";
 import { History } from "./history.js";
 import { TerminalInput } from "./input.js";
 import { Scaling } from "./scaling.js";
 import { Search } from "./search.js";
 import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
 
-const FOLLOW = { cols: 0, rows: 0 };
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 const MAX_ENLARGEMENT = 1.25;
 const RESIZE_SETTLE_MS = 60;
@@ -98,7 +97,8 @@ class SessionTerminal extends HTMLElement {
         search.open();
       };
       this.#part("find").addEventListener("click", find);
-      this.focus();
+      // In an expanded tile, Esc must lead back to the Yard, not interrupt the agent.
+      if (!this.closest(".focus-page")) this.focus();
     }
     new TerminalInput(terminal, this.#part("stage"), this.#part("menu"), find);
     this.#part("stage").addEventListener("click", () => terminal.focus());
@@ -116,7 +116,8 @@ class SessionTerminal extends HTMLElement {
         scrollback: !this.#isTile,
       }),
       output: (bytes, drawn) => {
-        this.terminal.write(bytes, drawn);
+        // After the end only the last screen is stored, and this page may have more than that.
+        this.terminal.write(this.#ending ? "" : bytes, drawn);
         this.#history?.onOutput();
       },
       control: (message) => this.#onControl(message),

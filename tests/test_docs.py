@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from conductor.cli import parser
+from conductor.cli.usage import parser
 from scripts import reference
 
 ROOT = reference.DOCS.parent

@@ -1,6 +1,7 @@
 """The real agents, against the mock model, where nothing but loopback can be reached."""
 
 import shutil
+import subprocess
 import threading
 from pathlib import Path
 
@@ -26,11 +27,13 @@ def model():
 def agent_server(new_server, model, tmp_path):
     """Makes a server that finds the real agents, set up for the mock."""
 
-    def agent_server(*, trusted=True):
+    def agent_server(*, trusted=True, programs="agents", env=None, config=None):
         home = tmp_path / "home"
-        env = real_agents.configure(home, model.url, [str(home / "project")] if trusted else [])
+        mocked = real_agents.configure(home, model.url, [str(home / "project")] if trusted else [])
         node = Path(shutil.which("node")).parent
-        path = f"{CACHE}/agents/node_modules/.bin:{node}:/usr/bin:/bin"
-        return new_server(env=env | {"PATH": path}).start()
+        path = f"{CACHE / programs}/node_modules/.bin:{node}:/usr/bin:/bin"
+        server = new_server(env=mocked | {"PATH": path} | (env or {}), config=config)
+        subprocess.run(["git", "init", "-q", server.project], env=server.env, check=True)
+        return server.start()
 
     return agent_server

@@ -7,7 +7,7 @@ from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(240)]
 
-READY = {"Claude Code": "for shortcuts", "Codex": "mock-model", "OpenCode": "Ask anything"}
+READY = {"Claude Code": "manual mode on", "Codex": "mock-model", "OpenCode": "Ask anything"}
 
 
 @pytest.mark.parametrize("agent", READY)

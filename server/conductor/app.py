@@ -1,6 +1,7 @@
 """Builds a server from its parts."""
 
-from collections.abc import AsyncIterator, Callable
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
@@ -12,15 +13,21 @@ from starlette.staticfiles import StaticFiles
 
 from conductor import __version__, api, pages
 from conductor.agents.catalog import Catalog
+from conductor.agents.hook_files import HookFiles
+from conductor.agents.probes import Probes
 from conductor.auth.gate import Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
 from conductor.auth.tokens import digest
 from conductor.errors import ConductorError
 from conductor.hub.changes import Changes
+from conductor.hub.events import Events
+from conductor.hub.integrations import Integrations
 from conductor.hub.launcher import Launcher
+from conductor.hub.preparation import Preparer
 from conductor.hub.records import Records
 from conductor.hub.sessions import Sessions
+from conductor.hub.webhooks import Webhooks
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
 from conductor.paths import DataDir, shipped
@@ -39,6 +46,7 @@ class Running(NamedTuple):
     app: FastAPI
     sessions: Sessions
     sign_ins: SignIns
+    wind_down: Callable[[], Awaitable[None]]  # end what would keep connections open
 
 
 @asynccontextmanager
@@ -51,9 +59,14 @@ async def running(
     shut_down: Callable[[], None],
 ) -> AsyncIterator[Running]:
     catalog, roots, changes = Catalog(settings), Roots(settings), Changes()
-    database = Database(DataDir(settings.data_dir).database)
-    records = Records(database, changes.announce)
-    sessions = Sessions(settings, records, changes)
+    data = DataDir(settings.data_dir)
+    database, probes = Database(data.database), Probes()
+    integrations, webhooks = Integrations(HookFiles(data)), Webhooks(settings.webhooks)
+    events = Events(database)
+    events.listeners.append(webhooks.offer)
+    records = Records(database, events, changes.announce)
+    sessions = Sessions(settings, catalog, records, changes)
+    preparer = Preparer(settings, roots, integrations, addresses.public)
     links = Links(database, sessions.note)
     sessions.on_removal.append(links.forget_session)
     sign_ins = SignIns(database, token)
@@ -62,23 +75,33 @@ async def running(
     app = routes()
     app.add_middleware(Guard, settings=settings)
     parts = [
-        *(addresses, catalog, changes, links, records, roots, sessions, sign_ins),
+        *(addresses, catalog, changes, events, integrations, links, probes, roots),
+        *(sessions, sign_ins, webhooks),
         Gate(token, sign_ins, links, sessions),
         Instance(cookie_name, on_demand, shut_down),
-        Launcher(settings, catalog, roots, records, sessions),
-        Regions(sessions, records, links, addresses),
+        Launcher(catalog, probes, preparer, records, sessions),
+        Regions(sessions, events, links, addresses),
     ]
     app.state.parts = {type(part): part for part in parts}
 
+    async def wind_down() -> None:
+        webhooks.stop()
+        events.close()
+        await sessions.release()
+
     async with AsyncExitStack() as cleanup:
+        cleanup.callback(probes.close)
+        await asyncio.to_thread(integrations.hooks.write)
+        await webhooks.start()
         cleanup.push_async_callback(database.close)
         await database.open()
+        await events.load()
         await sign_ins.load()
         await links.load()
-        cleanup.push_async_callback(sessions.release)
+        cleanup.push_async_callback(wind_down)
         cleanup.callback(links.close)
         await sessions.adopt()
-        yield Running(app, sessions, sign_ins)
+        yield Running(app, sessions, sign_ins, wind_down)
 
 
 def routes() -> FastAPI:

@@ -19,8 +19,10 @@ class DataDir:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.catalog = root / "catalog.json"
         self.config = root / "conductor.json"
         self.database = root / "conductor.db"
+        self.hooks = root / "hooks"
         self.last_config = root / "server.config"  # names the file that `serve` last read
         self.lock = root / "server.lock"
         self.log = root / "server.log"
@@ -31,7 +33,7 @@ class DataDir:
 
 
 def shipped(name: str) -> Path:
-    """A folder that comes with the package (`web`, `catalog`), installed or in a checkout."""
+    """A folder that comes with the package (`web`, `hooks`, …), installed or in a checkout."""
     package = Path(__file__).resolve().parent
     installed = package / "_shipped"
     return (installed if installed.is_dir() else package.parent.parent) / name

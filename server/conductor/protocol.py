@@ -11,6 +11,7 @@ VERSION = 1
 OUTPUT = b"\x01"
 INPUT = b"\x02"
 CONTROL = b"\x03"
+UPLOAD = b"\x04"
 
 HELLO_TIMEOUT_S = 5
 MAX_INPUT_BYTES = 32 * 1024
@@ -47,9 +48,9 @@ class Hello(NamedTuple):
     resume: str
 
 
-def plain(text: str, limit: int = MAX_NAME_CHARS) -> str:
+def plain(words: str, limit: int = MAX_NAME_CHARS) -> str:
     """Someone else's words as one line that is safe in a page, a log and a terminal."""
-    return _NOT_TEXT.sub(" ", text).strip()[:limit]
+    return _NOT_TEXT.sub(" ", words).strip()[:limit]
 
 
 def control(kind: str, **fields: object) -> bytes:
@@ -91,12 +92,12 @@ def parse_hello(frame: bytes) -> Hello:
     if message.get("protocol") != VERSION:
         raise Invalid("bad_protocol", f'This server speaks protocol {VERSION}. Set "protocol".')
     return Hello(
-        token=_text(message, "token"),
-        key=_text(message, "key"),
-        name=plain(_text(message, "name")),
+        token=text(message, "token"),
+        key=text(message, "key"),
+        name=plain(text(message, "name")),
         size=parse_size(message),
         scrollback=message.get("scrollback") is not False,
-        resume=_text(message, "resume"),
+        resume=text(message, "resume"),
     )
 
 
@@ -119,7 +120,7 @@ def whole_number(message: Message, key: str) -> int:
     return value
 
 
-def _text(message: Message, key: str) -> str:
+def text(message: Message, key: str) -> str:
     value = message.get(key) or ""
     if not isinstance(value, str):
         raise Invalid("bad_frame", f'"{key}" must be a string.')

@@ -97,7 +97,7 @@ class _Uvicorn(uvicorn.Server):
                 timeout_graceful_shutdown=SHUTDOWN_S,
             )
         )
-        self._sessions = application.sessions
+        self._wind_down = application.wind_down
         self._on_started = on_started
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -105,7 +105,7 @@ class _Uvicorn(uvicorn.Server):
         self._on_started()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self._sessions.release()  # first, or every viewer would seem to have left
+        await self._wind_down()  # first, or every viewer would seem to have left
         await super().shutdown(sockets)
 
     @contextmanager

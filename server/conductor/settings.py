@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -30,6 +31,7 @@ from conductor.paths import DEFAULT_DATA_DIR, DataDir, absolute
 T = TypeVar("T", bound=BaseModel)
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+MAX_WEBHOOK_URL_BYTES = 2048
 MAX_DURATION = timedelta(days=3650)
 
 
@@ -102,6 +104,43 @@ class PathSettings(Table):
     )
 
 
+class AgentSettings(Table):
+    mcp: bool = Field(True, description="Offer `conductor mcp` to the agents that are launched.")
+    install_skill: bool = Field(
+        True, description="Put the skill in an agent's skills directory at its first launch."
+    )
+
+
+def _webhook_url(url: str) -> str:
+    if len(url.encode()) > MAX_WEBHOOK_URL_BYTES:
+        raise ValueError(f"must be at most {MAX_WEBHOOK_URL_BYTES} bytes")
+    _url(url)
+    return url
+
+
+WebhookEvent = Literal[
+    "needs_input", "done", "working", "tool_denied", "progress", "artifact", "handoff", "error",
+    "exit_nonzero", "tool_use", "attention", "status", "join", "leave", "input", "link",
+]  # fmt: skip
+
+
+class Webhook(Table):
+    url: Annotated[str, AfterValidator(_webhook_url)] = Field(repr=False)
+    events: list[WebhookEvent] = Field(min_length=1)
+    secret: SecretStr = SecretStr("")
+    allow_private: bool = False
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def bare_url(self) -> str:
+        """Without its user, query and fragment."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
 class Settings(Table):
     listen: Annotated[Address, BeforeValidator(_address)] = Field(
         "127.0.0.1:8080",
@@ -138,6 +177,11 @@ class Settings(Table):
     catalog_path: AnyPath | None = Field(
         None, description="A file in the form of `catalog`, laid over it."
     )
+    yolo: bool = Field(False, description="Launch agents without their permission prompts.")
+    agents: AgentSettings = AgentSettings.model_validate({})
+    webhooks: list[Webhook] = Field(
+        [], max_length=16, description="Where to [post events](events.md#webhooks)."
+    )
     paths: PathSettings = PathSettings.model_validate({})
     scrollback_bytes: int = Field(
         6_000_000,
@@ -168,7 +212,8 @@ def all_settings(table: type[Table] = Settings, above: tuple[str, ...] = ()) -> 
             yield from all_settings(type(field.default), (*above, name))
         else:
             path = (*above, name)
-            yield Setting(tuple(map(to_camel, path)), "_".join(("conductor", *path)).upper(), field)
+            variable = "_".join(("conductor", *path)).upper().replace("_AGENTS_", "_AGENT_")
+            yield Setting(tuple(map(to_camel, path)), variable, field)
 
 
 def load(config: Path | None, flags: Mapping[str, str], environ: Mapping[str, str]) -> Settings:
@@ -252,7 +297,7 @@ def validated(
     except ValidationError as error:
         lines = []
         for mistake in error.errors():
-            key = tuple(part for part in mistake["loc"] if isinstance(part, str))
+            key = tuple(takewhile(lambda part: isinstance(part, str), mistake["loc"]))
             lines.append(f"In {(sources or {}).get(key, source)}: {describe(mistake, table)}")
         raise Invalid("bad_setting", "\n".join(lines)) from None
 
@@ -273,6 +318,9 @@ def describe(mistake: ErrorDetails, table: type[BaseModel] | None = None) -> str
 
 def _suggestion(place: tuple[int | str, ...], table: Any) -> str:
     for part in place[:-1]:
+        if isinstance(part, int):
+            table = next(iter(get_args(table)), None)
+            continue
         fields = getattr(table, "model_fields", {}).items()
         table = next((field.annotation for name, field in fields if to_camel(name) == part), None)
     known = [to_camel(name) for name in getattr(table, "model_fields", ())]

@@ -160,7 +160,10 @@ def test_doctor_passes_and_notes_what_is_missing(server):
     result = server.run("doctor")
     assert result.returncode == 0, result.stdout
     verdicts = {line.split()[1]: line.split()[0] for line in result.stdout.splitlines()}
-    assert verdicts.items() >= {"server": "ok", "terminal": "ok", "script": "note"}.items()
+    assert (
+        verdicts.items()
+        >= {"server": "ok", "terminal": "ok", "sh": "ok", "missing": "note"}.items()
+    )
 
 
 def test_doctor_fails_on_a_taken_port(new_server):

@@ -215,6 +215,44 @@ class Server:
         facts = self.session(session)
         return facts["cols"], facts["rows"]
 
+    def attention(self, session):
+        return self.session(session)["attention"]
+
+    def becomes(self, session, state, words=""):
+        """Waits for an attention state, and returns the whole attention."""
+
+        def probe():
+            attention = self.attention(session)
+            return attention["state"] == state and words in attention["message"] and attention
+
+        return self._explained(session, probe)
+
+    def question(self, session, words=""):
+        """Waits for a question with choices."""
+        return self._explained(
+            session,
+            lambda: (a := self.attention(session))["choices"] and words in a["message"] and a,
+        )
+
+    def _explained(self, session, probe):
+        try:
+            return eventually(probe)
+        except AssertionError:
+            facts = self.session(session), self.activity(session), self.screen(session)
+            raise AssertionError("\n".join(map(str, facts))) from None
+
+    def submit(self, session, text):
+        """The outcome, or the code of the refusal."""
+        answer = self.api.post(f"/api/sessions/{session}/submit", json={"text": text}).json()
+        return answer.get("outcome") or answer["error"]["code"]
+
+    def answer(self, session, question, label):
+        """Picks the first choice that begins so. Returns "ok", or the code of the refusal."""
+        choice = next(n for n, c in enumerate(question["choices"]) if c["label"].startswith(label))
+        body = {"questionId": question["questionId"], "choice": choice}
+        answer = self.api.post(f"/api/sessions/{session}/answer", json=body).json()
+        return answer.get("status") or answer["error"]["code"]
+
     def link(self, session, role="view", **fields):
         response = self.api.post(f"/api/sessions/{session}/links", json={"role": role, **fields})
         assert response.status_code == 201, response.text

@@ -1,94 +1,195 @@
-"""The catalog: built-in agents from data files, with the user's own laid over them."""
+"""The catalog: the built-in agents, the configured ones over them, and the saved ones on top."""
 
+import json
+import threading
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import Field
 
-from conductor.errors import Invalid
-from conductor.paths import shipped
-from conductor.settings import CatalogSettings, EnvName, Settings, Table, read_json, validated
+from conductor.agents.agent import Agent
+from conductor.errors import Invalid, NotFound, Unavailable
+from conductor.paths import DataDir, shipped, write_private
+from conductor.settings import CatalogSettings, Settings, Table, read_json, validated
 
-MAX_ARGUMENTS = 32
-MAX_ARGUMENT_BYTES = 4096
-MAX_ENV_VALUE_BYTES = 16384
+MASK = "***"
 
+# What a saved entry takes from the one that it replaces, unless it says otherwise.
+_INHERITED = (
+    *("adapter", "signal", "site", "yolo", "session"),
+    *("trustPrompt", "trustAnswers", "questions", "screen"),
+)
 
-def _os_text(limit: int) -> AfterValidator:
-    def check(text: str) -> str:
-        if "\0" in text or len(text.encode()) > limit:
-            raise ValueError(f"must be at most {limit} bytes, without NUL")
-        return text
-
-    return AfterValidator(check)
-
-
-def _names_a_program(command: list[str]) -> list[str]:
-    if not command[0].strip():
-        raise ValueError("must begin with a program")
-    return command
+Entry = dict[str, Any]
+Source = Literal["built-in", "configured", "saved"]
 
 
-Argument = Annotated[str, _os_text(MAX_ARGUMENT_BYTES)]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=128)]
+class Saved(Table):
+    """catalog.json in the data directory."""
+
+    version: Literal[1] = 1
+    agents: list[Entry] = Field([])
+    hidden: list[str] = Field([])
 
 
-class Agent(Table):
-    model_config = ConfigDict(str_strip_whitespace=False)  # arguments are passed as they are
+def as_entry(agent: Agent) -> Entry:
+    """The agent as a person would write it."""
+    return agent.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
-    id: str = Field(pattern=r"^[a-z0-9-]{1,32}$")
-    name: str = Field("", max_length=60)
-    initials: str = Field("", max_length=2)
-    description: str = Field("", max_length=200)
-    command: Annotated[list[Argument], AfterValidator(_names_a_program)] = Field(
-        min_length=1, max_length=MAX_ARGUMENTS
-    )
-    allow_args: bool = False
-    cwd: Argument = ""
-    env: dict[Variable, Annotated[str, _os_text(MAX_ENV_VALUE_BYTES)]] = Field({}, max_length=32)
-    env_passthrough: list[EnvName] = Field([], max_length=32)
-    icon: str = Field("i-lucide-bot", pattern=r"^[a-z0-9][a-z0-9:-]{0,63}$")
-    site: str | None = Field(None, pattern=r"^https://[^\s/@]+(/\S*)?$", max_length=200)
 
-    @property
-    def title(self) -> str:
-        return self.name.strip() or self.id
-
-    @property
-    def badge(self) -> str:
-        """Two letters that stand for the agent in a list."""
-        first, *rest = self.title.split()
-        return self.initials or (first[0] + rest[0][0] if rest else first[:2]).upper()
+def masked(agent: Agent) -> Entry:
+    return as_entry(agent) | {"env": dict.fromkeys(agent.env, MASK)}
 
 
 class Catalog:
+    """Its changes write to disk, so make them from a thread."""
+
     def __init__(self, settings: Settings) -> None:
         layers = [("catalog.agents", settings.catalog)]
         if path := settings.catalog_path:
-            layers.append(
-                (f"{path}, agents", validated(CatalogSettings, read_json(path), str(path)))
-            )
+            file = validated(CatalogSettings, read_json(path), str(path))
+            layers.append((f"{path}, agents", file))
 
-        self._agents: dict[str, Agent] = {}
-        if not any(layer.disable_defaults for _, layer in layers):
-            for file in sorted(shipped("catalog").glob("*.json")):
-                self._add(file.name, [read_json(file)])
+        self._built_in = _parse("the built-in catalog", _built_in_entries())
+        use_defaults = not any(layer.disable_defaults for _, layer in layers)
+        self._originals = dict(self._built_in) if use_defaults else {}
         for source, layer in layers:
-            self._add(source, layer.agents)
+            self._originals |= _parse(source, layer.agents)
 
-    def _add(self, source: str, entries: list[dict[str, Any]]) -> None:
-        agents = [validated(Agent, entry, f"{source}[{n}]") for n, entry in enumerate(entries)]
-        ids = [agent.id for agent in agents]
-        for agent in agents:
-            if ids.count(agent.id) > 1:
-                raise Invalid("bad_setting", f'In {source}: two agents have the id "{agent.id}".')
-            self._agents[agent.id] = agent
+        self._path = DataDir(settings.data_dir).catalog
+        self._changing = threading.Lock()
+        exists = self._path.exists()
+        self._saved = validated(Saved, read_json(self._path) if exists else {}, str(self._path))
+        self._agents = self._layered(self._saved, f"{self._path}, agents")
+
+    # Reading
 
     def __iter__(self) -> Iterator[Agent]:
-        return iter(self._agents.values())
+        return (agent for agent in self._agents.values() if agent.id not in self._saved.hidden)
+
+    @property
+    def hidden(self) -> list[Agent]:
+        return [agent for agent in self._agents.values() if agent.id in self._saved.hidden]
+
+    def find(self, agent_id: str) -> Agent | None:
+        """Hidden or not."""
+        return self._agents.get(agent_id)
 
     def get(self, agent_id: str) -> Agent:
-        if agent := self._agents.get(agent_id):
+        if agent_id in self._saved.hidden:
+            raise Invalid(
+                "unknown_agent", f'"{agent_id}" is hidden. Restore it on the Agents page.'
+            )
+        if agent := self.find(agent_id):
             return agent
-        known = ", ".join(self._agents) or "none; add one to catalog.agents"
+        known = ", ".join(agent.id for agent in self) or "none; add one on the Agents page"
         raise Invalid("unknown_agent", f'There is no agent "{agent_id}". The catalog has: {known}.')
+
+    def source(self, agent_id: str) -> Source:
+        if self.saved_entry(agent_id):
+            return "saved"
+        same = self._originals[agent_id] is self._built_in.get(agent_id)
+        return "built-in" if same else "configured"
+
+    def original(self, agent_id: str) -> Agent | None:
+        """The built-in or configured agent of this id, whatever is saved over it."""
+        return self._originals.get(agent_id)
+
+    # Changing
+
+    def save(self, entry: Entry) -> Agent:
+        with self._changing:
+            agent_id = validated(Agent, entry, "the agent").id
+            if "env" in entry:
+                entry = entry | {"env": self._env_to_store(agent_id, entry["env"])}
+            agents = {saved["id"]: saved for saved in self._saved.agents} | {agent_id: entry}
+            self._store(list(agents.values()), set(self._saved.hidden) - {agent_id})
+            return self._agents[agent_id]
+
+    def delete(self, agent_id: str) -> None:
+        """Remove a saved entry, which brings back any original. An original is hidden instead."""
+        with self._changing:
+            if not self.saved_entry(agent_id):
+                self._store(self._saved.agents, {*self._saved.hidden, self._known(agent_id)})
+                return
+            others = [entry for entry in self._saved.agents if entry["id"] != agent_id]
+            self._store(others, set(self._saved.hidden) - {agent_id})
+
+    def set_hidden(self, agent_id: str, hidden: bool) -> None:
+        with self._changing:
+            others = set(self._saved.hidden) - {self._known(agent_id)}
+            self._store(self._saved.agents, others | {agent_id} if hidden else others)
+
+    def _known(self, agent_id: str) -> str:
+        if agent_id not in self._agents:
+            raise NotFound("unknown_agent", "There is no such agent. It may have been deleted.")
+        return agent_id
+
+    def saved_entry(self, agent_id: str) -> Entry:
+        return next((entry for entry in self._saved.agents if entry["id"] == agent_id), {})
+
+    def _original_env(self, agent_id: object) -> dict[str, str]:
+        original = self._originals.get(str(agent_id))
+        return original.env if original else {}
+
+    def _env_to_store(self, agent_id: str, env: dict[str, str]) -> dict[str, str]:
+        """A value that is the original's is stored masked, so that it follows the config file."""
+        original, earlier = self._original_env(agent_id), self.saved_entry(agent_id).get("env", {})
+        known, stored = original | earlier, {}
+        for name, value in env.items():
+            if value == MASK and name not in known:
+                raise Invalid(
+                    "bad_setting", f'"env.{name}" has no earlier value to keep. Give one.'
+                )
+            kept = known[name] if value == MASK else value
+            stored[name] = MASK if kept == original.get(name) else kept
+        return stored
+
+    def _store(self, agents: list[Entry], hidden: set[str]) -> None:
+        saved = Saved(agents=agents, hidden=sorted(hidden))
+        layered = self._layered(saved, "the agent")
+        try:
+            write_private(self._path, json.dumps(saved.model_dump(), indent=2).encode() + b"\n")
+        except OSError as error:
+            raise Unavailable(
+                "not_saved", f"Cannot write {self._path}: {error.strerror}."
+            ) from None
+        self._saved, self._agents = saved, layered
+
+    # Layering
+
+    def _layered(self, saved: Saved, source: str) -> dict[str, Agent]:
+        agents = self._originals | _parse(source, [self._completed(e) for e in saved.agents])
+        return {agent.id: self._with_adapters_eyes(agent) for agent in agents.values()}
+
+    def _completed(self, entry: Entry) -> Entry:
+        if original := self._originals.get(str(entry.get("id"))):
+            entry = {k: v for k, v in as_entry(original).items() if k in _INHERITED} | entry
+        if isinstance(env := entry.get("env"), dict):
+            below = self._original_env(entry.get("id"))
+            kept = {name: value for name, value in env.items() if value != MASK or name in below}
+            entry = entry | {"env": {n: below[n] if v == MASK else v for n, v in kept.items()}}
+        return entry
+
+    def _with_adapters_eyes(self, agent: Agent) -> Agent:
+        """An agent that names an adapter draws that program's screens, unless it describes any."""
+        if not (model := self._built_in.get(agent.adapter)):
+            return agent
+        unsaid = {"questions", "screen"} - agent.model_fields_set
+        return agent.model_copy(update={name: getattr(model, name) for name in unsaid})
+
+
+def _built_in_entries() -> list[Entry]:
+    """The best tested first, and the shell last."""
+    order = {"claude": -3, "codex": -2, "opencode": -1, "shell": 1}
+    files = sorted(shipped("catalog").glob("*.json"), key=lambda f: (order.get(f.stem, 0), f.stem))
+    return [read_json(file) for file in files]
+
+
+def _parse(source: str, entries: list[Entry]) -> dict[str, Agent]:
+    agents: dict[str, Agent] = {}
+    for number, entry in enumerate(entries):
+        agent = validated(Agent, entry, f"{source}[{number}]")
+        if agents.setdefault(agent.id, agent) is not agent:
+            raise Invalid("bad_setting", f'In {source}: two agents have the id "{agent.id}".')
+    return agents

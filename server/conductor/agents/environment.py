@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from conductor.agents.catalog import Agent
+from conductor.agents.agent import Agent
 from conductor.agents.identity import without_identity
 from conductor.errors import Invalid
 from conductor.paths import absolute
@@ -65,17 +65,6 @@ def find_program(agent: Agent, env: Mapping[str, str], cwd: Path) -> str:
         raise Invalid(
             "agent_not_found",
             f"{agent.title} is not installed here: {searched}. "
-            'Install it, or give its full path as "command" in catalog.agents.',
+            "Install it, or give its full path on the Agents page.",
         )
     return str(found)
-
-
-def is_installed(agent: Agent) -> bool:
-    """A relative path counts, since it is looked up in each session's own directory."""
-    program = agent.command[0]
-    if "/" in program and not program.startswith(("/", "~")):
-        return True
-    try:
-        return bool(find_program(agent, environment(agent, [], os.environ), Path("/")))
-    except Invalid:
-        return False

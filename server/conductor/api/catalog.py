@@ -1,28 +1,56 @@
 """What can be launched, and where."""
 
-from fastapi import APIRouter
+import asyncio
+from typing import Annotated, Any
 
-from conductor.agents.environment import is_installed
+from fastapi import APIRouter, Body
+from pydantic import ConfigDict, Field
+
+from conductor.agents.agent import Agent
+from conductor.agents.catalog import Catalog, Source, masked
+from conductor.agents.probes import Finding, Verdict
 from conductor.api.bodies import Answer
-from conductor.serving.parts import TheCatalog, TheRoots, owner_only
+from conductor.serving.parts import TheCatalog, TheProbes, TheRoots, owner_only
+from conductor.settings import validated
 from conductor.workspace import git
 
 router = APIRouter(tags=["catalog"], dependencies=[owner_only])
 
+Entry = Annotated[dict[str, Any], Body(description="An agent, as in `catalog.agents`.")]
 
-class AgentAnswer(Answer):
+# What a listing adds to an entry. A client may send it back with the rest.
+_OURS = ("available", "identity", "source")
+
+
+class Identity(Answer):
+    verdict: Verdict
+    version: str
+    message: str
+
+
+class Check(Answer):
+    available: bool
+    identity: Identity
+
+
+class AgentAnswer(Check):
+    """With the rest of its entry. The values of `env` are masked."""
+
+    model_config = ConfigDict(extra="allow")
+
     id: str
     name: str
-    description: str
+    description: str = ""
     command: list[str]
-    allow_args: bool
-    icon: str
-    site: str | None
-    available: bool
+    allow_args: bool = False
+    icon: str = "i-lucide-bot"
+    site: str | None = None
+    source: Source
 
 
 class CatalogAnswer(Answer):
     agents: list[AgentAnswer]
+    hidden: list[AgentAnswer] = Field([])
 
 
 class Directory(Answer):
@@ -34,19 +62,64 @@ class Directories(Answer):
     directories: list[Directory]
 
 
+def _check(finding: Finding) -> dict[str, Any]:
+    identity = Identity(verdict=finding.verdict, version=finding.version, message=finding.words)
+    return {"available": finding.available, "identity": identity}
+
+
+def _answer(catalog: Catalog, agent: Agent, finding: Finding) -> AgentAnswer:
+    ours = {"name": agent.title, "source": catalog.source(agent.id)}
+    return AgentAnswer.model_validate(masked(agent) | _check(finding) | ours)
+
+
 @router.get("/catalog")
-def list_agents(catalog: TheCatalog) -> CatalogAnswer:
-    """The agents, and whether each one's program is installed."""
+async def list_agents(catalog: TheCatalog, probes: TheProbes) -> CatalogAnswer:
+    """The agents, whether each one's program is installed, and which version it is."""
+    agents = [*catalog, *catalog.hidden]
+    findings = await probes.glance(agents)
+    answers = [
+        _answer(catalog, *pair)
+        for pair in zip(agents, findings, strict=True)
+        if catalog.find(pair[0].id)
+    ]
+    hidden = {agent.id for agent in catalog.hidden}
     return CatalogAnswer(
-        agents=[
-            AgentAnswer(
-                **agent.model_dump(exclude={"name"}),
-                name=agent.title,
-                available=is_installed(agent),
-            )
-            for agent in catalog
-        ]
+        agents=[answer for answer in answers if answer.id not in hidden],
+        hidden=[answer for answer in answers if answer.id in hidden],
     )
+
+
+@router.post("/catalog")
+async def save_agent(entry: Entry, catalog: TheCatalog, probes: TheProbes) -> AgentAnswer:
+    """Add an agent, or replace the one with its id. An `env` value of `***` stays as it is."""
+    given = {key: value for key, value in entry.items() if key not in _OURS}
+    agent = await asyncio.to_thread(catalog.save, given)
+    return _answer(catalog, agent, await probes.check(agent))
+
+
+@router.post("/catalog/check")
+async def check_agent(entry: Entry, probes: TheProbes) -> Check:
+    """Whether a `command` is installed, and with an `adapter`, whether it is that agent."""
+    given = {key: entry[key] for key in ("command", "adapter", "probe") if key in entry}
+    return Check(**_check(await probes.check(validated(Agent, given | {"id": "x"}, "the agent"))))
+
+
+@router.delete("/catalog/{agent_id}", status_code=204)
+def delete_agent(agent_id: str, catalog: TheCatalog) -> None:
+    """Delete a saved agent, which brings back any that it replaced. Any other is hidden."""
+    catalog.delete(agent_id)
+
+
+@router.post("/catalog/{agent_id}/hide", status_code=204)
+def hide_agent(agent_id: str, catalog: TheCatalog) -> None:
+    """Stop offering an agent. Its running sessions go on."""
+    catalog.set_hidden(agent_id, True)
+
+
+@router.post("/catalog/{agent_id}/unhide", status_code=204)
+def unhide_agent(agent_id: str, catalog: TheCatalog) -> None:
+    """Offer a hidden agent again, as it was."""
+    catalog.set_hidden(agent_id, False)
 
 
 @router.get("/paths")

@@ -15,6 +15,7 @@ from conductor.serving.parts import (
     TheInstance,
     TheSessions,
     TheSignIns,
+    TheWebhooks,
     owner_only,
 )
 
@@ -81,8 +82,11 @@ async def create_sign_in_code(sign_ins: TheSignIns, addresses: TheAddresses) -> 
 
 
 @router.post("/shutdown", dependencies=[owner_only])
-async def shut_down(body: Shutdown, instance: TheInstance, sessions: TheSessions) -> ShutdownAnswer:
+async def shut_down(
+    body: Shutdown, instance: TheInstance, sessions: TheSessions, webhooks: TheWebhooks
+) -> ShutdownAnswer:
     """Stop the server. Sessions run on, unless `sessions` is true."""
+    webhooks.stop()
     stopping = sessions.running if body.sessions else []
     await asyncio.gather(*map(sessions.stop, stopping))
     instance.shut_down()

@@ -1,27 +1,28 @@
 """Launching, reading and ending sessions."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from conductor.agents.catalog import MAX_ARGUMENTS, Argument
+from conductor.agents.agent import MAX_ARGUMENTS
+from conductor.agents.recipes import Argument
 from conductor.api.bodies import Answer, Request
-from conductor.hub.launcher import DEFAULT_SIZE, Order
+from conductor.hub.preparation import DEFAULT_SIZE, Order
 from conductor.protocol import MAX_CELLS, MAX_NAME_CHARS, Size
 from conductor.serving.parts import (
     AnyCaller,
     OwnedSession,
     Owner,
+    TheEvents,
     TheLauncher,
-    TheRecords,
     TheSessions,
     VisibleSession,
     owner_only,
 )
-from conductor.session.attention import AttentionState
+from conductor.serving.problems import Problem
+from conductor.session.attention.statuses import AttentionState
 from conductor.session.session import Session
 from conductor.session.state import Status
 
@@ -37,6 +38,8 @@ class LaunchRequest(Request):
     args: list[Argument] | None = Field(None, max_length=MAX_ARGUMENTS)
     cols: Cells | None = None
     rows: Cells | None = None
+    yolo: bool | None = Field(None, description="Left out, the server's setting decides.")
+    prompt: str | None = Field(None, description="Typed once the agent is ready.")
 
 
 class Choice(Answer):
@@ -46,8 +49,15 @@ class Choice(Answer):
 class AttentionAnswer(Answer):
     state: AttentionState
     message: str
-    question_id: str | None = None
-    choices: list[Choice] = Field([])
+    subject: str = Field(description="The command or file that a question is about.")
+    question_id: str | None
+    choices: list[Choice]
+    dialog: bool = Field(description="While it is true, `submit` is refused.")
+
+
+class WaitingPrompt(Answer):
+    id: str
+    obstacle: str
 
 
 class SessionAnswer(Answer):
@@ -65,7 +75,14 @@ class SessionAnswer(Answer):
     created_at: datetime
     ended_at: datetime | None
     resumed_from: str | None
-    cwd: str | None = Field(description="Not shown to guests, nor are `args` and `pid`.")
+    yolo: bool
+    resumable: bool = Field(description="Whether `resume` would bring its conversation back.")
+    usage: dict[str, int | float] = Field(
+        description="Any of `inputTokens`, `outputTokens`, `costUsd` and `contextPercent`."
+    )
+    prompts: list[WaitingPrompt]
+    cwd: str | None = Field(description="Not shown to guests, nor are the fields below.")
+    conversation_id: str | None
     args: list[str] | None
     pid: int | None
 
@@ -78,7 +95,18 @@ class Screen(Answer):
     text: str
 
 
+class NotResumed(Answer):
+    session_id: str
+    error: Problem
+
+
+class Resumed(SessionList):
+    failed: list[NotResumed]
+
+
 class ActivityEntry(Answer):
+    model_config = ConfigDict(extra="allow")  # such as state, url, to and by
+
     at: datetime
     type: str
     message: str
@@ -89,12 +117,20 @@ class ActivityList(Answer):
 
 
 def _answer(session: Session, *, to_guest: bool = False) -> SessionAnswer:
-    state = session.state
-    facts = asdict(session.profile) | asdict(state) | state.size._asdict()
+    state, knowledge, attention = session.state, session.state.knowledge, session.state.attention
+    facts = vars(session.profile) | vars(state) | state.size._asdict()
+    facts["conversation_id"] = knowledge.conversation.id or None
     if to_guest:
-        facts |= {"cwd": None, "args": None, "pid": None}
-    attention = AttentionAnswer(**state.attention._asdict())
-    return SessionAnswer(**facts, attention=attention, viewers=len(session.audience))
+        facts |= dict.fromkeys(("cwd", "args", "pid", "conversation_id"))
+    told = vars(attention) | {"choices": [{"label": label} for label in attention.choices]}
+    return SessionAnswer(
+        **facts,
+        attention=AttentionAnswer.model_validate(told | {"message": attention.message}),
+        viewers=len(session.audience),
+        resumable=session.resumable,
+        usage=knowledge.usage,
+        prompts=[WaitingPrompt(**vars(p)) for p in knowledge.prompts if p.stage == "waiting"],
+    )
 
 
 @router.post("", status_code=201)
@@ -106,6 +142,8 @@ async def launch_session(body: LaunchRequest, owner: Owner, launcher: TheLaunche
         cwd=body.cwd or "",
         args=body.args or [],
         size=Size(body.cols or DEFAULT_SIZE.cols, body.rows or DEFAULT_SIZE.rows),
+        yolo=body.yolo,
+        prompt=body.prompt or "",
         anywhere=owner.local,
     )
     return _answer(await launcher.launch(order))
@@ -120,7 +158,9 @@ async def list_sessions(sessions: TheSessions) -> SessionList:
 @router.get("/{session_id}")
 async def get_session(session: VisibleSession, caller: AnyCaller) -> SessionAnswer:
     """One session. Its links and its own agent may ask too."""
-    return _answer(session, to_guest=caller.kind == "link")
+    answer = _answer(session, to_guest=caller.kind == "link")
+    await session.stored()  # so that a question's id, once told, outlasts the server
+    return answer
 
 
 @router.delete("/{session_id}")
@@ -137,16 +177,29 @@ async def get_screen(session: VisibleSession) -> Screen:
 
 
 @router.get("/{session_id}/activity")
-async def get_activity(session: OwnedSession, records: TheRecords) -> ActivityList:
-    """Joins, signals and link changes, newest first."""
+async def get_activity(session: OwnedSession, events: TheEvents) -> ActivityList:
+    """States, reports, prompts, answers, joins and link changes, newest first."""
     await session.stored()
-    entries = await records.activity(session.id)
-    return ActivityList(activity=[ActivityEntry(**asdict(entry)) for entry in entries])
+    entries = [event.as_json()["entry"] for event in await events.of_session(session.id)]
+    return ActivityList(activity=entries)
 
 
 @router.post("/{session_id}/resume", status_code=201)
 async def resume_session(
     session: OwnedSession, owner: Owner, launcher: TheLauncher
 ) -> SessionAnswer:
-    """Start an ended session anew, with the same agent, name, directory and arguments."""
-    return _answer(await launcher.relaunch(session, anywhere=owner.local))
+    """Start an ended session again: with its conversation if it is `resumable`, or else anew."""
+    return _answer(await launcher.resume(session, anywhere=owner.local))
+
+
+@router.post("/resume-all")
+async def resume_all(owner: Owner, launcher: TheLauncher) -> Resumed:
+    """Resume every session that a reboot or a signal ended, and that was not resumed since."""
+    resumed, failed = await launcher.resume_all(anywhere=owner.local)
+    return Resumed(
+        sessions=[_answer(session) for session in resumed],
+        failed=[
+            NotResumed(session_id=session.id, error=Problem(code=error.code, message=error.message))
+            for session, error in failed
+        ],
+    )

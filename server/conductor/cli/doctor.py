@@ -1,18 +1,16 @@
 """`conductor doctor`: try each thing that a server needs, and say what to do about a failure."""
 
-import os
 import platform
 import shutil
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from conductor import __version__, server
-from conductor.agents.catalog import Agent, Catalog
-from conductor.agents.environment import environment, find_program
+from conductor.agents.catalog import Catalog
+from conductor.agents.probes import Probes
 from conductor.cli.client import Client
 from conductor.cli.serve import load_settings
 from conductor.errors import ConductorError, Invalid, Unavailable
@@ -40,8 +38,16 @@ def run(options: Namespace) -> int:
         _check("terminal", _terminal),
     ]
     _check("git", _git, needed=False)
+    probes, missing = Probes(), []
     for agent in catalog:
-        _check(agent.id, partial(_agent, agent, settings), needed=False)
+        finding = probes.examine(agent)
+        if finding.path or finding.available:
+            sound = finding.verdict in ("confirmed", "unchecked")
+            _line("ok" if sound else "note", agent.id, finding.words or finding.path)
+        else:
+            missing.append(agent.id)
+    if missing:
+        _line("note", "missing", f"Not installed, so not offered: {', '.join(missing)}")
     return 0 if all(passed) else 1
 
 
@@ -87,7 +93,3 @@ def _git() -> str:
     if path := shutil.which("git"):
         return path
     raise Invalid("no_git", "Not on PATH, so no branch is shown. Install git.")
-
-
-def _agent(agent: Agent, settings: Settings) -> str:
-    return find_program(agent, environment(agent, settings.env_passthrough, os.environ), Path.cwd())

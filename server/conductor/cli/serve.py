@@ -36,6 +36,7 @@ def _named_config(options: Namespace) -> Path | None:
 
 def load_settings(options: Namespace) -> Settings:
     flags = {"listen": getattr(options, "listen", None), "dataDir": options.data_dir}
+    flags["yolo"] = "true" if getattr(options, "yolo", False) else None
     given = {key: value for key, value in flags.items() if value}
     return settings.load(_named_config(options), given, os.environ)
 
@@ -63,6 +64,8 @@ def run(options: Namespace) -> int:
             log.info("Running sessions adopted: %d", adopted)
         if not addresses.loopback_only:
             log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)
+        if chosen.yolo:
+            log.warning("Yolo is on: agents act without asking, as this user")
         if options.print_listen:
             line = {"listen": str(addresses.listening), "publicUrl": addresses.public}
             generated = {} if chosen.workbench_token else {"workbenchToken": started.token}

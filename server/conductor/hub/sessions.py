@@ -5,9 +5,12 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from conductor.agents.agent import Agent
+from conductor.agents.catalog import Catalog
 from conductor.errors import Conflict, NotFound, Unavailable
 from conductor.hub.changes import Changes
-from conductor.hub.records import Records, Stored
+from conductor.hub.records import Records
+from conductor.hub.rows import Stored
 from conductor.paths import DataDir
 from conductor.session.session import Session
 from conductor.session.state import Activity, now
@@ -21,7 +24,10 @@ log = logging.getLogger(__name__)
 
 
 class Sessions:
-    def __init__(self, settings: Settings, records: Records, changes: Changes) -> None:
+    def __init__(
+        self, settings: Settings, catalog: Catalog, records: Records, changes: Changes
+    ) -> None:
+        self._catalog = catalog
         self._settings = settings
         self._folders = DataDir(settings.data_dir).sessions
         self._records = records
@@ -39,6 +45,12 @@ class Sessions:
     def running(self) -> list[Session]:
         return [session for session in self if session.state.running]
 
+    @property
+    def interrupted(self) -> list[Session]:
+        """Those that a reboot or the like ended, and that nobody has started again."""
+        resumed = {session.profile.resumed_from for session in self}
+        return [s for s in self if s.state.interrupted and s.id not in resumed]
+
     def find(self, session_id: str) -> Session | None:
         return self._sessions.get(session_id)
 
@@ -49,7 +61,7 @@ class Sessions:
 
     def get_running(self, session_id: str) -> Session:
         if not (session := self.get(session_id)).state.running:
-            raise Conflict("session_ended", "This session has ended. Relaunch it first.")
+            raise Conflict("session_ended", "This session has ended. Resume it first.")
         return session
 
     def is_running(self, session_id: str) -> bool:
@@ -70,7 +82,8 @@ class Sessions:
     def add(self, stored: Stored) -> Session:
         profile, state, token_hash = stored
         limit = self._settings.max_viewers_per_session
-        session = Session(profile, state, self.folder(profile.id), self._records, limit)
+        agent = self._catalog.find(profile.agent_id) or Agent(id=profile.agent_id, command=["gone"])
+        session = Session(agent, profile, state, self.folder(profile.id), self._records, limit)
         self._sessions[session.id] = self._by_token[token_hash] = session
         session.follow()
         self._changes.announce()

@@ -1,25 +1,31 @@
 """The Launch dialog."""
 
-import asyncio
 import shlex
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 
-from conductor.agents.catalog import MAX_ARGUMENTS, Argument
-from conductor.agents.environment import is_installed
+from conductor.agents.agent import MAX_ARGUMENTS
+from conductor.agents.recipes import Argument
 from conductor.errors import ConductorError
-from conductor.hub.launcher import Order
+from conductor.hub.preparation import Order
 from conductor.pages.rendering import page
 from conductor.pages.workbench import go_to
 from conductor.protocol import MAX_NAME_CHARS
-from conductor.serving.parts import TheCatalog, TheLauncher, TheRoots, TheSessions, owner_only
+from conductor.serving.parts import (
+    TheCatalog,
+    TheLauncher,
+    TheProbes,
+    TheRoots,
+    TheSessions,
+    owner_only,
+)
 
 router = APIRouter(prefix="/launch", dependencies=[owner_only])
 
 
-def _words(lines: list[str]) -> list[str]:
+def shell_words(lines: list[str]) -> list[str]:
     """Split as a shell would, though no shell ever sees them."""
     try:
         return [word for line in lines for word in shlex.split(line)]
@@ -31,24 +37,34 @@ class LaunchForm(BaseModel):
     agent: str
     name: str = Field("", max_length=MAX_NAME_CHARS)
     cwd: Argument = ""
-    arguments: Annotated[list[Argument], BeforeValidator(_words)] = Field(
+    prompt: str = ""
+    yolo: bool = False
+    arguments: Annotated[list[Argument], BeforeValidator(shell_words)] = Field(
         [], max_length=MAX_ARGUMENTS
     )
 
 
 @router.get("")
 async def dialog(
-    request: Request, catalog: TheCatalog, roots: TheRoots, sessions: TheSessions
+    request: Request,
+    catalog: TheCatalog,
+    probes: TheProbes,
+    launcher: TheLauncher,
+    roots: TheRoots,
+    sessions: TheSessions,
+    agent: str = "",
 ) -> Response:
-    installed = await asyncio.to_thread(lambda: [agent for agent in catalog if is_installed(agent)])
-    missing = [agent for agent in catalog if agent not in installed]
-    last = next((session.profile for session in reversed(list(sessions))), None)
+    agents = list(catalog)
+    findings = await probes.glance(agents)
+    installed = [a for a, finding in zip(agents, findings, strict=True) if finding.available]
+    wanted = agent or next((s.profile.agent_id for s in reversed(list(sessions))), None)
     return page(
         request,
         "dialogs/launch.html",
         agents=installed,
-        missing=missing,
-        chosen=next((a for a in installed if last and a.id == last.agent_id), None),
+        missing=len(agents) - len(installed),
+        chosen=next((a for a in installed if a.id == wanted), None),
+        yolo=launcher.settings.yolo,
         default_cwd=roots.default,
     )
 
@@ -66,5 +82,8 @@ def directories(request: Request, roots: TheRoots, cwd: str = "") -> Response:
 async def launch(
     request: Request, form: Annotated[LaunchForm, Form()], launcher: TheLauncher
 ) -> Response:
-    session = await launcher.launch(Order(form.agent, form.name, form.cwd.strip(), form.arguments))
+    order = Order(
+        form.agent, form.name, form.cwd.strip(), form.arguments, yolo=form.yolo, prompt=form.prompt
+    )
+    session = await launcher.launch(order)
     return go_to(request, f"/sessions/{session.id}")

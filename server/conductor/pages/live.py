@@ -10,8 +10,9 @@ from pydantic import ValidationError
 from conductor import protocol
 from conductor.errors import ConductorError, Invalid
 from conductor.hub.changes import Changes
+from conductor.hub.events import BATCH, Events
 from conductor.pages.regions import Regions, TheRegions, View
-from conductor.serving.parts import Presented, TheGate, part
+from conductor.serving.parts import Presented, TheEvents, TheGate, part
 from conductor.serving.sockets import SocketChannel, channel_over
 from conductor.session.viewer import until_one_ends
 
@@ -29,6 +30,8 @@ class Tab:
         self._view: View | None = None
         self._serial = 0  # the tab's number for that view, so it can tell a late update
         self._sent: dict[str, str] = {}
+        self._last_event: int | None = None
+        self._greeted = False
 
     async def listen(self) -> None:
         while True:
@@ -39,9 +42,11 @@ class Tab:
                 except ValidationError:
                     raise Invalid("bad_frame", "Unknown view. Reload the page.") from None
                 self._serial, self._sent = protocol.whole_number(message, "serial"), {}
+                if self._last_event is None:
+                    self._last_event = protocol.whole_number(message, "lastEvent")
                 self._changed.set()
 
-    async def update(self, regions: Regions) -> None:
+    async def update(self, regions: Regions, events: Events) -> None:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(REFRESH_EVERY_S):
@@ -53,7 +58,19 @@ class Tab:
                 news = {name: html for name, html in current.items() if sent.get(name) != html}
                 sent.update(news)
                 await self._channel.send(protocol.control("regions", serial=serial, html=news))
+                await self._send_events(events)
                 await asyncio.sleep(UPDATE_EVERY_S)
+
+    async def _send_events(self, events: Events) -> None:
+        """For the browser's own routing. One that has never had any begins with the next."""
+        if (last := self._last_event) == events.newest and self._greeted:
+            return
+        known = self._greeted or (last and last <= events.newest)
+        self._last_event, self._greeted = events.newest, True
+        batch = await events.after(max(last or 0, events.newest - BATCH)) if known else []
+        self._last_event = max([self._last_event, *(event.id for event in batch)])
+        told = [{"id": e.id, "event": e.activity.event, **e.as_json()} for e in batch]
+        await self._channel.send(protocol.control("events", events=told, last=self._last_event))
 
 
 @router.websocket("/ws/page")
@@ -62,6 +79,7 @@ async def follow_page(
     presented: Presented,
     gate: TheGate,
     regions: TheRegions,
+    events: TheEvents,
     changes: Annotated[Changes, part(Changes)],
 ) -> None:
     async with channel_over(socket) as channel:
@@ -70,4 +88,4 @@ async def follow_page(
         evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
         with caller.grant.held(evicted.set_result), changes.watch() as changed:
             tab = Tab(socket, channel, changed)
-            await until_one_ends(evicted, tab.listen(), tab.update(regions))
+            await until_one_ends(evicted, tab.listen(), tab.update(regions, events))

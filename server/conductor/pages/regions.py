@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from starlette.requests import HTTPConnection
 
 from conductor.auth.links import Links
-from conductor.hub.records import Records
+from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
+from conductor.pages import feed
 from conductor.pages.rendering import render
 from conductor.serving.addresses import Addresses, reach
 from conductor.serving.parts import part
@@ -20,13 +21,15 @@ from conductor.workspace import git
 BRANCH_FRESH_S = 5
 ACTIVITY_SHOWN = 100
 
+EventsTab = Literal["feed", "routing", "integrations"]
 YardFilter = Literal["all", "needs-you", "running"]
 
 
 class View(BaseModel):
     """What a tab is showing."""
 
-    page: Literal["yard", "focus", "session", "list"]
+    page: Literal["yard", "focus", "session", "list", "events", "agents"]
+    tab: EventsTab = "feed"
     session: str = ""
     filter: YardFilter = "all"
     sharing: str = ""  # the session whose Share dialog is open
@@ -34,10 +37,10 @@ class View(BaseModel):
 
 class Regions:
     def __init__(
-        self, sessions: Sessions, records: Records, links: Links, addresses: Addresses
+        self, sessions: Sessions, events: Events, links: Links, addresses: Addresses
     ) -> None:
         self._sessions = sessions
-        self._records = records
+        self._events = events
         self._links = links
         self._addresses = addresses
         self._branches: dict[str, tuple[float, str | None]] = {}
@@ -54,8 +57,11 @@ class Regions:
             context["session"] = session
             context["branch"] = session and await self._branch(session.profile.cwd)
         if view.page == "session":
-            names.append("activity")
-            context["activity"] = (await self._records.activity(view.session))[:ACTIVITY_SHOWN]
+            names += ["activity", "session-details"]
+            context["activity"] = await self._events.of_session(view.session, ACTIVITY_SHOWN)
+        elif view.page == "events" and view.tab == "feed":
+            names += ["feed", "feed-chart"]
+            context |= feed.context(await self._events.latest(feed.TYPES, feed.SHOWN))
         regions = {
             name: Markup(render(connection, f"regions/{name}.html", **context)) for name in names
         }
@@ -87,6 +93,7 @@ class Regions:
         return {
             "live": live,
             "waiting": waiting,
+            "interrupted": self._sessions.interrupted,
             "running": [session for session in live if session not in waiting],
             "ended": sorted(ended, key=lambda s: s.state.ended_at or 0, reverse=True),
         }

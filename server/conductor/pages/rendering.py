@@ -9,9 +9,10 @@ from markupsafe import Markup
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
+from conductor.pages.feed import KINDS
 from conductor.paths import abbreviate, shipped
 from conductor.serving.addresses import url
-from conductor.session.signals import ending_words
+from conductor.session.ending import ending_words
 from conductor.session.state import now
 
 
@@ -24,6 +25,22 @@ def _span(seconds: float) -> str:
 
 def age(moment: datetime) -> str:
     return _span((now() - moment).total_seconds())
+
+
+def count(number: float) -> str:
+    """Such as 950, 12.4k or 1.2M."""
+    for size, letter in ((1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:.1f}{letter}"
+    return f"{number:.0f}"
+
+
+def dollars(amount: float) -> str:
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:.2f}"
+
+
+def is_web_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
 
 
 def qr_code(text: str) -> Markup:
@@ -42,9 +59,13 @@ _templates = Environment(
 _templates.filters |= {
     "age": age,
     "abbreviate": abbreviate,
+    "count": count,
+    "dollars": dollars,
     "ending_words": ending_words,
     "qr_code": qr_code,
 }
+_templates.globals["kinds"] = KINDS
+_templates.tests["web_address"] = is_web_address
 
 
 def render(connection: HTTPConnection, template: str, **context: object) -> str:

@@ -1,10 +1,12 @@
 """The Yard, the session list and a session's own page."""
 
 import json
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
+from conductor.errors import Conflict
 from conductor.pages.regions import Regions, TheRegions, View, YardFilter
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
@@ -14,13 +16,14 @@ from conductor.serving.parts import OwnedSession, Owner, TheLauncher, TheSession
 router = APIRouter()
 
 
-def go_to(request: Request, path: str) -> Response:
-    """Have htmx navigate within the shell."""
+def go_to(request: Request, path: str, toast: str = "") -> Response:
+    """Have htmx navigate within the shell, and the page say a few words."""
     swap = {"path": url(request, path), "target": "#main", "select": "#main", "swap": "outerHTML"}
-    return Response(status_code=204, headers={"HX-Location": json.dumps(swap)})
+    headers = {"HX-Location": json.dumps(swap), "X-Conductor-Toast": quote(toast)}
+    return Response(status_code=204, headers=headers)
 
 
-async def _show(request: Request, regions: Regions, view: View, **context: object) -> Response:
+async def show_page(request: Request, regions: Regions, view: View, **context: object) -> Response:
     shown = await regions.of(request, view)
     return page(request, f"{view.page}.html", view=view, regions=shown, **context)
 
@@ -41,13 +44,13 @@ async def yard(
 ) -> Response:
     if session := sessions.find(focus):
         view = View(page="focus", session=session.id, filter=show)
-        return await _show(request, regions, view, session=session)
-    return await _show(request, regions, View(page="yard", filter=show))
+        return await show_page(request, regions, view, session=session)
+    return await show_page(request, regions, View(page="yard", filter=show))
 
 
 @router.get("/sessions", dependencies=[signed_in])
 async def session_list(request: Request, regions: TheRegions) -> Response:
-    return await _show(request, regions, View(page="list"))
+    return await show_page(request, regions, View(page="list"))
 
 
 @router.get("/sessions/{session_id}", dependencies=[signed_in])
@@ -55,7 +58,9 @@ async def session_page(
     request: Request, session_id: str, regions: TheRegions, sessions: TheSessions
 ) -> Response:
     session = sessions.get(session_id)
-    return await _show(request, regions, View(page="session", session=session.id), session=session)
+    return await show_page(
+        request, regions, View(page="session", session=session.id), session=session
+    )
 
 
 @router.post("/sessions/{session_id}/stop", status_code=204)
@@ -63,12 +68,22 @@ async def stop(session: OwnedSession, sessions: TheSessions) -> None:
     await sessions.stop(session)
 
 
-@router.post("/sessions/{session_id}/relaunch")
-async def relaunch(
+@router.post("/sessions/{session_id}/resume")
+async def resume(
     request: Request, session: OwnedSession, owner: Owner, launcher: TheLauncher
 ) -> Response:
-    fresh = await launcher.relaunch(session, anywhere=owner.local)
-    return go_to(request, f"/sessions/{fresh.id}")
+    fresh = await launcher.resume(session, anywhere=owner.local)
+    continued = fresh.state.knowledge.conversation.continued
+    return go_to(request, f"/sessions/{fresh.id}", "Resumed" if continued else "Started anew")
+
+
+@router.post("/sessions/resume-all")
+async def resume_all(request: Request, owner: Owner, launcher: TheLauncher) -> Response:
+    resumed, failed = await launcher.resume_all(anywhere=owner.local)
+    if failed:
+        causes = " ".join(f"{session.profile.name}: {error.message}" for session, error in failed)
+        raise Conflict("not_all_resumed", f"Resumed {len(resumed)}, but not these. {causes}")
+    return go_to(request, "/yard", f"Resumed {len(resumed)}")
 
 
 @router.post("/sessions/{session_id}/remove")

@@ -8,13 +8,16 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from conductor.agents.catalog import Catalog
+from conductor.agents.probes import Probes
 from conductor.auth.gate import Caller, Credentials, Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
-from conductor.errors import Unauthorized
+from conductor.errors import Forbidden, Unauthorized
+from conductor.hub.events import Events
+from conductor.hub.integrations import Integrations
 from conductor.hub.launcher import Launcher
-from conductor.hub.records import Records
 from conductor.hub.sessions import Sessions
+from conductor.hub.webhooks import Webhooks
 from conductor.serving.addresses import Addresses
 from conductor.serving.guard import is_local, needs_origin
 from conductor.session.session import Session
@@ -43,14 +46,17 @@ def part(kind: type) -> Any:
 
 TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
+TheEvents = Annotated[Events, part(Events)]
 TheGate = Annotated[Gate, part(Gate)]
 TheInstance = Annotated[Instance, part(Instance)]
+TheIntegrations = Annotated[Integrations, part(Integrations)]
 TheLauncher = Annotated[Launcher, part(Launcher)]
 TheLinks = Annotated[Links, part(Links)]
-TheRecords = Annotated[Records, part(Records)]
+TheProbes = Annotated[Probes, part(Probes)]
 TheRoots = Annotated[Roots, part(Roots)]
 TheSessions = Annotated[Sessions, part(Sessions)]
 TheSignIns = Annotated[SignIns, part(SignIns)]
+TheWebhooks = Annotated[Webhooks, part(Webhooks)]
 
 
 async def _credentials(connection: HTTPConnection, instance: TheInstance) -> Credentials:
@@ -102,3 +108,12 @@ async def _owned_session(session_id: str, _: Owner, sessions: TheSessions) -> Se
 
 VisibleSession = Annotated[Session, Depends(_visible_session)]
 OwnedSession = Annotated[Session, Depends(_owned_session)]
+
+
+async def _controlled_session(session: VisibleSession, caller: AnyCaller) -> Session:
+    if caller.grant.role != "control":
+        raise Forbidden("view_only", "This token cannot type. Ask for a control link.")
+    return session
+
+
+ControlledSession = Annotated[Session, Depends(_controlled_session)]

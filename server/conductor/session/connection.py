@@ -1,16 +1,25 @@
 """The two directions of a viewer's connection, once it has been welcomed."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import cycle
 
 from conductor import protocol
-from conductor.errors import Forbidden, Invalid
+from conductor.errors import Forbidden, Invalid, Limited
 from conductor.protocol import Message
+from conductor.session import replies
 from conductor.session.audience import Audience
 from conductor.session.feed import Feed
+from conductor.session.minder import Minder
 from conductor.session.sizing import Sizing
 from conductor.session.state import State
+from conductor.session.typist.images import Upload
 from conductor.session.viewer import Channel, Viewer, until_one_ends
 from conductor.terminal.client import KeeperClient
+from conductor.terminal.folder import KeeperFolder
+
+MAX_OPEN_REQUESTS = 8
 
 
 @dataclass
@@ -22,6 +31,11 @@ class Connection:
     feed: Feed
     sizing: Sizing
     audience: Audience
+    minder: Minder
+    folder: KeeperFolder
+    _upload: Upload = field(default_factory=Upload)
+    _requests: set[asyncio.Task[None]] = field(default_factory=set)
+    _slots: Iterator[int] = field(default_factory=lambda: cycle(range(64)))
 
     async def run(self) -> None:
         await until_one_ends(self.viewer.evicted, self._read(), self._write())
@@ -49,7 +63,14 @@ class Connection:
                     await self._on_input(frame)
                 elif frame.startswith(protocol.CONTROL):
                     self._on_control(protocol.parse_control(frame))
-            except (Invalid, Forbidden) as refusal:  # nothing was done, so the viewer may go on
+                elif frame.startswith(protocol.UPLOAD):
+                    self._require_control("upload")
+                    self._upload.add(frame[1:])
+            except (
+                Invalid,
+                Forbidden,
+                Limited,
+            ) as refusal:  # nothing was done, so the viewer may go on
                 self.viewer.tell("error", protocol.error_frame(refusal))
 
     async def _on_input(self, frame: bytes) -> None:
@@ -60,6 +81,7 @@ class Connection:
         data = frame[1:]
         self.keeper.type(self.viewer.id, self.viewer.typed, data)
         self.viewer.typed += len(data)
+        self.minder.on_input(data)
         self.audience.show_typing(self.viewer, data)
 
     def _on_control(self, message: Message) -> None:
@@ -75,6 +97,27 @@ class Connection:
                 self.sizing.offer(self.viewer, take=message.get("take") is True)
             case "ping":
                 self.viewer.notify("pong")
+            case kind if kind in replies.REQUESTS:
+                self._require_control("type")
+                self._start(message)
+
+    def _start(self, request: Message) -> None:
+        """Beside the reading, since it takes seconds. It goes on if the viewer leaves."""
+        upload = self._upload
+        if request["t"] == "image":
+            self._upload = Upload()
+        if len(self._requests) >= MAX_OPEN_REQUESTS:
+            raise Limited("too_many_requests", f"{MAX_OPEN_REQUESTS} requests are still open.")
+
+        topic = f"result {next(self._slots)}"  # bounds what a viewer that never reads can pile up
+
+        async def serve() -> None:
+            by = self.viewer.name
+            result = await replies.serve(self.minder, self.folder, request, upload, by)
+            self.viewer.tell(topic, result)
+
+        self._requests.add(task := asyncio.create_task(serve()))
+        task.add_done_callback(self._requests.discard)
 
     def _require_control(self, action: str) -> None:
         if self.viewer.grant.role != "control":

@@ -3,24 +3,26 @@
 import asyncio
 import getpass
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from conductor import protocol
+from conductor.agents.agent import Agent
 from conductor.errors import ConductorError
 from conductor.protocol import Hello, Message, Size
-from conductor.session import signals
 from conductor.session.audience import Audience
 from conductor.session.connection import Connection
+from conductor.session.ending import ending_activity
 from conductor.session.feed import Feed
 from conductor.session.grant import Grant
+from conductor.session.minder import Minder
+from conductor.session.replies import attention_frame
+from conductor.session.scribe import Scribe
 from conductor.session.sizing import Sizing
 from conductor.session.state import Activity, Profile, Recorder, State, now
 from conductor.session.viewer import Channel, Viewer
 from conductor.terminal.client import ANSWER_TIMEOUT_S, KeeperClient, KeeperGone, not_answering
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import Snapshot
-
-STORE_EVERY_S = 0.05  # bounds what a program that signals without pause can cost
-MAX_UNSTORED_ACTIVITY = 500
 
 
 def owner_name() -> str:
@@ -33,6 +35,7 @@ def owner_name() -> str:
 class Session:
     def __init__(
         self,
+        agent: Agent,
         profile: Profile,
         state: State,
         folder: KeeperFolder,
@@ -40,24 +43,31 @@ class Session:
         max_viewers: int,
     ) -> None:
         self.id = profile.id
+        self.agent = agent
         self.profile = profile
         self.state = state
         self.folder = folder
         self.audience = Audience(max_viewers)
         self.start_error: str | None = None
-        self._recorder = recorder
         self._keeper = KeeperClient(folder, self, state.journal_read)
+        self._scribe = Scribe(profile, state, recorder, self._keeper.forget)
+        self.minder = Minder(agent, profile, state, self._keeper, self.note, self.stored)
         self._feed = Feed(self.audience, state, self._keeper, folder)
         self._sizing = Sizing(self.audience, self._resize)
         self._reached = asyncio.Event()  # the keeper has answered, or is known to be gone
         self._ended = asyncio.Event()
         self._following: asyncio.Task[None] | None = None
-        self._storing: asyncio.Task[None] | None = None
-        self._unstored: list[Activity] | None = None  # None when there is nothing to store
+        self._minding: asyncio.Task[None] | None = None
+        self._attention_frame = b""
         self._wanted_size = state.size
         self._released = False
 
     # Life
+
+    @property
+    def resumable(self) -> bool:
+        conversation, recipe = self.state.knowledge.conversation, self.agent.session
+        return bool(recipe) and conversation.has_turns and recipe.accepts(conversation.id)
 
     def follow(self) -> None:
         """Attach to the keeper, whether it is new or was left by an earlier server."""
@@ -71,7 +81,6 @@ class Session:
         await self._keeper.follow()
         if self.state.running:
             self.state.status, self.state.ended_at = "lost", now()
-            self.note(Activity("status", signals.ending_words(self.state)))
             self._on_end()
 
     async def reached(self) -> None:
@@ -85,8 +94,8 @@ class Session:
     async def release(self, reason: ConductorError) -> None:
         """Let go of the keeper, which runs on, and of the viewers."""
         self._released = True
-        if self._following:
-            self._following.cancel()
+        for task in filter(None, (self._following, self._minding)):
+            task.cancel()
         for viewer in self.audience:
             viewer.evict(reason)
         await self.stored()
@@ -101,25 +110,12 @@ class Session:
     # Storing
 
     def note(self, *activity: Activity) -> None:
-        """Have the state stored as it now is, along with these entries."""
-        self._unstored = [*(self._unstored or []), *activity][-MAX_UNSTORED_ACTIVITY:]
-        if not self._storing or self._storing.done():
-            self._storing = asyncio.create_task(self._store())
+        """Have the state shown and stored as it now is, along with these entries."""
+        self._show_attention()
+        self._scribe.note(list(activity))
 
     async def stored(self) -> None:
-        if self._storing:
-            await asyncio.shield(self._storing)
-
-    async def _store(self) -> None:
-        while self._unstored is not None:
-            activity, self._unstored, seq = self._unstored, None, self.state.journal_read
-            if not await self._recorder.record(self.id, self.state, activity):
-                # They go with the next attempt. Until then the keeper keeps its journal too.
-                self._unstored = [*activity, *(self._unstored or [])]
-                return
-            self._keeper.forget(seq)
-            if self._unstored is not None:
-                await asyncio.sleep(STORE_EVERY_S)
+        await self._scribe.stored()
 
     # Viewers
 
@@ -143,6 +139,8 @@ class Session:
                     self._feed,
                     self._sizing,
                     self.audience,
+                    self.minder,
+                    self.folder,
                 ).run()
             finally:
                 self._part_with(viewer)
@@ -163,10 +161,17 @@ class Session:
             viewer.notify("inputAck", bytes=viewer.typed)
         if not self.state.running:
             viewer.outbox.put_last(self._exit_frame())
+        viewer.tell("attention", attention_frame(self.state))
         self.audience.show_people()
         if is_new and not viewer.grant.owner:  # the owner comes and goes with every page
             verb = "came back" if viewer.resumed else "joined"
             self.note(Activity("join", f"{viewer.name} {verb} with a {viewer.grant.role} link"))
+
+    def _show_attention(self) -> None:
+        if (frame := attention_frame(self.state)) != self._attention_frame:
+            self._attention_frame = frame
+            for viewer in self.audience:
+                viewer.tell("attention", frame)
 
     def _part_with(self, viewer: Viewer) -> None:
         if not self.audience.remove(viewer) or self._released:
@@ -186,6 +191,10 @@ class Session:
         return protocol.control("exit", status=self.state.status, exitCode=self.state.exit_code)
 
     def _on_end(self) -> None:
+        self.minder.on_end()
+        if self._minding:
+            self._minding.cancel()
+        self.note(ending_activity(self.state, self.start_error))
         self._feed.start_over(output_missed=False)
         for viewer in self.audience:
             viewer.outbox.put_last(self._exit_frame())
@@ -205,13 +214,16 @@ class Session:
             self._wanted_size = size
             self._sizing.restore(sizer)
             self._reached.set()
+            self._minding = asyncio.create_task(self.minder.run())
         self.note()
 
     def on_output(self, data: bytes) -> None:
         self._feed.output(data)
+        self.minder.on_output()
 
     def on_gap(self) -> None:
         self._feed.start_over(output_missed=True)
+        self.minder.on_output()
 
     def on_snapshot(self, snapshot: Snapshot, *, last: bool) -> None:
         if not last:
@@ -224,12 +236,15 @@ class Session:
             viewer.notify("inputAck", bytes=total)
 
     def on_journal(self, entries: list[Message]) -> None:
-        before = self.state.reports
-        activity = [said for entry in entries if (said := signals.apply(self.state, entry))]
-        if activity or self.state.reports != before:
-            self.note(*activity)
-        if not self.state.running:
-            self.start_error = entries[-1]["fields"].get("error")
+        state = self.state
+        for entry in entries:
+            state.journal_read = entry["seq"]
+            if entry["type"] != "exit":
+                self.minder.on_entry(entry)
+                continue
+            fields, state.ended_at = entry["fields"], datetime.fromtimestamp(entry["at"], UTC)
+            state.status, state.exit_code = fields["status"], fields["exitCode"]
+            self.start_error = fields.get("error")
             self._on_end()
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from conductor.protocol import Size
-from conductor.session.attention import Attention, Reports, attention_of
+from conductor.session.attention.tracker import Attention, Memory
+from conductor.session.typist.draft import Draft
+from conductor.session.typist.prompts import Prompt
 
 Status = Literal["running", "exited", "stopped", "lost"]
+
+_SHUTDOWN_EXIT_CODES = (129, 137, 143)  # SIGHUP, SIGKILL, SIGTERM
 
 
 def now() -> datetime:
@@ -28,6 +32,28 @@ class Profile:
     args: list[str]
     created_at: datetime
     resumed_from: str | None = None
+    yolo: bool = False  # the agent's recipe was applied
+
+
+@dataclass
+class Conversation:
+    """The agent's own record of the session, which a resume goes back to."""
+
+    id: str = ""
+    has_turns: bool = False  # an agent keeps nothing of one that has none
+    continued: bool = False  # it came from an earlier session
+    transcript: str = ""
+
+
+@dataclass
+class Knowledge:
+    """What we know of the agent inside the terminal."""
+
+    attention: Memory = field(default_factory=Memory)
+    draft: Draft = field(default_factory=Draft)
+    prompts: list[Prompt] = field(default_factory=list)
+    conversation: Conversation = field(default_factory=Conversation)
+    usage: dict[str, float] = field(default_factory=dict)  # with the keys of reports.Usage
 
 
 @dataclass
@@ -37,7 +63,7 @@ class State:
     exit_code: int | None = None
     pid: int | None = None
     ended_at: datetime | None = None
-    reports: Reports = field(default_factory=dict)
+    knowledge: Knowledge = field(default_factory=Knowledge)
     journal_read: int = 0  # the last entry of the keeper's journal that this state reflects
 
     @property
@@ -46,7 +72,13 @@ class State:
 
     @property
     def attention(self) -> Attention:
-        return attention_of(self.reports if self.running else {})
+        return self.knowledge.attention.shown if self.running else Attention()
+
+    @property
+    def interrupted(self) -> bool:
+        """Ended by something other than its user, as at a reboot."""
+        killed = self.status == "exited" and self.exit_code in _SHUTDOWN_EXIT_CODES
+        return killed or self.status == "lost"
 
 
 @dataclass(frozen=True)
@@ -54,8 +86,16 @@ class Activity:
     type: str
     message: str
     at: datetime = field(default_factory=now)
+    details: dict[str, Any] = field(default_factory=dict)  # such as state, url, to, by, exitCode
+
+    @property
+    def event(self) -> str:
+        """Its name on the Events page, or failing that its type."""
+        if self.type == "attention":
+            return str(self.details.get("state", self.type))
+        return "exit_nonzero" if self.details.get("exitCode") else self.type
 
 
 class Recorder(Protocol):
-    def record(self, session_id: str, state: State, activity: list[Activity]) -> Awaitable[bool]:
+    def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[bool]:
         """Store both or neither, in the order of the calls. The result says whether it worked."""

@@ -24,6 +24,15 @@ def branch(directory: Path) -> str | None:
     )
 
 
+def main_checkout(directory: Path) -> Path | None:
+    """The top of the repository, or of the one that this is a worktree of."""
+    common = _git(directory, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    if common and Path(common).name == ".git":
+        return Path(common).parent
+    top = _git(directory, "rev-parse", "--show-toplevel")
+    return Path(top) if top else None
+
+
 def _git(directory: Path, *arguments: str) -> str | None:
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:

@@ -1,0 +1,63 @@
+"""What an adapter may do. Each does only what its agent needs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from conductor.reports import Report
+
+if TYPE_CHECKING:
+    from conductor.agents.installing import Plan
+    from conductor.agents.survey import Survey
+    from conductor.agents.wiring import Wiring
+
+Payload = dict[str, Any]
+
+
+class Adapter:
+    name = ""
+    title = ""
+    program = ""  # as it is usually called
+    reports = ""  # in words, for the Integrations tab
+    wired_at_launch = False
+    tested = False  # against the real program, rather than written from its documentation
+    version = r"(\d+\.\d+\S*)"  # matches the answer to --version, and captures the number
+    impostor = ""  # matches the answer of another program that has the same name
+    skills = ".agents/skills"  # where it finds skills, below the home directory
+    explains_idle = False  # its OSC 7501 says "idle" however a turn ended
+
+    def read(self, event: str, payload: Payload) -> Report:
+        """What a hook's payload means. `event` is empty unless the hook's command names it.
+
+        This runs inside `conductor notify`. A payload that makes it raise is ignored.
+        """
+        return {}
+
+    def isolate(self, wiring: Wiring) -> None:
+        """Keep this launch away from a background server that other sessions use."""
+
+    def wire(self, wiring: Wiring) -> None:
+        """Give this launch our hooks, without writing to the user's configuration."""
+
+    def plan(self, plan: Plan) -> None:
+        """Say what installing our hooks in the user's configuration takes."""
+
+    def survey(self, survey: Survey) -> Report:
+        """What can be learnt from outside when the state has changed. Runs in a thread."""
+        return {}
+
+    def read_status(self, status: dict[str, str]) -> Report:
+        """What an OSC 7501 record tells beyond its state."""
+        return {}
+
+    def read_ending(self, screen: str) -> Report:
+        """How the turn ended, for an adapter that `explains_idle`."""
+        return {}
+
+
+def tool_words(tool: object, arguments: object) -> str:
+    """A tool call in a few words, such as `Bash: make test`."""
+    given = arguments if isinstance(arguments, dict) else {}
+    keys = ("command", "file_path", "filePath", "path", "notebook_path", "pattern", "url")
+    subject = next((given[key] for key in keys if given.get(key)), "")
+    return ": ".join(str(part) for part in (tool, subject) if part)

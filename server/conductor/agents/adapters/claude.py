@@ -1,0 +1,122 @@
+"""Claude Code. Its state comes by OSC 7501; hooks add its words, its tools and its usage."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.reports import Report, Usage
+
+if TYPE_CHECKING:
+    from conductor.agents.installing import Plan
+    from conductor.agents.survey import Survey
+    from conductor.agents.wiring import Wiring
+
+EVENTS = (
+    *("SessionStart", "UserPromptSubmit", "PermissionRequest", "PermissionDenied"),
+    *("Notification", "PostToolUse", "Stop", "StopFailure"),
+)
+MATCHERS = {"PostToolUse": "Write|Edit|MultiEdit|NotebookEdit"}
+INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def hook_lists(command: str, events: tuple[str, ...], matchers: dict[str, str]) -> dict[str, Any]:
+    """Hooks in Claude Code's form, which several other agents share."""
+    hooks = [{"type": "command", "command": command}]
+    return {
+        event: [({"matcher": matchers[event]} if event in matchers else {}) | {"hooks": hooks}]
+        for event in events
+    }
+
+
+def read_hook(payload: Payload) -> Report:
+    """A payload in Claude Code's form."""
+    tool = tool_words(payload.get("tool_name"), payload.get("tool_input"))
+    last_words = payload.get("last_assistant_message") or ""
+    meanings: dict[str, Report] = {
+        "SessionStart": {"resumed": payload.get("source") in ("resume", "compact")},
+        "UserPromptSubmit": {"state": "working", "prompted": True},
+        "PermissionRequest": {"state": "needs_input", "modal": True, "message": tool},
+        "PermissionDenied": {"event": "tool_denied", "message": tool},
+        "PostToolUse": {"event": "tool_use", "message": tool},
+        "Stop": {"state": "done", "message": last_words},
+        "StopFailure": {"state": "error", "message": last_words or payload.get("error", "")},
+        "Interrupt": {"state": "idle"},
+        "permission_prompt": {
+            "state": "needs_input",
+            "modal": True,
+            "message": payload.get("message", ""),
+        },
+        "idle_prompt": {"state": "done"},
+    }
+    name: str = payload.get("notification_type") or payload["hook_event_name"]
+    report = meanings.get(name, {})
+    report["conversation"] = payload.get("session_id", "")
+    report["transcript"] = payload.get("transcript_path") or ""
+    return report
+
+
+class Claude(Adapter):
+    name = program = "claude"
+    title = "Claude Code"
+    reports = "State, questions, file edits, tokens, cost, context"
+    wired_at_launch = tested = True
+    version = r"(\d\S*) \(Claude Code\)"
+    skills = ".claude/skills"
+
+    def read(self, event: str, payload: Payload) -> Report:
+        if event != "statusLine":
+            return read_hook(payload)
+        usage = Usage(
+            costUsd=payload["cost"]["total_cost_usd"],
+            contextPercent=payload["context_window"]["used_percentage"],
+        )
+        return {"usage": usage}
+
+    def wire(self, wiring: Wiring) -> None:
+        if wiring.mcp:
+            servers = {"conductor": {"command": wiring.binary, "args": ["mcp"]}}
+            # With "=", since the flag would swallow a prompt that follows it.
+            wiring.ours.append(f"--mcp-config={json.dumps({'mcpServers': servers})}")
+
+        # Only the last --settings counts, so the user's own become part of ours.
+        given = wiring.last_value("--settings")
+        settings = wiring.read_json(given, "--settings") if given else {}
+        for event, entries in hook_lists(wiring.hook(), EVENTS, MATCHERS).items():
+            settings.setdefault("hooks", {}).setdefault(event, []).extend(entries)
+        theirs = settings.get("statusLine") or _configured_status_line(wiring)
+        command = wiring.hook("statusLine", then=theirs.get("command", ""))
+        settings["statusLine"] = theirs | {"type": "command", "command": command}
+        if wiring.mcp:
+            settings.setdefault("permissions", {}).setdefault("allow", []).append("mcp__conductor")
+        if wiring.yolo:
+            settings["skipDangerousModePermissionPrompt"] = True
+        wiring.drop("--settings")
+        wiring.ours += ["--settings", wiring.file("claude-settings.json", json.dumps(settings))]
+
+    def plan(self, plan: Plan) -> None:
+        plan.merge(".claude/settings.json", {"hooks": hook_lists(plan.hook(), EVENTS, MATCHERS)})
+
+    def survey(self, survey: Survey) -> Report:
+        """The transcript has a line for each block of a message, all with the message's usage."""
+        totals = survey.notes
+        for line in survey.new_lines(containing=b'"usage"'):
+            message = line.get("message") or {}
+            if (usage := message.get("usage")) and message.get("id") != totals.get("message"):
+                totals["message"] = message.get("id")
+                totals["in"] = totals.get("in", 0) + sum(usage.get(k) or 0 for k in INPUT_TOKENS)
+                totals["out"] = totals.get("out", 0) + (usage.get("output_tokens") or 0)
+        return {"usage": Usage(inputTokens=totals["in"], outputTokens=totals["out"])}
+
+
+def _configured_status_line(wiring: Wiring) -> dict[str, Any]:
+    """Cost reaches only the status line, so ours takes its place and runs the user's in turn."""
+    user = wiring.env.get("CLAUDE_CONFIG_DIR") or wiring.home / ".claude"
+    for path in (".claude/settings.local.json", ".claude/settings.json", f"{user}/settings.json"):
+        if line := wiring.read_json_if_sound(path).get("statusLine"):
+            return dict(line)
+    return {}
+
+
+ADAPTER = Claude()

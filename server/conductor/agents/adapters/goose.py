@@ -1,0 +1,10 @@
+"""goose."""
+
+from conductor.agents.adapters.base import Adapter
+
+
+class Agent(Adapter):
+    name = title = "goose"
+
+
+ADAPTER = Agent()

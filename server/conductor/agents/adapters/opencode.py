@@ -1,0 +1,71 @@
+"""OpenCode. Version 1 reports through our plugin; version 2 by OSC 7501 and on its screen."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import TYPE_CHECKING, cast
+
+from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.reports import Report, Usage
+
+if TYPE_CHECKING:
+    from conductor.agents.installing import Plan
+    from conductor.agents.wiring import Wiring
+
+CONTENT = "OPENCODE_CONFIG_CONTENT"
+TURN_FOOTER = r"(?m)^ +\S.* · .* · (?:\d+m )?\d[\d.]*m?s\b.*$"  # agent, model, time taken
+SPENT = r"\((\d+)%\) · \$([\d.]+)"
+
+
+def _is_version_2(wiring: Wiring) -> bool:
+    return wiring.version.partition(".")[0] not in ("", "0", "1")
+
+
+class OpenCode(Adapter):
+    name = program = "opencode"
+    title = "OpenCode"
+    reports = "State, questions, cost, context; version 1 also tokens and tool calls"
+    wired_at_launch = tested = explains_idle = True
+    version = r"(?m)^(?:opencode v)?(\d+\.\d+\.\d+\S*)$"
+
+    def read(self, event: str, payload: Payload) -> Report:
+        """The plugin has done the reading."""
+        if "tool" in payload:
+            return {"event": "tool_use", "message": tool_words(payload["tool"], payload["args"])}
+        return cast(Report, payload)
+
+    def isolate(self, wiring: Wiring) -> None:
+        if _is_version_2(wiring) and not wiring.has("--standalone"):
+            wiring.ours.append("--standalone")
+
+    def wire(self, wiring: Wiring) -> None:
+        config = wiring.read_json(wiring.env.get(CONTENT) or "{}", CONTENT)
+        if wiring.mcp:
+            server = {"type": "local", "command": [wiring.binary, "mcp"]}
+            config.setdefault("mcp", {}).setdefault("conductor", server)
+        if not _is_version_2(wiring):  # its plugins are of another kind
+            config.setdefault("plugin", []).append(wiring.shipped("opencode.js").as_uri())
+        wiring.env[CONTENT] = json.dumps(config)
+
+    def plan(self, plan: Plan) -> None:
+        plan.own(".config/opencode/plugins/conductor.js", plan.shipped("opencode.js"))
+
+    def read_status(self, status: dict[str, str]) -> Report:
+        record = status.get("id", "")
+        return {"conversation": record} if re.fullmatch(r"ses_\w+", record) else {}
+
+    def read_ending(self, screen: str) -> Report:
+        report = Report(state="done")
+        if footers := list(re.finditer(TURN_FOOTER, screen)):
+            above = screen[: footers[-1].start()].rpartition("┃")[2]
+            if "· interrupted" in footers[-1][0]:
+                report["state"] = "idle"
+            elif error := re.search(r"(?m)^ +Error: (.*?)(?: {3}|$)", above):
+                report = Report(state="error", message=error[1])
+        if spent := re.search(SPENT, "\n".join(screen.splitlines()[-3:])):
+            report["usage"] = Usage(contextPercent=int(spent[1]), costUsd=float(spent[2]))
+        return report
+
+
+ADAPTER = OpenCode()

@@ -1,0 +1,10 @@
+"""pi."""
+
+from conductor.agents.adapters.base import Adapter
+
+
+class Agent(Adapter):
+    name = title = "pi"
+
+
+ADAPTER = Agent()

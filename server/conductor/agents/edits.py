@@ -1,0 +1,162 @@
+"""The ways in which our hooks enter an agent's configuration, and leave it again.
+
+Each turns a file's text into the text with our part, or without it. None means no file. A file that
+cannot be parsed, or that is someone else's, raises Untouchable.
+"""
+
+import json
+import re
+import shlex
+import tomllib
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, Protocol
+
+MARK = "Conductor writes this file"
+_BEGIN, _END = "# >>> conductor", "# <<< conductor"
+_BLOCK = re.compile(rf"(?ms)^{_BEGIN}\n.*?^{_END}\n?")
+
+
+class Untouchable(Exception):
+    """Its message completes a sentence that begins with the file's name."""
+
+
+class Edit(Protocol):
+    @property
+    def snippet(self) -> str: ...
+    def added_to(self, text: str | None) -> str: ...
+    def removed_from(self, text: str) -> str | None: ...
+
+
+def _is_our_command(value: object, binary: str) -> bool:
+    """A `conductor-dev` or the like is left to whoever put it there."""
+    try:
+        words = shlex.split(value) if isinstance(value, str) else []
+    except ValueError:
+        return False
+    program = words[0] if words[1:3] == ["notify", "--hook"] else ""
+    return program == binary or PurePath(program).name == "conductor"
+
+
+def _commands(value: object) -> list[object]:
+    """The commands anywhere in a piece of hook configuration."""
+    if isinstance(value, dict):
+        own = [value[key] for key in ("command", "bash") if key in value]
+        return own or _commands(list(value.values()))
+    return [c for item in value for c in _commands(item)] if isinstance(value, list) else []
+
+
+def _parse_json(text: str) -> dict[str, Any]:
+    try:
+        document = json.loads(text) if text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise Untouchable(f"is not valid JSON ({error})") from None
+    if not isinstance(document, dict):
+        raise Untouchable("does not hold a JSON object")
+    return document
+
+
+@dataclass
+class OwnFile:
+    """A file that is wholly ours: it bears our mark, or is JSON with no command but ours."""
+
+    snippet: str
+    binary: str
+
+    def added_to(self, text: str | None) -> str:
+        if text is not None and not self._is_ours(text):
+            raise Untouchable("is your own")
+        return self.snippet
+
+    def removed_from(self, text: str) -> str | None:
+        return None if self._is_ours(text) else text
+
+    def _is_ours(self, text: str) -> bool:
+        if MARK in text or text == self.snippet:
+            return True
+        try:
+            commands = _commands(_parse_json(text))
+        except Untouchable:
+            return False
+        return bool(commands) and all(_is_our_command(c, self.binary) for c in commands)
+
+
+@dataclass
+class MergedJson:
+    """Our entries in the lists of a JSON file. Other values are set only where there is none."""
+
+    document: dict[str, Any]
+    binary: str
+
+    @property
+    def snippet(self) -> str:
+        return json.dumps(self.document, indent=2) + "\n"
+
+    def added_to(self, text: str | None) -> str:
+        document = _parse_json(text or "")
+        self._merge(document, self.document)
+        return _written_like(text or "", document)
+
+    def removed_from(self, text: str) -> str | None:
+        document = _parse_json(text)
+        self._strip(document)
+        return _written_like(text, document)
+
+    def _merge(self, theirs: dict[str, Any], ours: dict[str, Any]) -> None:
+        for key, value in ours.items():
+            present = theirs.setdefault(key, value)
+            if isinstance(value, dict | list) and type(present) is not type(value):
+                raise Untouchable(f'has a "{key}" of an unusual shape')
+            if isinstance(value, dict):
+                self._merge(present, value)
+            elif isinstance(value, list):
+                place = next((n for n, e in enumerate(present) if self._is_ours(e)), len(present))
+                others = [entry for entry in present if not self._is_ours(entry)]
+                theirs[key] = [*others[:place], *value, *others[place:]]
+
+    def _strip(self, table: dict[str, Any]) -> None:
+        """Take our entries out, and whatever that leaves empty."""
+        for key, value in list(table.items()):
+            if isinstance(value, dict) and value:
+                self._strip(value)
+            elif isinstance(value, list) and value:
+                value[:] = [entry for entry in value if not self._is_ours(entry)]
+            else:
+                continue
+            if not value:
+                del table[key]
+
+    def _is_ours(self, entry: object) -> bool:
+        commands = _commands(entry)
+        return bool(commands) and all(_is_our_command(c, self.binary) for c in commands)
+
+
+def _written_like(text: str, document: dict[str, Any]) -> str:
+    if document == _parse_json(text):
+        return text
+    indent = re.search(r"(?m)^[ \t]+", text)
+    return json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+
+
+@dataclass
+class TomlKey:
+    """A top-level key in a marked block. It goes first, since a table's keys never end."""
+
+    key: str
+    value: str
+
+    @property
+    def snippet(self) -> str:
+        return f"{_BEGIN}\n{self.key} = {self.value}\n{_END}\n"
+
+    def added_to(self, text: str | None) -> str:
+        theirs = _BLOCK.sub("", text or "")
+        try:
+            if self.key in tomllib.loads(theirs):
+                raise Untouchable(f"has a {self.key} of your own")
+        except tomllib.TOMLDecodeError as error:
+            raise Untouchable(f"is not valid TOML ({error})") from None
+        return text if text and self.snippet in text else self.snippet + theirs
+
+    def removed_from(self, text: str) -> str | None:
+        return _BLOCK.sub("", text) or (None if text else text)

@@ -1,0 +1,83 @@
+"""Typing to an agent, answering its questions, and its own reports."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends
+from pydantic import AliasChoices, ConfigDict, Field
+
+from conductor import reports
+from conductor.api.bodies import Answer, Request
+from conductor.auth.gate import Caller
+from conductor.errors import Forbidden, Invalid
+from conductor.serving.parts import AnyCaller, ControlledSession, VisibleSession
+from conductor.session.session import Session, owner_name
+from conductor.session.typist.prompts import Verdict
+
+router = APIRouter(prefix="/sessions/{session_id}", tags=["attention"])
+
+
+class Submission(Request):
+    text: str
+
+
+class Submitted(Answer):
+    outcome: Verdict
+
+
+class Pick(Request):
+    question_id: str
+    choice: int = Field(description="Counted from 0.")
+
+
+class Accepted(Answer):
+    status: Literal["ok"] = "ok"
+
+
+class ReportRequest(Request):
+    model_config = ConfigDict(extra="allow")  # what only hooks know
+
+    state: str | None = Field(None, description=f"One of {', '.join(reports.STATES)}.")
+    event: str | None = Field(
+        None,
+        validation_alias=AliasChoices("event", "type"),
+        description=f"One of {', '.join(reports.EVENTS)}.",
+    )
+    message: str | None = None
+    choices: list[str] | None = None
+    url: str | None = None
+    to: str | None = None
+
+
+def _name(caller: Caller) -> str:
+    return (caller.grant.label or "A guest") if caller.link else owner_name()
+
+
+@router.post("/submit")
+async def submit(body: Submission, session: ControlledSession, caller: AnyCaller) -> Submitted:
+    """Type a prompt, once, when the agent is ready for it. 409 while a dialog shows."""
+    return Submitted(outcome=await session.minder.submit(body.text, _name(caller)))
+
+
+@router.post("/answer")
+async def answer(body: Pick, session: ControlledSession, caller: AnyCaller) -> Accepted:
+    """Pick one of the open question's choices. 409 if that question is gone."""
+    await session.minder.answer(body.question_id, body.choice, _name(caller))
+    return Accepted()
+
+
+async def _reporting_session(session: VisibleSession, caller: AnyCaller) -> Session:
+    if caller.link:
+        raise Forbidden("forbidden", "A share link cannot report. Use the session's own token.")
+    return session
+
+
+@router.post("/attention", description="Report a state, with the session's own token.")
+@router.post("/events", description="Report an event, with the session's own token.")
+async def report(
+    body: ReportRequest, session: Annotated[Session, Depends(_reporting_session)]
+) -> Accepted:
+    checked = reports.checked(body.model_dump())
+    if not checked.keys() & {"state", "event", "usage", "hook"}:
+        raise Invalid("bad_report", 'A report needs a "state" or an "event".')
+    await session.minder.report(checked)
+    return Accepted()

@@ -1,0 +1,91 @@
+"""`conductor notify`. Hooks run it all the time, so it parses its own flags and imports little."""
+
+import json
+import os
+import sys
+
+from conductor.cli.reporting import Reporter
+from conductor.errors import ConductorError, Invalid
+from conductor.reports import STATES, Report, checked
+
+VALUED = ("--state", "--event", "--message", "--choices", "--url", "--to", "--hook", "--then")
+MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
+PAYLOAD_WAIT_S = 2
+
+
+def main(arguments: list[str]) -> int:
+    options, rest = _parse(arguments)
+    reporter = Reporter.from_environment()
+    if "hook" in options:
+        return _hook(options, rest, reporter)
+    if not reporter:  # outside a session, so that it is safe in any script
+        return 0
+    if rest:
+        raise Invalid("usage", f'"{rest[0]}" is not understood. See `conductor notify --help`.')
+    reporter.send(_from_flags(options))
+    return 0
+
+
+def _parse(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    options, rest, words = {}, [], iter(arguments)
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag in VALUED:
+            options[flag[2:]] = value if equals else next(words, "")
+        elif word == "--unless-wired":
+            options["unless-wired"] = ""
+        elif word[2:] in ("claude", "codex"):
+            options["hook"] = word[2:]
+        else:
+            rest.append(word)
+    return options, rest
+
+
+def _from_flags(options: dict[str, str]) -> Report:
+    fields: dict[str, object] = dict(options)
+    if options.get("event") in STATES and options["event"] != "error":
+        fields["state"] = fields.pop("event")
+    if "choices" in options:
+        fields["choices"] = options["choices"].split("|")
+        fields.setdefault("state", "needs_input")
+    if not (fields.get("state") or fields.get("event")):
+        raise Invalid("usage", "Give --state or --event. See `conductor notify --help`.")
+    return checked(fields)
+
+
+def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -> int:
+    """Whatever the payload, the agent sees a hook that printed nothing and succeeded."""
+    name, _, event = options["hook"].partition(":")
+    payload = os.fsencode(rest[-1]) if rest else _standard_input()
+    twice = "unless-wired" in options and os.environ.get("CONDUCTOR_NOTIFY_WIRED") == name
+    if reporter and not twice:
+        from conductor.agents import adapters
+
+        try:
+            report = checked(adapters.load(name).read(event, json.loads(payload or b"{}")))
+            if report:
+                reporter.send(report | {"hook": name})
+        except (ConductorError, ImportError, RecursionError, *_MISREADINGS):
+            pass
+    if "then" in options:
+        import subprocess
+
+        theirs = [*json.loads(options["then"]), *rest]
+        return subprocess.run(theirs, input=b"" if rest else payload, check=False).returncode
+    return 0
+
+
+_MISREADINGS = (ValueError, LookupError, TypeError, AttributeError)
+
+
+def _standard_input() -> bytes:
+    """Never a terminal's, which is the agent's own, and not for ever if nobody closes it."""
+    import select
+
+    data = bytearray()
+    if sys.stdin and not sys.stdin.isatty():
+        while len(data) < MAX_PAYLOAD_BYTES and select.select([0], [], [], PAYLOAD_WAIT_S)[0]:
+            data += (piece := os.read(0, 1 << 20))
+            if not piece:
+                break
+    return bytes(data)

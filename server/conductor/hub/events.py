@@ -1,0 +1,110 @@
+"""Every session's activity as one numbered stream."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlmodel import JSON, Field, SQLModel, col, delete, func, select
+
+from conductor.hub.changes import Changes
+from conductor.hub.rows import SessionRow
+from conductor.session.state import Activity, Profile
+from conductor.store.database import Database, Transaction
+
+MAX_ACTIVITY = 500  # entries kept for a session
+BATCH = 200
+
+
+class ActivityRow(SQLModel, table=True):
+    __tablename__ = "activity"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int | None = Field(None, primary_key=True)
+    session_id: str = Field(foreign_key="sessions.id", ondelete="CASCADE", index=True)
+    at: datetime
+    type: str
+    message: str
+    details: dict[str, Any] = Field(sa_type=JSON)
+
+
+class Event(NamedTuple):
+    id: int
+    session_id: str
+    session_name: str
+    agent_id: str
+    activity: Activity
+
+    def as_json(self) -> dict[str, Any]:
+        activity = self.activity
+        at = activity.at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return {
+            "sessionId": self.session_id,
+            "session": {"id": self.session_id, "name": self.session_name, "agentId": self.agent_id},
+            "entry": {"at": at, "type": activity.type, "message": activity.message}
+            | activity.details,
+        }
+
+
+class Events:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.news = Changes()
+        self.listeners: list[Callable[[Event], None]] = []
+        self.closed = False
+        self.newest = 0
+
+    async def load(self) -> None:
+        highest = select(func.max(ActivityRow.id))
+        self.newest = await self._database.run(lambda db: db.exec(highest).one() or 0)
+
+    def close(self) -> None:
+        """Tell whoever follows the stream that it has ended."""
+        self.closed = True
+        self.news.announce()
+
+    # Writing, as part of a session's own transaction
+
+    def add(self, db: Transaction, profile: Profile, activity: list[Activity]) -> list[Event]:
+        rows = [ActivityRow(session_id=profile.id, **vars(entry)) for entry in activity]
+        db.add_all(rows)
+        db.flush()
+        mine = col(ActivityRow.session_id) == profile.id
+        newest = select(ActivityRow.id).where(mine).order_by(col(ActivityRow.id).desc())
+        oldest_kept = newest.offset(MAX_ACTIVITY - 1).limit(1).scalar_subquery()
+        db.exec(delete(ActivityRow).where(mine, col(ActivityRow.id) < oldest_kept))
+        return [_event(row, profile.name, profile.agent_id) for row in rows]
+
+    def publish(self, stored: list[Event]) -> None:
+        for event in stored:
+            self.newest = max(self.newest, event.id)
+            for listener in self.listeners:
+                listener(event)
+        if stored:
+            self.news.announce()
+
+    # Reading
+
+    async def after(self, event_id: int) -> list[Event]:
+        """Oldest first, a batch at a time."""
+        if event_id >= self.newest:
+            return []
+        return await self._read(col(ActivityRow.id) > event_id, BATCH, newest_first=False)
+
+    async def of_session(self, session_id: str, limit: int = MAX_ACTIVITY) -> list[Event]:
+        """Newest first."""
+        return await self._read(col(ActivityRow.session_id) == session_id, limit)
+
+    async def latest(self, types: tuple[str, ...], limit: int) -> list[Event]:
+        """Newest first."""
+        return await self._read(col(ActivityRow.type).in_(types), limit)
+
+    async def _read(self, which: Any, limit: int, *, newest_first: bool = True) -> list[Event]:
+        order = col(ActivityRow.id).desc() if newest_first else col(ActivityRow.id).asc()
+        rows = select(ActivityRow, SessionRow.name, SessionRow.agent_id).join(SessionRow)
+        statement = rows.where(which).order_by(order).limit(limit)
+        return await self._database.run(lambda db: [_event(*row) for row in db.exec(statement)])
+
+
+def _event(row: ActivityRow, session_name: str, agent_id: str) -> Event:
+    activity = Activity(row.type, row.message, row.at, row.details)
+    return Event(row.id or 0, row.session_id, session_name, agent_id, activity)

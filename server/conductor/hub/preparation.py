@@ -1,0 +1,100 @@
+"""Working out exactly what a launch runs, where, and in which environment. These calls block."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from conductor.agents.agent import Agent
+from conductor.agents.command_line import compose
+from conductor.agents.environment import environment, find_program
+from conductor.agents.probes import Finding
+from conductor.agents.wiring import Wiring
+from conductor.errors import Invalid
+from conductor.hub.integrations import Integrations
+from conductor.protocol import Size
+from conductor.settings import Settings
+from conductor.terminal.folder import KeeperFolder
+from conductor.terminal.wire import Launch
+from conductor.workspace.roots import Roots
+
+DEFAULT_SIZE = Size(120, 32)
+
+
+@dataclass(frozen=True)
+class Order:
+    agent_id: str
+    name: str = ""
+    cwd: str = ""
+    args: list[str] = field(default_factory=list)
+    size: Size = DEFAULT_SIZE
+    yolo: bool | None = None  # None leaves it to the settings
+    prompt: str = ""
+    anywhere: bool = False  # not bound by the allowed roots
+    resumed_from: str | None = None
+    conversation: str = ""  # the agent's own, to go on with
+
+
+class Prepared(NamedTuple):
+    launch: Launch
+    files: dict[str, str]  # for the session's folder
+    conversation: str
+    yolo: bool
+    notes: list[str]
+
+
+@dataclass
+class Preparer:
+    settings: Settings
+    roots: Roots
+    integrations: Integrations
+    base_url: str
+
+    def prepare(
+        self, agent: Agent, order: Order, finding: Finding, folder: KeeperFolder, token: str
+    ) -> Prepared:
+        cwd = self.roots.directory(order.cwd or agent.cwd, anywhere=order.anywhere)
+        env = environment(agent, self.settings.env_passthrough, os.environ)
+        env |= self._identity(agent, cwd, folder, token)
+        program = find_program(agent, env, cwd)
+        if finding.verdict == "impostor":
+            raise Invalid("agent_not_found", f"{agent.title} is not installed. {finding.words}.")
+        notes = [finding.words] if finding.verdict == "mismatch" else []
+
+        wants_yolo = self.settings.yolo if order.yolo is None else order.yolo
+        if wants_yolo and not agent.yolo:
+            notes.append(f"{agent.title} has no yolo recipe, so it starts as it always does")
+        wiring = Wiring(
+            adapter=agent.adapter,
+            hooks=self.integrations.hooks,
+            folder=folder.path,
+            cwd=cwd,
+            version=finding.version,
+            yolo=wants_yolo and bool(agent.yolo),
+            mcp=self.settings.agents.mcp,
+            env=env,
+            command=list(agent.command),
+            args=list(order.args),
+        )
+        arguments, conversation, remarks = compose(agent, wiring, order.conversation)
+        if self.settings.agents.install_skill:
+            self.integrations.offer_skill(agent.adapter)
+        scrollback = self.settings.scrollback_bytes
+        launch = Launch([program, *arguments], str(cwd), wiring.env, *order.size, scrollback)
+        return Prepared(launch, wiring.files, conversation, wiring.yolo, notes + remarks)
+
+    def _identity(
+        self, agent: Agent, cwd: Path, folder: KeeperFolder, token: str
+    ) -> dict[str, str]:
+        session_id, hooks = folder.path.name, self.integrations.hooks
+        return {
+            "PWD": str(cwd),
+            "CONDUCTOR_SESSION_ID": session_id,
+            "CONDUCTOR_AGENT": agent.id,
+            "CONDUCTOR_BIN": hooks.binary,
+            "CONDUCTOR_SKILL": str(hooks.skill),
+            "CONDUCTOR_DATA_DIR": str(self.settings.data_dir),
+            "CONDUCTOR_NOTIFY_SOCKET": str(folder.socket_path),
+            "CONDUCTOR_NOTIFY_URL": f"{self.base_url}/api/sessions/{session_id}/attention",
+            "CONDUCTOR_NOTIFY_TOKEN": token,
+        }

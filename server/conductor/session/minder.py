@@ -1,0 +1,233 @@
+"""Minds the agent in a session: hears it, knows its state, and types to it for others."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from time import time
+
+from conductor import reports
+from conductor.agents import adapters
+from conductor.agents.agent import Agent
+from conductor.errors import Conflict, Invalid, Limited
+from conductor.protocol import Message, plain
+from conductor.reports import MAX_MESSAGE_CHARS, Report
+from conductor.session.attention.tracker import Attention, Key, Tracker
+from conductor.session.attention.watcher import Watcher
+from conductor.session.conversation import Follower
+from conductor.session.state import Activity, Profile, State
+from conductor.session.typist.answers import Answering, question_gone
+from conductor.session.typist.draft import Stroke
+from conductor.session.typist.hands import Hands, pasted
+from conductor.session.typist.images import Upload
+from conductor.session.typist.prompts import Prompt, Prompts, Verdict, cleaned, dialog_showing
+from conductor.session.typist.readiness import Readiness
+from conductor.terminal.client import KeeperClient, KeeperGone
+from conductor.terminal.wire import Operation
+
+PASTE_TRIES = 5
+
+_KEYS: dict[Stroke, Key] = {
+    "enter": "enter",
+    "text": "text",
+    "escape": "cancel",
+    "interrupt": "cancel",
+}
+
+
+class Minder:
+    def __init__(
+        self,
+        agent: Agent,
+        profile: Profile,
+        state: State,
+        keeper: KeeperClient,
+        note: Callable[..., None],
+        stored: Callable[[], Awaitable[None]],
+    ) -> None:
+        """`note` has the state stored and shown, with any activity that it is given."""
+        self._agent = agent
+        self._adapter = adapter = adapters.load(agent.adapter)
+        self._state = state
+        self._keeper = keeper
+        self._note = note
+        self._stored = stored
+        knowledge = state.knowledge
+        self._draft = knowledge.draft
+        self._tracker = Tracker(agent, knowledge.attention, explains_idle=adapter.explains_idle)
+        self._follower = Follower(agent, adapter, state, note)
+        self._watcher = Watcher(
+            agent, adapter, self._tracker, keeper, self._follower.on_report, self._on_settled
+        )
+        self._hands = Hands(agent, keeper)
+        self._readiness = Readiness(
+            agent, self._tracker, self._watcher, self._draft, profile.created_at.timestamp()
+        )
+        self.prompts = Prompts(
+            *(knowledge.prompts, agent, self._tracker, self._watcher, self._readiness),
+            *(self._draft, self._hands, self._store, self._log_input),
+        )
+        self._noted: object = None
+        self._signal_at: datetime | None = None
+        self._answering: str | None = None
+
+    async def run(self) -> None:
+        await asyncio.gather(self._watcher.run(), self.prompts.run(), self._follower.run())
+
+    # Hearing
+
+    def on_output(self) -> None:
+        self._watcher.on_output()
+
+    def on_entry(self, entry: Message) -> None:
+        fields, at = entry["fields"], entry["at"]
+        self._signal_at = datetime.fromtimestamp(at, UTC)
+        match entry["type"]:
+            case "status":
+                self._tracker.on_status(fields, at)
+                self._follower.on_report(self._adapter.read_status(fields))
+                if fields["state"] in ("working", "done", "error"):
+                    self.prompts.on_activity()
+                    self._follower.on_turn()
+            case "report" | "usage":
+                with suppress(Invalid):
+                    self._on_report(reports.checked(fields), at)
+            case "bell":
+                self._tracker.on_bell()
+            case "notification":
+                words = ": ".join(filter(None, (fields["title"], fields["body"])))
+                self._note(self._activity("notification", words))
+                self._tracker.on_bell(plain(words, MAX_MESSAGE_CHARS))
+            case "operation":
+                self.prompts.on_outcome(fields, at)
+                self._hands.on_outcome(fields)
+                self._note()
+            case _:
+                self._signal_at = None
+                return
+        self._watcher.on_signal(entry["seq"])
+        self._signal_at = None
+
+    def _on_report(self, report: Report, at: float) -> None:
+        # Another agent that this one has started inherits its variables, and may have our hooks.
+        if self._agent.adapter and report.get("hook", self._agent.adapter) != self._agent.adapter:
+            return
+        self._tracker.on_report(report, at)
+        self._follower.on_report(report)
+        if "state" in report:
+            self.prompts.on_activity()
+        if event := report.get("event"):
+            details = {key: value for key in ("url", "to") if (value := report.get(key))}
+            self._note(self._activity(event, report.get("message", ""), **details))
+        elif not report.keys().isdisjoint({"usage", "conversation"}):
+            self._note()
+
+    def on_input(self, data: bytes) -> None:
+        """A viewer's keys."""
+        before = self._keys_effects()
+        for stroke, count in self._draft.strokes(data):
+            if not self._tracker.blocked:
+                self._draft.apply(stroke, count)
+                self._readiness.typed_at = time()
+            if key := _KEYS.get(stroke):
+                self._tracker.on_key(key, time())
+        if self._keys_effects() != before:
+            self._watcher.settle()
+
+    def _keys_effects(self) -> object:
+        m = self._tracker.memory
+        answered = m.question and m.question.answered_at
+        return bool(self._draft.length), m.turn, m.ask, m.waiting, m.cancelled, m.started, answered
+
+    def on_end(self) -> None:
+        self._on_settled(self._tracker.settle(float("inf")))
+        self.prompts.on_end()
+        self._hands.give_up(KeeperGone())
+
+    def _on_settled(self, news: list[Attention]) -> None:
+        self._readiness.observe()
+        memory, conversation = self._tracker.memory, self._state.knowledge.conversation
+        conversation.has_turns |= memory.started and not memory.reports_itself
+        worth_storing = memory.shown, memory.turn, memory.started, bool(self._draft.length)
+        if news or worth_storing != self._noted:
+            self._noted = worth_storing
+            self._note(*(self._activity("attention", a.message, state=a.state) for a in news))
+
+    def _activity(self, kind: str, message: str, **details: object) -> Activity:
+        activity = Activity(kind, plain(message, MAX_MESSAGE_CHARS), details=details)
+        return replace(activity, at=self._signal_at or activity.at)
+
+    def _log_input(self, message: str, by: str) -> None:
+        self._note(self._activity("input", message, **({"by": by} if by else {})))
+
+    async def _store(self) -> None:
+        self._note()
+        await self._stored()
+
+    # For others
+
+    async def report(self, report: Report) -> None:
+        """Through the keeper's journal, like any other, so that all keep their order."""
+        with self._reaching():
+            if not await self._keeper.report(report):
+                raise Limited("too_many_reports", "This session reports too often. Report less.")
+
+    async def submit(self, text: str, by: str, *, automatic: bool = False) -> Verdict:
+        """Type a prompt. It is `automatic` unless a person aimed it at this session."""
+        with self._reaching():
+            return await self.prompts.submit(Prompt(cleaned(text), by, automatic))
+
+    async def answer(self, question_id: str, index: int, by: str) -> None:
+        with self._reaching():
+            await self._watcher.refresh()
+            memory = self._tracker.memory
+            shown, question, dialog = memory.shown, memory.question, memory.dialog
+            if not question or question_id != shown.question_id or self._answering == question_id:
+                raise question_gone()
+            if not 0 <= index < len(shown.choices):
+                count = len(shown.choices)
+                raise Invalid("bad_choice", f"This question has {count} choices, counted from 0.")
+            self._answering = question_id
+            try:
+                if dialog:
+                    answering = Answering(question, self._tracker, self._watcher, self._hands)
+                    await answering.pick(dialog.choices[index])
+                    if memory.question is question:
+                        self._tracker.on_key("enter", time())
+                else:  # it asked in words, and gets the same words back
+                    memory.ask = None
+                    self.prompts.add(Prompt(shown.choices[index], by))
+            finally:
+                self._answering = None
+            self._log_input(f'Answered "{shown.choices[index]}" to: {shown.message}', by)
+            self._watcher.settle()
+
+    async def attach_image(self, upload: Upload, folder: Path) -> None:
+        """Paste its path, and leave the rest of the prompt and the Enter to the person."""
+        with self._reaching():
+            path = await asyncio.to_thread(upload.store, folder)
+            for _ in range(PASTE_TRIES):
+                look = await self._watcher.refresh()
+                if self._tracker.blocked or self._watcher.sight.menu:
+                    break
+                guard = self._hands.outside_dialogs(look)
+                paste = Operation(secrets.token_hex(8), pasted(path, look), False, guard)
+                if (await self._hands.type(paste)).outcome == "typed":
+                    self._draft.apply("text", len(path))
+                    self._readiness.typed_at = time()
+                    return
+            raise dialog_showing("")
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        ended = Conflict("session_ended", "This session has ended. Resume it first.")
+        if not self._state.running:
+            raise ended
+        self._keeper.require_current()
+        try:
+            yield
+        except KeeperGone:
+            raise ended from None

@@ -28,10 +28,12 @@ PACKAGES = {
 }
 
 ICONS = """
-    arrow-left bot check chevron-down chevron-right chevron-up circle-alert copy eye folder
-    git-branch globe keyboard laptop layout-grid link list log-out maximize maximize-2 moon network
-    panel-right plus qr-code rotate-cw scaling search share-2 sparkles square square-code
-    square-terminal sun train-front trash user wrench x
+    activity arrow-left arrow-right-left ban bell bot check chevron-down chevron-right chevron-up
+    circle-alert circle-question-mark circle-x clock copy download external-link eye eye-off folder
+    git-branch globe info keyboard laptop layout-grid link list list-checks log-out maximize
+    maximize-2 message-square moon network package panel-right pencil play plus qr-code rotate-cw
+    scaling search send-horizontal share-2 sparkles square square-code square-terminal sun
+    train-front trash user wrench x
 """
 
 

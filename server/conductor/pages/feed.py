@@ -33,8 +33,8 @@ KINDS = {
     "artifact": Kind("Artifact", "package", "rest", "badge feed"),
     "tool_denied": Kind("Denied", "ban", "rest", "feed"),
     "progress": Kind("Progress", "list-checks", "rest", "feed"),
-    "working": Kind("Working", "play", "rest", ""),
-    "tool_use": Kind("Tool", "wrench", "rest", ""),
+    "working": Kind("Working", "play", "rest", "feed"),
+    "tool_use": Kind("Tool", "wrench", "rest", "feed"),
 }
 GROUPS = {
     "Needs you": {

@@ -2,7 +2,7 @@
 
 import asyncio
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time
 from typing import Annotated, Literal
 
 from markupsafe import Markup
@@ -20,6 +20,7 @@ from conductor.workspace import git
 
 BRANCH_FRESH_S = 5
 ACTIVITY_SHOWN = 100
+FEED_REGIONS = ["feed", "feed-chart"]
 
 EventsTab = Literal["feed", "routing", "integrations"]
 YardFilter = Literal["all", "needs-you", "running"]
@@ -44,6 +45,8 @@ class Regions:
         self._links = links
         self._addresses = addresses
         self._branches: dict[str, tuple[float, str | None]] = {}
+        self._feed_basis: object = None
+        self._feed_regions: dict[str, Markup] = {}
 
     async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
         """HTML by element id. Each region has the template of its name."""
@@ -59,12 +62,9 @@ class Regions:
         if view.page == "session":
             names += ["activity", "session-details"]
             context["activity"] = await self._events.of_session(view.session, ACTIVITY_SHOWN)
-        elif view.page == "events" and view.tab == "feed":
-            names += ["feed", "feed-chart"]
-            context |= feed.context(await self._events.latest(feed.TYPES, feed.SHOWN))
-        regions = {
-            name: Markup(render(connection, f"regions/{name}.html", **context)) for name in names
-        }
+        regions = _draw(connection, names, context)
+        if view.page == "events" and view.tab == "feed":
+            regions |= await self._feed(connection, context)
         if view.sharing:
             regions["share-links"] = self.share_links(connection, view.sharing)
         return regions
@@ -86,6 +86,16 @@ class Regions:
         )
         return Markup(html)
 
+    async def _feed(
+        self, connection: HTTPConnection, context: dict[str, object]
+    ) -> dict[str, Markup]:
+        """Hundreds of rows, so they are drawn again only when one of them would differ."""
+        basis = (self._events.newest, context["waiting"], list(self._sessions), time() // 60)
+        if basis != self._feed_basis:
+            context |= feed.context(await self._events.latest(feed.TYPES, feed.SHOWN))
+            self._feed_basis, self._feed_regions = basis, _draw(connection, FEED_REGIONS, context)
+        return self._feed_regions
+
     def _groups(self) -> dict[str, object]:
         live = self._sessions.running
         waiting = [session for session in live if session.state.attention.state == "needs_input"]
@@ -104,6 +114,12 @@ class Regions:
         if not (known := self._branches.get(cwd)):
             known = self._branches[cwd] = now, await asyncio.to_thread(git.branch, Path(cwd))
         return known[1]
+
+
+def _draw(
+    connection: HTTPConnection, names: list[str], context: dict[str, object]
+) -> dict[str, Markup]:
+    return {name: Markup(render(connection, f"regions/{name}.html", **context)) for name in names}
 
 
 TheRegions = Annotated[Regions, part(Regions)]

@@ -1,5 +1,6 @@
 """Templates, and the few words and pictures that they cannot make themselves."""
 
+import json
 from datetime import datetime
 from functools import partial
 
@@ -65,6 +66,9 @@ _templates.filters |= {
     "qr_code": qr_code,
 }
 _templates.globals["kinds"] = KINDS
+_templates.globals["kinds_json"] = json.dumps(
+    {name: {"title": kind.title, "routes": kind.routes.split()} for name, kind in KINDS.items()}
+)
 _templates.tests["web_address"] = is_web_address
 
 

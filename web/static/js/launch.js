@@ -64,6 +64,7 @@ function fitFieldsToAgent() {
   const form = document.querySelector("form.launch");
   if (!form) return;
   form.elements.arguments.disabled = Boolean(form.querySelector(":checked[data-no-arguments]"));
+  form.elements.yolo.disabled = Boolean(form.querySelector(":checked[data-no-yolo]"));
 }
 
 document.addEventListener("change", fitFieldsToAgent);

@@ -1,6 +1,7 @@
 // The tab's one socket for page updates. Regions are morphed, which keeps focus, scroll and text.
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
+import { lastEvent, onEvents } from "./alerts.js";
 import { goToSignIn, signInKey } from "./server.js";
 import { FrameSocket } from "./socket.js";
 
@@ -11,6 +12,7 @@ const socket = new FrameSocket("/ws/page", {
   hello: () => ({ key: signInKey() }),
   open: watchView,
   control(message) {
+    if (message.t === "events") onEvents(message);
     if (message.t !== "regions") return;
     away.hidden = true;
     if (message.serial !== serial) return; // drawn for a page that we have left
@@ -30,5 +32,5 @@ export function watchView() {
   const view = JSON.parse(document.getElementById("main").dataset.view);
   view.sharing = document.querySelector("[data-sharing]")?.dataset.sharing ?? "";
   serial += 1;
-  socket.control("watch", { view, serial });
+  socket.control("watch", { view, serial, lastEvent: lastEvent() });
 }

@@ -1,6 +1,7 @@
 // <local-time at="ISO 8601">: a moment in the reader's own time zone.
 
 const TIME = { hour: "2-digit", minute: "2-digit" };
+const SECONDS = { ...TIME, second: "2-digit" };
 const DAY = { day: "numeric", month: "short" };
 
 class LocalTime extends HTMLElement {
@@ -9,7 +10,8 @@ class LocalTime extends HTMLElement {
   attributeChangedCallback(_name, _before, at) {
     const moment = new Date(at);
     const today = moment.toDateString() === new Date().toDateString();
-    this.textContent = moment.toLocaleString([], today ? TIME : { ...DAY, ...TIME });
+    const format = today ? TIME : { ...DAY, ...TIME };
+    this.textContent = moment.toLocaleString([], this.hasAttribute("seconds") ? SECONDS : format);
   }
 }
 

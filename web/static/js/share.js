@@ -4,8 +4,8 @@ import { copy } from "./clipboard.js";
 import { toast } from "./feedback.js";
 import { recall, remember } from "./storage.js";
 
-async function copyLink(link) {
-  if (await copy(link)) toast("Link copied");
+async function copyText(text, words) {
+  if (await copy(text)) toast(words);
 }
 
 document.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
@@ -16,12 +16,13 @@ document.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) =
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   const link = ctx.response?.headers.get("X-Conductor-Copy");
   if (!link) return;
-  copyLink(link);
+  copyText(link, "Link copied");
   if (ctx.sourceElement.matches("[data-reset-when-done]")) ctx.sourceElement.reset();
 });
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-copy]");
-  if (button) copyLink(button.dataset.copy);
+  if (button)
+    copyText(button.dataset.copy, button.closest(".share-links") ? "Link copied" : "Copied");
   if (target.matches("input[readonly]")) target.select();
 });

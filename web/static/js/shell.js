@@ -2,7 +2,7 @@
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import "./actions.js";
-import { clearProblem, showProblem } from "./feedback.js";
+import { clearProblem, showProblem, toast } from "./feedback.js";
 import "./filter.js";
 import "./launch.js";
 import { watchView } from "./live.js";
@@ -23,6 +23,11 @@ htmx.config.morphIgnore.push("open", "hidden"); // what was folded or filtered s
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   ctx.request.headers[KEY_HEADER] = signInKey();
   if (ctx.request.method !== "GET") clearProblem(ctx.sourceElement);
+});
+
+document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
+  const words = ctx.response.headers.get("X-Conductor-Toast");
+  if (words) toast(decodeURIComponent(words));
 });
 
 document.addEventListener("htmx:response:error", ({ detail: { ctx } }) => {

@@ -5,6 +5,7 @@ import { serverIsBack, sleep, url } from "./server.js";
 export const OUTPUT = 1;
 export const INPUT = 2;
 const CONTROL = 3;
+export const UPLOAD = 4;
 
 const PROTOCOL = 1;
 const FINAL_CLOSE_CODES = [4401, 4403, 4404];

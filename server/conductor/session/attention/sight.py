@@ -36,7 +36,9 @@ def see(agent: Agent, look: Look, hints: Hints) -> Sight:
     rules, box = agent.screen, None
     if rules.input and (look.cursor_shown or not rules.cursor):
         box = patterns.captured(rules.input, look.before_cursor)
-    sight = Sight(*_dialog(agent, look, hints)) if box is None else Sight(input=patterns.squeezed(box))
+    sight = (
+        Sight(*_dialog(agent, look, hints)) if box is None else Sight(input=patterns.squeezed(box))
+    )
 
     last_rows = [row for row in look.text.split("\n") if row.strip()][-BUSY_ROWS:]
     busy = agent.screen.busy or ("" if agent.screen.input or agent.is_plain else USUAL_BUSY)

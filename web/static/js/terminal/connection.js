@@ -1,6 +1,6 @@
 // A viewer's side of the protocol: acknowledging output, and typing exactly once across drops.
 
-import { FrameSocket, INPUT } from "../socket.js";
+import { FrameSocket, INPUT, UPLOAD } from "../socket.js";
 
 export const FOLLOW = { cols: 0, rows: 0 };
 
@@ -20,6 +20,8 @@ export class Connection {
   #closing = false;
   #downSince = 0;
   #lastError = null;
+  #requests = new Map();
+  #lastRequest = 0;
   #output = null; // counts for the current socket alone
 
   // Input is kept until the session has taken it. Offsets count from the viewer's first byte.
@@ -56,6 +58,23 @@ export class Connection {
 
   control(kind, fields) {
     this.#socket.control(kind, fields);
+  }
+
+  /** Resolves to the outcome, or fails with words that can be shown. */
+  request(kind, fields) {
+    if (!this.#welcomed) return Promise.reject(new Error("Not connected, so nothing was sent."));
+    this.#lastRequest += 1;
+    this.control(kind, { ...fields, id: this.#lastRequest });
+    return new Promise((resolve, reject) =>
+      this.#requests.set(this.#lastRequest, { resolve, reject }),
+    );
+  }
+
+  uploadImage(bytes) {
+    for (let start = 0; this.#welcomed && start < bytes.length; start += MAX_INPUT_BYTES) {
+      this.#socket.send(UPLOAD, bytes.subarray(start, start + MAX_INPUT_BYTES));
+    }
+    return this.request("image");
   }
 
   /** Input that is still on its way, such as the rest of a paste, is delivered first. */
@@ -98,6 +117,7 @@ export class Connection {
   #onControl(message) {
     if (message.t === "welcome") this.#onWelcome(message);
     if (message.t === "inputAck") this.#onTaken(message.bytes);
+    if (message.t === "result") this.#onResult(message);
     if (message.t === "exit") this.#untaken = new Uint8Array();
     if (message.t === "error") this.#lastError = message;
     this.#handlers.control(message);
@@ -117,6 +137,12 @@ export class Connection {
     this.#downSince = 0;
   }
 
+  #onResult({ id, outcome, error }) {
+    if (error) this.#requests.get(id)?.reject(new Error(error.message));
+    else this.#requests.get(id)?.resolve(outcome);
+    this.#requests.delete(id);
+  }
+
   #onTaken(total) {
     this.#untaken = this.#untaken.subarray(Math.max(0, total - this.#taken));
     this.#taken = total;
@@ -128,6 +154,12 @@ export class Connection {
     this.#welcomed = false;
     this.#output = null;
     this.#downSince ||= Date.now();
+    for (const id of this.#requests.keys()) {
+      this.#onResult({
+        id,
+        error: { message: "The connection dropped. Check whether it arrived." },
+      });
+    }
     if (final) undelivered.delete(this);
     this.#handlers.down({ final, error });
   }

@@ -7,7 +7,9 @@ import { toast } from "../feedback.js";
 import { signInKey } from "../server.js";
 import { Connection, FOLLOW } from "./connection.js";
 import { History } from "./history.js";
+import { acceptImages } from "./images.js";
 import { TerminalInput } from "./input.js";
+import { ReplyBar } from "./reply.js";
 import { Scaling } from "./scaling.js";
 import { Search } from "./search.js";
 import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
@@ -29,6 +31,7 @@ class SessionTerminal extends HTMLElement {
   #connection;
   #scaling;
   #history;
+  #reply;
   #observer;
   #resizeTimer;
   #pixelRatio = devicePixelRatio;
@@ -86,7 +89,11 @@ class SessionTerminal extends HTMLElement {
   #open() {
     const terminal = openTerminal(this.#part("screen"), { scrollback: !this.#isTile });
     this.terminal = terminal;
-    this.#scaling = new Scaling(terminal, this.#part("stage"));
+    this.#reply = new ReplyBar(this.#part("reply"), (...request) =>
+      this.#connection.request(...request),
+    );
+    acceptImages(this.#part("stage"), (bytes) => this.#connection.uploadImage(bytes));
+    this.#scaling = new Scaling(terminal, this.#part("stage"), () => this.#reply.borrowedHeight);
 
     let find = null;
     if (!this.#isTile) {
@@ -151,6 +158,10 @@ class SessionTerminal extends HTMLElement {
       case "welcome":
         this.#self = message;
         this.terminal.options.disableStdin = message.role !== "control";
+        this.#reply.mayType = message.role === "control";
+        break;
+      case "attention":
+        this.#reply.show(message);
         break;
       case "snapshot":
         this.#inOrder(() => {
@@ -194,7 +205,7 @@ class SessionTerminal extends HTMLElement {
       this.#scaling.remeasure();
     }
     // A window that sizes the session is about to get the size it wants, and need not scale.
-    if (!this.#sizesSession) this.#rescale();
+    if (!this.#sizesSession || this.#reply.borrowedHeight) this.#rescale();
     clearTimeout(this.#resizeTimer);
     this.#resizeTimer = setTimeout(() => {
       if (this.#self?.role === "control") this.#connection.control("resize", this.#offeredSize);
@@ -222,6 +233,7 @@ class SessionTerminal extends HTMLElement {
     }[status];
     this.terminal.options.disableStdin = true;
     this.terminal.write(AT_REST);
+    this.#reply.end();
     this.#inOrder(() => {
       this.#setState("ended", this.#ending);
       this.#rescale();
@@ -230,6 +242,7 @@ class SessionTerminal extends HTMLElement {
 
   #onDown({ final, error }) {
     this.#announce("people", { people: [] });
+    this.#reply.mayType = false;
     if (!final) {
       const why = error && error.code !== "server_stopping" ? `${error.message} ` : "";
       this.#inOrder(() => this.#setState("away", `${why}Reconnecting…`));

@@ -12,7 +12,11 @@ export class Scaling {
   #stage;
   #naturalCell;
 
-  constructor(terminal, stage) {
+  #borrowed;
+
+  /** @param {() => number} borrowed  Height that something else has taken for a while. */
+  constructor(terminal, stage, borrowed) {
+    this.#borrowed = borrowed;
     this.#terminal = terminal;
     this.#stage = stage;
     this.remeasure();
@@ -30,7 +34,7 @@ export class Scaling {
     const cells = (room, cell) => Math.min(Math.max(Math.floor(room / cell), 2), MAX_CELLS);
     return {
       cols: cells(width, this.#naturalCell.width),
-      rows: cells(height, this.#naturalCell.height),
+      rows: cells(height + this.#borrowed(), this.#naturalCell.height),
     };
   }
 

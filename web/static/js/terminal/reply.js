@@ -1,0 +1,158 @@
+// The bar under a terminal: the open question with its choices, a field for text, and what waits.
+
+const ARMING_MS = 400; // so that a click meant for the last question cannot land on the next
+const MAX_TEXT_BYTES = 6000;
+
+const PLACEHOLDERS = {
+  needs_input: "Reply",
+  working: "Queue a prompt for when it is done",
+};
+
+export class ReplyBar {
+  #bar;
+  #request;
+  #field;
+  #attention = { state: "idle", choices: [], prompts: [] };
+  #mayType = false;
+  #shownQuestion;
+
+  /** @param {(kind: string, fields: object) => Promise<string>} request */
+  constructor(bar, request) {
+    this.#bar = bar;
+    this.#request = request;
+    this.#field = bar.querySelector("textarea");
+    this.#field.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      if (event.keyCode === 229) return; // Safari's Enter that commits composed text
+      event.preventDefault();
+      this.#field.form.requestSubmit();
+    });
+    this.#field.form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#submit();
+    });
+    this.#field.addEventListener("blur", () => this.#render());
+    this.#part("choices").addEventListener("keydown", ({ key, currentTarget }) => {
+      currentTarget.children[key - 1]?.click();
+    });
+  }
+
+  /** The height that the bar has beyond what it always takes, which must not resize the session. */
+  get borrowedHeight() {
+    const resting = this.#bar.hasAttribute("data-rests") && !this.#bar.hidden;
+    return (
+      this.#bar.offsetHeight - (resting ? parseFloat(getComputedStyle(this.#bar).minHeight) : 0)
+    );
+  }
+
+  set mayType(allowed) {
+    this.#mayType = allowed;
+    this.#render();
+  }
+
+  show(attention) {
+    if (attention.questionId && attention.questionId !== this.#attention.questionId) this.#say("");
+    this.#attention = attention;
+    this.#render();
+  }
+
+  end() {
+    this.#bar.removeAttribute("data-rests");
+    this.show({ state: "idle", choices: [], prompts: [] });
+  }
+
+  #part(name) {
+    return this.#bar.querySelector(`[data-part=${name}]`);
+  }
+
+  #render() {
+    const { state, words, subject, dialog, prompts, message } = this.#attention;
+    const asking = state === "needs_input";
+    // The field never goes from under a person's fingers: their keys would land elsewhere.
+    const inUse = this.#field.value || document.activeElement === this.#field;
+    this.#bar.dataset.state = state;
+    this.#bar.hidden = !(asking || inUse || prompts.length || this.#bar.hasAttribute("data-rests"));
+    this.#part("question").hidden = !asking && state !== "error";
+    this.#part("question").title = message ?? "";
+    this.#part("words").textContent = words || (asking ? "Waiting for you" : "Error");
+    this.#part("subject").textContent = subject ?? "";
+    this.#field.form.hidden = dialog && !inUse;
+    this.#field.disabled = !this.#mayType && !inUse;
+    this.#field.placeholder = PLACEHOLDERS[state] ?? "Send a prompt";
+    this.#renderChoices();
+    this.#part("waiting").replaceChildren(
+      ...prompts.filter((p) => p.obstacle).map((p) => this.#waiting(p)),
+    );
+  }
+
+  #renderChoices() {
+    const { questionId, choices } = this.#attention;
+    const row = this.#part("choices");
+    row.disabled = !this.#mayType;
+    if (questionId === this.#shownQuestion) return;
+    this.#shownQuestion = questionId;
+    const buttons = choices.map(({ label }, choice) => {
+      const button = this.#fromTemplate("choice");
+      button.querySelector("kbd").textContent = choice + 1;
+      button.querySelector("span").textContent = label;
+      button.title = label;
+      button.disabled = true;
+      button.onclick = () => this.#answer(buttons, { questionId, choice });
+      return button;
+    });
+    row.replaceChildren(...buttons);
+    setTimeout(() => enable(buttons, true), ARMING_MS);
+  }
+
+  #waiting({ id, text, obstacle }) {
+    const row = this.#fromTemplate("prompt");
+    row.querySelector("q").textContent = text;
+    row.querySelector("small").textContent = `waits: ${obstacle}`;
+    for (const button of row.querySelectorAll("button")) {
+      button.hidden = !this.#mayType || (button.name === "send" && this.#attention.dialog);
+      button.onclick = () => this.#try("prompt", { prompt: id, action: button.name });
+    }
+    return row;
+  }
+
+  #fromTemplate(name) {
+    return this.#part(name).content.firstElementChild.cloneNode(true);
+  }
+
+  async #answer(buttons, fields) {
+    enable(buttons, false);
+    if (!(await this.#try("answer", fields))) enable(buttons, true);
+  }
+
+  async #submit() {
+    const text = this.#field.value;
+    if (!text.trim()) return;
+    if (new TextEncoder().encode(JSON.stringify(text)).length > MAX_TEXT_BYTES) {
+      this.#say("That is too long for this field. Paste it into the terminal.");
+      return;
+    }
+    this.#field.value = "";
+    const outcome = await this.#try("submit", { text });
+    if (!outcome) this.#field.value = [text, this.#field.value].filter(Boolean).join("\n");
+    if (outcome === "unconfirmed") this.#say("Typed, but the agent may not have taken it.");
+    this.#render();
+  }
+
+  /** The outcome, or nothing after saying what went wrong. */
+  async #try(kind, fields) {
+    this.#say("");
+    try {
+      return await this.#request(kind, fields);
+    } catch (error) {
+      this.#say(error.message);
+    }
+  }
+
+  #say(words) {
+    Object.assign(this.#part("problem"), { textContent: words, hidden: !words });
+  }
+}
+
+function enable(buttons, enabled) {
+  for (const button of buttons) button.disabled = !enabled;
+}

@@ -7,6 +7,10 @@ PYTEST := $(BIN)/pytest -q -n $(WORKERS)
 
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5
 OPENCODE_2 := @opencode/cli@2.2.5
+# pi needs a newer Node than many systems have.
+OTHER_AGENTS := node@22.23.3 @earendil-works/pi-coding-agent@1.10.0 @github/copilot@1.0.102 \
+	@google/gemini-cli@0.72.0
+AIDER := aider-chat==0.86.2
 BIOME := @biomejs/biome@2.6.11
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
@@ -21,7 +25,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench vendor pins chromium installed-copies
+.PHONY: run test test-real test-full lint bench vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -32,7 +36,7 @@ test: chromium  ## Stub agents, a real server and a real browser.
 test-real: chromium .cache/agents/.done installed-copies  ## Real agents and installations.
 	$(BIN)/python -m tests.support.offline $(PYTEST) -m 'real and not full' $(ARGS)
 
-test-full: chromium .cache/agents/.done  ## The long matrices.
+test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.done  ## Long runs.
 	$(BIN)/python -m tests.support.offline $(PYTEST) -m full $(ARGS)
 
 lint: .venv/.tools .cache/biome/.done
@@ -72,12 +76,31 @@ $(BIN)/python:
 chromium: .venv/.tools
 	$(BIN)/python -m tests.support.chromium
 
-.cache/agents/.done: Makefile
+# A .pins file changes only when its versions do, so nothing else makes a folder stale.
+.cache/agents/.pins: PINS = $(AGENTS) $(OPENCODE_2)
+.cache/other-agents/.pins: PINS = $(OTHER_AGENTS)
+.cache/aider/.pins: PINS = $(AIDER)
+.cache/biome/.pins: PINS = $(BIOME)
+.cache/%/.pins: always
+	@mkdir -p $(@D)
+	@echo '$(PINS)' | cmp -s - $@ || echo '$(PINS)' > $@
+
+.cache/agents/.done: .cache/agents/.pins
 	$(NPM_INSTALL) $(@D) $(AGENTS)
 	$(NPM_INSTALL) $(@D)/opencode-2 $(OPENCODE_2)
 	touch $@
 
-.cache/biome/.done: Makefile
+.cache/other-agents/.done: .cache/other-agents/.pins
+	$(NPM_INSTALL) $(@D) $(OTHER_AGENTS)
+	touch $@
+
+# aider pins its own dependencies, which differ from ours, and needs Python 3.12 or older.
+.cache/aider/.done: .cache/aider/.pins
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(AIDER)
+	touch $@
+
+.cache/biome/.done: .cache/biome/.pins
 	$(NPM_INSTALL) $(@D) $(BIOME)
 	touch $@
 

@@ -1,10 +1,23 @@
-"""amp."""
+"""Amp. It reports through our plugin, which hears of no questions."""
 
-from conductor.agents.adapters.base import Adapter
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from conductor.agents.adapters.plugged import Plugged
+
+if TYPE_CHECKING:
+    from conductor.agents.installing import Plan
 
 
-class Agent(Adapter):
-    name = title = "amp"
+class Amp(Plugged):
+    name = program = "amp"
+    title = "Amp"
+    reports = "State, tool calls"
+
+    def plan(self, plan: Plan) -> None:
+        # Amp's plugins are TypeScript files, and this JavaScript is valid as one.
+        plan.own(".config/amp/plugins/conductor.ts", plan.shipped("amp.js"))
 
 
-ADAPTER = Agent()
+ADAPTER = Amp()

@@ -1,0 +1,85 @@
+// Conductor writes this file, and replaces it. It reports for pi and for oh-my-pi.
+
+import { spawn } from "node:child_process";
+
+const COMMAND = "@CONDUCTOR_COMMAND@";
+const MAX_WAITING = 100;
+
+let waiting = 0;
+let delivered = Promise.resolve();
+
+/** In order, and without ever holding the agent up. */
+function send(report) {
+  if (waiting >= MAX_WAITING) return;
+  waiting += 1;
+  delivered = delivered
+    .then(() => run(JSON.stringify(report)))
+    .catch(() => {})
+    .finally(() => waiting--);
+}
+
+function run(payload) {
+  return new Promise((resolve) => {
+    const child = spawn(COMMAND[0], COMMAND.slice(1), { stdio: ["pipe", "ignore", "ignore"] });
+    child.on("error", resolve).on("close", resolve);
+    child.stdin.on("error", resolve).end(payload);
+  });
+}
+
+function usageOf(context) {
+  const usages = context.sessionManager
+    .getEntries()
+    .filter(({ message }) => message?.role === "assistant" && message.usage)
+    .map(({ message }) => message.usage);
+  const sum = (figure) => usages.reduce((total, usage) => total + (figure(usage) || 0), 0);
+  return {
+    inputTokens: sum(({ input, cacheRead, cacheWrite }) => input + cacheRead + cacheWrite),
+    outputTokens: sum(({ output }) => output),
+    costUsd: sum(({ cost }) => cost?.total),
+    contextPercent: context.getContextUsage()?.percent,
+  };
+}
+
+function endingOf(messages) {
+  const answer = messages.findLast(({ role }) => role === "assistant");
+  if (answer?.stopReason === "aborted") return { state: "idle" };
+  if (answer?.stopReason === "error") return { state: "error", message: answer.errorMessage };
+  const texts = (answer?.content ?? []).filter(({ type }) => type === "text");
+  return { state: "done", message: texts.map(({ text }) => text).join("\n") };
+}
+
+export default function (pi) {
+  if (!process.env.CONDUCTOR_NOTIFY_TOKEN) return;
+
+  /** A sub-agent loads extensions too, and has no interface. */
+  function on(name, reportOf) {
+    pi.on(name, (event, context) => {
+      const report = context.hasUI && reportOf(event, context);
+      if (report) send({ ...report, conversation: context.sessionManager.getSessionId() });
+    });
+  }
+
+  const opened = (_, { sessionManager }) => ({
+    resumed: sessionManager.getEntries().some(({ message }) => message?.role === "user"),
+  });
+  on("session_start", opened);
+  on("agent_start", () => ({ state: "working", prompted: true }));
+  on("tool_execution_start", ({ toolName, args }) => ({
+    tool: toolName,
+    args: { command: args?.command, path: args?.path },
+  }));
+  on("agent_end", ({ messages, willContinue }, context) =>
+    willContinue ? null : { ...endingOf(messages), usage: usageOf(context) },
+  );
+
+  // Only oh-my-pi has these.
+  on("session_switch", opened);
+  on("tool_approval_requested", ({ toolName }) => ({
+    state: "needs_input",
+    modal: true,
+    message: `Allow ${toolName}?`,
+  }));
+  on("tool_approval_resolved", ({ toolName, approved }) =>
+    approved ? { state: "working" } : { state: "working", event: "tool_denied", message: toolName },
+  );
+}

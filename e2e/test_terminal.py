@@ -45,7 +45,7 @@ def test_search_finds_what_has_scrolled_away(server, owner):
     expect(terminal.element.locator("output")).to_have_text("1 of 2")
     terminal.shows("needle")
     owner.keyboard.press("Escape")
-    expect(terminal.element.locator("textarea")).to_be_focused()
+    expect(terminal.element.get_by_label("Terminal input")).to_be_focused()
 
 
 def test_a_url_opens_in_a_new_tab(server, owner):

@@ -17,8 +17,10 @@ def test_a_session_from_launch_to_removal(server):
     assert session["attention"] == {
         "state": "idle",
         "message": "",
+        "subject": "",
         "questionId": None,
         "choices": [],
+        "dialog": False,
     }
     assert server.api.get("/api/sessions").json() == {"sessions": [session]}
 
@@ -130,7 +132,7 @@ def test_the_catalog_says_what_is_installed(server):
     agents = {agent["id"]: agent for agent in server.api.get("/api/catalog").json()["agents"]}
     assert agents.keys() >= {"claude", "codex", "opencode", "shell"}
     assert agents["shell"]["available"]
-    assert "--no-daemon" in agents["codex"]["command"]
+    assert not agents["codex"]["available"]
 
 
 def test_text_that_is_not_utf_8_is_refused_by_name(server):

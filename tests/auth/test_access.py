@@ -27,8 +27,10 @@ ALLOWED = {
     "revoked link": set(),
     "other session's link": {"GET /api/whoami"},
     "view link": OWN_SESSION | {"GET /api/join/{link_id}"},
-    "control link": OWN_SESSION,
-    "agent": OWN_SESSION,
+    "control link": OWN_SESSION
+    | {"POST /api/sessions/{session_id}/submit", "POST /api/sessions/{session_id}/answer"},
+    "agent": OWN_SESSION
+    | {"POST /api/sessions/{session_id}/attention", "POST /api/sessions/{session_id}/events"},
 }
 ROUTES = sorted(
     f"{method} {route.path}"
@@ -52,7 +54,8 @@ def scene(server):
         "control link": server.link(session, "control")["token"],
         "agent": server.shows(session, "token").split()[1],
     }
-    return {"session_id": session, "link_id": view["id"]}, tokens
+    names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
+    return names | {"session_id": session, "link_id": view["id"]}, tokens
 
 
 def test_each_caller_reaches_only_its_own_routes(server, scene):

@@ -80,10 +80,10 @@ def test_signals_made_while_it_is_away_arrive_once(new_server, tmp_path):
 
     server.start()
     eventually(lambda: server.session(session)["attention"]["state"] == "needs_input")
-    assert server.activity(session)[1:] == ["first", "second", "Needs input: ok?"]
+    assert server.activity(session)[1:] == ["first", "second", "ok?"]
     server.restart()
     assert server.session(session)["attention"]["message"] == "ok?"
-    assert server.activity(session)[1:] == ["first", "second", "Needs input: ok?"]
+    assert server.activity(session)[1:] == ["first", "second", "ok?"]
 
 
 def test_after_a_reboot_sessions_are_lost_and_can_be_relaunched(new_server):

@@ -10,7 +10,7 @@ def test_a_viewer_gets_welcome_snapshot_and_ready_in_that_order(server):
     session = server.sh("echo scrolled-away; seq 100; read x", cols=90, rows=20)
     server.shows(session, "100")
     viewer = server.view(session)
-    said = [message for message in viewer.messages if message["t"] != "people"]
+    said = [message for message in viewer.messages if message["t"] not in ("people", "attention")]
     assert [message["t"] for message in said] == ["welcome", "snapshot", "ready"]
     assert said[0].items() >= {"role": "control", "cols": 90, "rows": 20}.items()
     assert said[1].items() >= {"full": True, "cols": 90, "rows": 20}.items()

@@ -99,8 +99,8 @@ class Minder:
                 self._tracker.on_bell()
             case "notification":
                 words = ": ".join(filter(None, (fields["title"], fields["body"])))
-                self._note(self._activity("notification", words))
-                self._tracker.on_bell(plain(words, MAX_MESSAGE_CHARS))
+                if not self._tracker.on_bell(plain(words, MAX_MESSAGE_CHARS)):
+                    self._note(self._activity("notification", words))
             case "operation":
                 self.prompts.on_outcome(fields, at)
                 self._hands.on_outcome(fields)

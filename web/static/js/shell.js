@@ -18,7 +18,12 @@ import "./tiles.js";
 const dialog = document.getElementById("dialog");
 
 htmx.config.noSwap.push("4xx", "5xx");
-htmx.config.morphIgnore.push("open", "hidden"); // what was folded or filtered stays so
+
+// What was folded or filtered stays so. What is new comes as the server drew it.
+document.addEventListener("htmx:before:morph:node", ({ detail: { oldNode, newNode } }) => {
+  if (!oldNode.id || oldNode.id !== newNode.id) return;
+  for (const name of ["open", "hidden"]) newNode.toggleAttribute(name, oldNode.hasAttribute(name));
+});
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   ctx.request.headers[KEY_HEADER] = signInKey();
@@ -66,3 +71,5 @@ dialog.addEventListener("pointerdown", ({ clientX: x, clientY: y, target }) => {
   const outside = x < box.left || x > box.right || y < box.top || y > box.bottom;
   if (target === dialog && outside) dialog.close();
 });
+
+htmx.process(document.body); // left to htmx it waits for a timer, and a first key can be lost

@@ -42,7 +42,7 @@ class Copilot(Adapter):
             report |= {"state": "needs_input", "modal": True, "message": payload.get("message", "")}
         elif event == "postToolUse":
             given = payload.get("toolArgs")
-            arguments = json.loads(given) if str(given).startswith('{"') else given
+            arguments = json.loads(str(given)) if str(given).startswith('{"') else given
             report |= {"event": "tool_use", "message": tool_words(payload["toolName"], arguments)}
         elif event == "errorOccurred":
             report |= {"state": "error", "message": payload["error"]["message"]}

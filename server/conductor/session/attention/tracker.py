@@ -168,16 +168,17 @@ class Tracker:
         if not (m.statuses or modal):
             self._set_turn("idle", "", at)
 
-    def on_bell(self, message: str = "") -> None:
-        """Also for a notification, which has a message."""
+    def on_bell(self, message: str = "") -> bool:
+        """Also for a notification, which has a message. Returns whether it counts as a question."""
         m = self.memory
         tells_better = bool(m.statuses and self._agent.adapter)
         means_nothing = self._agent.is_plain and not message
         ends_the_turn = m.turn == "done"
-        if not (tells_better or means_nothing or ends_the_turn) and (
-            m.ask is None or (m.ask.source == "bell" and message)
-        ):
-            m.ask = Ask("bell", message)
+        says_less = m.ask and not (m.ask.source == "bell" and message)
+        if tells_better or means_nothing or ends_the_turn or says_less:
+            return False
+        m.ask = Ask("bell", message)
+        return True
 
     def on_key(self, key: Key, at: float) -> None:
         """A person's key, or one of ours."""

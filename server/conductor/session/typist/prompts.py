@@ -131,7 +131,8 @@ class Prompts:
         await self.changed()
 
     async def discard(self, prompt_id: str, by: str) -> None:
-        await self._finish(self._unsent(prompt_id), "unconfirmed", "Prompt discarded", by)
+        prompt = self._unsent(prompt_id)
+        await self._finish(prompt, "unconfirmed", f"Prompt discarded: {prompt.text}", by)
 
     def _unsent(self, prompt_id: str) -> Prompt:
         for prompt in self.waiting:
@@ -152,6 +153,7 @@ class Prompts:
                     self.draft.apply("text", len(prompt.text))
                 else:
                     prompt.stage = "entered"
+                    self.log(f"Prompt: {prompt.text}", prompt.by)
                     self.draft.clear()
                     self.tracker.on_key("enter", at)
 
@@ -185,11 +187,13 @@ class Prompts:
     async def _advance(self, prompt: Prompt) -> None:
         if prompt.stage == "held":
             words = "A question came up, so the prompt waits unsent in the agent's input. "
-            await self._finish(prompt, "unconfirmed", words + "Answer, then press Enter there")
+            words += f"Answer, then press Enter there: {prompt.text}"
+            await self._finish(prompt, "unconfirmed", words, prompt.by)
         elif prompt.stage == "entered":
-            taken = await self._confirm(prompt)
-            words = "Prompt" if taken else "Typed, with no sign that the agent took it"
-            await self._finish(prompt, "taken" if taken else "unconfirmed", words)
+            if await self._confirm(prompt):
+                await self._finish(prompt, "taken")
+            else:
+                await self._finish(prompt, "unconfirmed", "No sign that the agent took the prompt")
         elif obstacle := await self._obstacle(prompt):
             if obstacle != prompt.obstacle:
                 prompt.obstacle = obstacle
@@ -260,10 +264,13 @@ class Prompts:
             await asyncio.sleep(POLL_S)
             await self.watcher.refresh()
 
-    async def _finish(self, prompt: Prompt, verdict: Verdict, words: str, by: str = "") -> None:
+    async def _finish(
+        self, prompt: Prompt, verdict: Verdict, words: str = "", by: str = ""
+    ) -> None:
         if prompt in self.waiting:
             self.waiting.remove(prompt)
-            self.log(f"{words}: {prompt.text}", by or prompt.by)
+            if words:
+                self.log(words, by)
         if verdict != "taken":
             self._last_typed = ""  # what is in the box now was never sent, and must not be lost
         self.readiness.asked_at = time()

@@ -1,14 +1,14 @@
 import pytest
 
-from conductor.session.attention import MAX_REPORTS, attention_of, with_report
+from conductor.session.attention.statuses import MAX_RECORDS, most_urgent, with_status
 
 
 def state_after(*reports):
     kept = {}
     for report in reports:
         state, _, record = report.partition(" ")
-        kept = with_report(kept, {"state": state, "id": record})
-    return attention_of(kept).state
+        kept = with_status(kept, {"state": state, "id": record})
+    return most_urgent(kept).state
 
 
 @pytest.mark.parametrize(
@@ -33,5 +33,5 @@ def test_the_most_urgent_record_counts(reports, expected):
 def test_records_are_bounded():
     kept = {}
     for number in range(1000):
-        kept = with_report(kept, {"state": "idle", "id": str(number)})
-    assert len(kept) == MAX_REPORTS
+        kept = with_status(kept, {"state": "idle", "id": str(number)})
+    assert len(kept) == MAX_RECORDS

@@ -6,9 +6,11 @@ from conductor.agents.catalog import Catalog
 from conductor.errors import Invalid
 from conductor.settings import Settings
 
+NOTHING_SAVED = {"dataDir": "/nonexistent"}
+
 
 def catalog(*agents, **more):
-    return Catalog(Settings.model_validate({"catalog": {"agents": agents, **more}}))
+    return Catalog(Settings.model_validate(NOTHING_SAVED | {"catalog": {"agents": agents, **more}}))
 
 
 def test_an_entry_with_a_built_ins_id_replaces_it_whole():
@@ -25,7 +27,9 @@ def test_a_catalog_file_lies_over_the_config(tmp_path):
     file = tmp_path / "catalog.json"
     file.write_text(json.dumps({"agents": [{"id": "a", "command": ["from-file"]}]}), "utf-8-sig")
     settings = {"catalogPath": file, "catalog": {"agents": [{"id": "a", "command": ["inline"]}]}}
-    assert Catalog(Settings.model_validate(settings)).get("a").command == ["from-file"]
+    assert Catalog(Settings.model_validate(NOTHING_SAVED | settings)).get("a").command == [
+        "from-file"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +43,16 @@ def test_a_catalog_file_lies_over_the_config(tmp_path):
         ({"name": "n" * 61}, "at most 60"),
         ({"env": {"A=B": "c"}}, "env"),
         ({"site": "javascript:alert(1)"}, '"site"'),
+        ({"site": "https://user@example.com"}, "no user name"),
+        ({"adapter": "clod"}, "must be one of claude,"),
+        ({"signal": {"kind": "pattern"}}, 'needs a "pattern"'),
+        ({"signal": {"kind": "pattern", "pattern": "a*"}}, "must not match an empty line"),
+        ({"trustPrompt": "(?=x)y"}, "RE2"),
+        ({"yolo": {"env": {"CONDUCTOR_YOLO": "1"}}}, "Conductor's own variables"),
+        ({"yolo": {"args": ["-y"] * 17}}, "at most 16"),
+        ({"session": {"resumeArgs": ["--id={id}"], "idFrom": "hook"}}, "as a whole argument"),
+        ({"session": {"resumeArgs": ["{id}"]}}, "to learn the id"),
+        ({"session": {"idPattern": "^.+$"}}, "begins with a dash"),
         ({"allowargs": True}, 'Did you mean "allowArgs"?'),
     ],
 )

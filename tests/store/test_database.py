@@ -1,7 +1,9 @@
 import sqlite3
 from contextlib import closing
 
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 from sqlmodel import SQLModel
@@ -15,6 +17,29 @@ def test_the_migrations_make_the_tables_that_the_code_declares(server):
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
     engine.dispose()
+
+
+def test_the_first_format_opens_whole(new_server):
+    server = new_server()
+    server.data.mkdir()
+    engine = create_engine(f"sqlite:///{server.data}/conductor.db")
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "conductor.store:migrations")
+        command.upgrade(config, "0001")
+        connection.exec_driver_sql(
+            "INSERT INTO sessions VALUES ('s1', 'api', 'sh', 'Stub', 'ST', ?, '[\"exit\"]', "
+            "datetime(), NULL, 'hash', 80, 24, 'exited', 3, 1, datetime(), ?, 9)",
+            (str(server.project), '{"": {"state": "done", "message": ""}}'),
+        )
+        connection.exec_driver_sql(
+            "INSERT INTO activity VALUES (1, 's1', datetime(), 'status', 'Stub started')"
+        )
+    engine.dispose()
+    session = server.start().session("s1")
+    assert (session["name"], session["args"], session["exitCode"]) == ("api", ["exit"], 3)
+    assert server.activity("s1") == ["Stub started"]
+    assert server.api.post("/api/sessions/s1/resume").status_code == 201
 
 
 def test_a_newer_releases_database_is_left_alone(new_server):

@@ -19,8 +19,28 @@ from tests.support.waiting import PATIENCE_S, eventually
 
 CONDUCTOR = str(Path(sys.executable).with_name("conductor"))
 
-# Stub agents: the test supplies the program as the session's argument.
+STUB_AGENT = [sys.executable, "-S", str(Path(__file__).with_name("stub_agent.py"))]
+
 STUBS = [
+    # The stub agent, with and without a description of its screen.
+    {
+        "id": "known",
+        "command": STUB_AGENT,
+        "allowArgs": True,
+        "yolo": {"args": ["--yes"], "env": {"STUB_YOLO": "1"}},
+        "session": {"startArgs": ["--new", "{id}"], "resumeArgs": ["--resume", "{id}"]},
+        "screen": {"input": r"─\n> (.*)\z", "busy": "esc to interrupt"},
+        "questions": [
+            {
+                "prompt": r"Do you want to run this\?|Trust this folder\?",
+                "footer": "Esc to cancel",
+                "subject": r"\$ (.*)",
+                "anytime": True,
+            }
+        ],
+    },
+    {"id": "unknown", "command": STUB_AGENT, "allowArgs": True},
+    # The test supplies the program as the session's argument.
     {"id": "sh", "name": "Stub", "command": ["/bin/sh", "-c"], "allowArgs": True},
     {"id": "python", "command": [sys.executable, "-S", "-u", "-c"], "allowArgs": True},
     {"id": "script", "command": ["./saved-on-windows.sh"]},
@@ -190,6 +210,30 @@ class Server:
         self.shows(session, "READY")
         return session
 
+    def agent(self, *flags, kind="known", **fields):
+        """Run the stub agent, and wait until it has drawn."""
+        session = self.launch(kind, *flags, **fields)
+        self.shows(session, "Stub agent")
+        return session
+
+    def did(self, session, kind):
+        """What the stub agent has logged: each "prompt", "answer", "key" or "arguments"."""
+        lines = (self.project / f"{session}.log").read_text().split("\n")[:-1]
+        return [value for logged, value in map(json.loads, lines) if logged == kind]
+
+    def release(self):
+        """Let the stub agents that work finish."""
+        (self.project / "go").touch()
+
+    def variables(self, session):
+        """The environment that the session's program started with."""
+        return psutil.Process(self.session(session)["pid"]).environ()
+
+    def notify(self, session, *flags):
+        """Run `conductor notify` as the session's program would."""
+        result = self.run("notify", *flags, env=self.variables(session))
+        assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
     def session(self, session):
         return self.api.get(f"/api/sessions/{session}").raise_for_status().json()
 
@@ -277,6 +321,7 @@ class Server:
     def tidy(self):
         """Leave a shared server as it was found."""
         self.close_viewers()
+        (self.project / "go").unlink(missing_ok=True)
         while sessions := self.api.get("/api/sessions").json()["sessions"]:
             for session in sessions:
                 self.api.delete(f"/api/sessions/{session['id']}")

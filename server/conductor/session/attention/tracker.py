@@ -262,8 +262,11 @@ class Tracker:
             return None
         identity, attention = asked
         question = m.question
-        outlasted = question and question.answered_at and now > question.answered_at + ANSWER_WAIT_S
-        if not question or question.identity != identity or outlasted:
+        answered_at = question and question.answered_at
+        outlasted = answered_at and now > answered_at + ANSWER_WAIT_S
+        # The agent's signal may outlive the dialog that it was about by a moment.
+        stale = answered_at and self.signalled and not m.dialog and m.signalled_at < answered_at
+        if not question or outlasted or (question.identity != identity and not stale):
             question = m.question = OpenQuestion(identity, now)
         if question.closed and not self.signalled:
             return None

@@ -13,7 +13,7 @@ def test_an_agent_is_added_changed_hidden_and_restored(new_server, sign_in):
     form.get_by_label("Name", exact=True).fill("My tool")
     form.get_by_label("Id", exact=True).fill("my-tool")
     form.get_by_label("Command", exact=True).fill("no-such-program")
-    expect(form.get_by_role("status")).to_contain_text("no-such-program")
+    expect(form.get_by_role("status")).to_contain_text("not on the server's PATH")
     form.get_by_label("Command", exact=True).fill("sh -c 'echo $KEY; sleep 99'")
     form.get_by_label("Variables, one").fill("KEY=sesame\nnot a variable")
     owner.press("Save")

@@ -1,9 +1,11 @@
 """What each real agent is doing, known and answered with no browser open."""
 
+import io
 import json
 from dataclasses import dataclass, field
 
 import pytest
+import segno
 
 from tests.support.waiting import eventually
 
@@ -79,3 +81,111 @@ def test_a_days_work(agent_server, case):
     resumed = server.api.post(f"/api/sessions/{session}/resume").json()["id"]
     assert server.submit(resumed, "HISTORY") in ("taken", "queued")
     server.shows(resumed, "PROMPTS: the code is 4417")
+
+
+def ready(server, case, **fields):
+    session = server.launch(case.agent, prompt="SAY ready", **fields)
+    server.becomes(session, "done")
+    return session
+
+
+@pytest.mark.full
+@each_agent
+def test_the_traps_of_typing(agent_server, case):
+    server = agent_server(**case.server)
+    (server.project / "README.md").write_text("words")
+    session = ready(server, case)
+    for text in (
+        "!touch bang",
+        "see @README.md",
+        "print $MARK",
+        "a path C:\\",
+        "long " * 400 + "end",
+    ):
+        assert server.submit(session, text) == "taken", text
+        server.becomes(session, "done")
+    assert server.submit(session, "HISTORY") == "taken"
+    server.shows(session, "end | HISTORY")
+    assert not (server.project / "bang").exists()
+
+
+@pytest.mark.full
+@each_agent
+def test_an_interrupt_ends_the_turn_and_leaves_nothing_in_the_way(agent_server, case):
+    server = agent_server(**case.server)
+    session = ready(server, case)
+    assert server.submit(session, "SLEEP 100") == "taken"
+    server.becomes(session, "working")
+    viewer = server.view(session)
+    viewer.type("\x1b")
+    if case.agent == "opencode":
+        server.shows(session, "again to interrupt")
+        viewer.type("\x1b")
+    server.becomes(session, "idle")
+    assert server.submit(session, "afterwards") in ("taken", "queued")
+    server.shows(session, "ECHO: afterwards")
+
+
+@pytest.mark.full
+@each_agent
+def test_yolo_asks_nothing_and_an_image_is_attached(agent_server, case):
+    server = agent_server(**case.server)
+    session = ready(server, case, yolo=True)
+    assert server.submit(session, f"{case.run} touch unasked") == "taken"
+    server.shows(session, "OUTPUT")
+    assert (server.project / "unasked").exists()
+    server.becomes(session, "done")
+
+    viewer, image = server.view(session), io.BytesIO()
+    segno.make("an image").save(image, kind="png", scale=4)
+    viewer.socket.send(b"\x04" + image.getvalue())
+    viewer.control("image", id=1)
+    viewer.expect("result", id=1, outcome="done")
+    server.shows(session, "[Image")
+    viewer.type(" IMAGES")
+    server.shows(session, "IMAGES")
+    viewer.type("\r")
+    server.shows(session, "IMAGE COUNT: 1")
+
+
+@pytest.mark.full
+@each_agent
+def test_the_agent_asks_through_mcp_and_gets_the_words_back(agent_server, case):
+    server = agent_server(**case.server)
+    session = ready(server, case)
+    tool = "mcp__conductor__ask" if case.agent == "claude" else "ask"
+    arguments = json.dumps({"question": "Which database?", "choices": ["Postgres", "SQLite"]})
+    assert server.submit(session, f"TOOL {tool} {arguments}") == "taken"
+    assert server.answer(session, server.question(session, "Which database?"), "SQLite") == "ok"
+    server.shows(session, "ECHO: SQLite")
+
+
+@pytest.mark.full
+@each_agent
+def test_always_is_remembered(agent_server, case):
+    server = agent_server(**case.server)
+    session = ready(server, case)
+    assert server.submit(session, f"{case.run} touch once") == "taken"
+    question = server.question(session, "touch once")
+    assert server.answer(session, question, question["choices"][1]["label"]) == "ok"
+    server.becomes(session, "done")
+    (server.project / "once").unlink()
+    assert server.submit(session, f"{case.run} touch once") == "taken"
+    eventually((server.project / "once").exists, "the command to run unasked")
+
+
+@pytest.mark.full
+def test_claudes_own_questions_and_edits(agent_server):
+    server = agent_server()
+    assert server.run("hooks", "install", "claude").returncode == 0
+    session = ready(server, CASES["claude"])
+    options = [{"label": name, "description": "A database"} for name in ("Postgres", "SQLite")]
+    asked = {"question": "Which db?", "header": "Db", "options": options, "multiSelect": False}
+    server.submit(session, f"TOOL AskUserQuestion {json.dumps({'questions': [asked]})}")
+    assert server.answer(session, server.question(session, "Which db?"), "SQLite") == "ok"
+    assert "SQLite" in server.becomes(session, "done", "OUTPUT")["message"]
+
+    server.submit(session, "WRITE w.txt words")
+    assert server.answer(session, server.question(session, "w.txt"), "Yes") == "ok"
+    server.becomes(session, "done")
+    assert sum(line.startswith("Write: ") for line in server.activity(session)) == 1

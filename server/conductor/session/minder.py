@@ -57,7 +57,7 @@ class Minder:
         self._stored = stored
         knowledge = state.knowledge
         self._draft = knowledge.draft
-        self._tracker = Tracker(agent, knowledge.attention, explains_idle=adapter.explains_idle)
+        self._tracker = Tracker(agent, knowledge.attention, reads_endings=adapter.reads_endings)
         self._follower = Follower(agent, adapter, state, note)
         self._watcher = Watcher(
             agent, adapter, self._tracker, keeper, self._follower.on_report, self._on_settled
@@ -191,9 +191,9 @@ class Minder:
                 count = len(shown.choices)
                 raise Invalid("bad_choice", f"This question has {count} choices, counted from 0.")
             self._answering = question_id
+            answering = Answering(question, self._tracker, self._watcher, self._hands)
             try:
                 if dialog:
-                    answering = Answering(question, self._tracker, self._watcher, self._hands)
                     await answering.pick(dialog.choices[index])
                     if memory.question is question:
                         self._tracker.on_key("enter", time())
@@ -204,6 +204,8 @@ class Minder:
                 self._answering = None
             self._log_input(f'Answered "{shown.choices[index]}" to: {shown.message}', by)
             self._watcher.settle()
+        with suppress(KeeperGone):  # the answer may have been to exit
+            await answering.until_gone()
 
     async def attach_image(self, upload: Upload, folder: Path) -> None:
         """Paste its path, and leave the rest of the prompt and the Enter to the person."""

@@ -100,6 +100,11 @@ def test_ordinary_output_is_no_question(text):
     assert see(STRANGER, look_at(text), QUIET).dialog is None
 
 
+def test_the_paragraph_that_runs_into_a_question_is_its_subject():
+    text = "Tokens: 2k\n\nmake\nmake test\nRun shell commands? (Y)es/(N)o [Yes]: "
+    assert see(STRANGER, look_at(text), QUIET).dialog.subject == "make\nmake test"
+
+
 def test_nothing_in_a_shell_is_a_question():
     assert see(CATALOG.get("shell"), look_at("rm it? [y/N] "), QUIET).dialog is None
 

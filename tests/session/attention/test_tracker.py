@@ -94,6 +94,16 @@ STORIES = {
         "hook working, say needs_input, hook done, wait 1",
         "working needs_input",
     ),
+    "a turn that only the screen shows": ("see busy, see box, wait 1, wait 1", "working done"),
+    "such a turn, approved": (
+        "see busy, see rm, key enter, see busy, see box, wait 1, wait 1",
+        "working needs_input working done",
+    ),
+    "such a turn, refused": (
+        "see busy, see rm, key enter, see box, wait 3",
+        "working needs_input working idle",
+    ),
+    "such a turn, interrupted": ("see busy, key cancel, see box, wait 3", "working idle"),
     "clear": ("say needs_input, say clear", "needs_input idle"),
 }
 

@@ -25,12 +25,18 @@ ONE_LINE_VALUE = r"""(?:'((?:[^']|'')*)'|("(?:[^"\\]|\\["\\])*")|([^'"|>&*\[{#].
 class Aider(Adapter):
     name = program = title = "aider"
     reports = "State, questions"
-    wired_at_launch = True
+    wired_at_launch = tested = reads_endings = True
     version = r"aider (\d\S*)"
     skills = ""
 
     def read(self, event: str, payload: Payload) -> Report:
         return {"state": "done"}
+
+    def read_ending(self, screen: str) -> Report:
+        turn = re.split(r"(?m)^\w* ?> \S", screen)[-1]
+        answered = turn.rpartition("\nTokens: ")[2]  # an error before that was retried
+        error = re.search(r"(?m)^ *litellm\.(\w+Error: .*)", answered)
+        return {"state": "error", "message": error[1]} if error else {"state": "done"}
 
     def wire(self, wiring: Wiring) -> None:
         """There is one command, so ours runs the user's in turn."""

@@ -24,7 +24,7 @@ class Adapter:
     version = r"(\d+\.\d+\S*)"  # matches the answer to --version, and captures the number
     impostor = ""  # matches the answer of another program that has the same name
     skills = ".agents/skills"  # where it finds skills, below the home directory
-    explains_idle = False  # its OSC 7501 says "idle" however a turn ended
+    reads_endings = False  # only its screen says whether a turn failed
 
     def read(self, event: str, payload: Payload) -> Report:
         """What a hook's payload means. `event` is empty unless the hook's command names it.
@@ -51,7 +51,7 @@ class Adapter:
         return {}
 
     def read_ending(self, screen: str) -> Report:
-        """How the turn ended, for an adapter that `explains_idle`."""
+        """How the turn ended, for an adapter that `reads_endings`."""
         return {}
 
 

@@ -29,7 +29,7 @@ class Copilot(Adapter):
     name = program = "copilot"
     title = "GitHub Copilot CLI"
     reports = "State, questions, tool calls"
-    wired_at_launch = True
+    wired_at_launch = tested = True
     version = r"GitHub Copilot CLI (\d+\.\d+\.\d+(?:-\w+)?)"
 
     def read(self, event: str, payload: Payload) -> Report:

@@ -1,10 +1,11 @@
-"""Gemini CLI. Its dialogs are read off the screen; installed hooks add the ends of its turns.
+"""Gemini CLI. Its state is read off the screen; installed hooks add its words and its tools.
 
 A launch cannot give it hooks: the only other settings that it reads are an administrator's.
 """
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from conductor.agents.adapters.base import Adapter, Payload, tool_words
@@ -20,7 +21,8 @@ EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterTool", "AfterAgen
 class Gemini(Adapter):
     name = program = "gemini"
     title = "Gemini CLI"
-    reports = "Work, questions; once installed, also the end of a turn and tool calls"
+    reports = "State and questions, from its screen; tool calls once installed"
+    tested = reads_endings = True
     version = r"(?m)^(\d+\.\d+\.\d+\S*)$"
 
     def read(self, event: str, payload: Payload) -> Report:
@@ -38,6 +40,11 @@ class Gemini(Adapter):
         }
         name: str = payload.get("notification_type") or payload["hook_event_name"]
         return meanings.get(name, {}) | {"conversation": payload.get("session_id", "")}
+
+    def read_ending(self, screen: str) -> Report:
+        *_, turn, _input_box = ["", *re.split(r"(?m)^ > ", screen)]
+        error = re.search(r"(?m)^✕ \[?(API Error.*)", turn)
+        return {"state": "error", "message": error[1]} if error else {"state": "done"}
 
     def plan(self, plan: Plan) -> None:
         plan.merge(".gemini/settings.json", {"hooks": hook_lists(plan.hook(), EVENTS, {})})

@@ -26,7 +26,7 @@ class OpenCode(Adapter):
     name = program = "opencode"
     title = "OpenCode"
     reports = "State, questions, cost, context; version 1 also tokens and tool calls"
-    wired_at_launch = tested = explains_idle = True
+    wired_at_launch = tested = reads_endings = True
     version = r"(?m)^(?:opencode v)?(\d+\.\d+\.\d+\S*)$"
 
     def read(self, event: str, payload: Payload) -> Report:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Pi(Plugged):
     name = program = title = "pi"
     reports = "State, tool calls, tokens, cost, context"
-    wired_at_launch = True
+    wired_at_launch = tested = True
     version = r"(?m)^(\d+\.\d+\.\d+\S*)$"
 
     def wire(self, wiring: Wiring) -> None:

@@ -146,7 +146,10 @@ class DialogReader:
             return None
         context = next(filter(None, reversed(above[-2:])), "").strip()
         words = match[1].strip()
-        return Dialog(words, "", context, tuple(choices), echoes=True, anchor=words[-20:])
+        # A short paragraph that runs into the question is what that is about.
+        _, gap, paragraph = "\n".join(above[-MAX_CONTEXT_ROWS:]).rpartition("\n\n")
+        subject = _tidied(paragraph) if gap and above[-1] else ""
+        return Dialog(words, subject, context, tuple(choices), echoes=True, anchor=words[-20:])
 
     def _menu(self, rows: list[str], start: int, end: int) -> Menu | None:
         menu = menus.find(rows[start:end], self._look.cols)

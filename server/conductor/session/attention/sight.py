@@ -8,7 +8,8 @@ from conductor.session.attention.dialogs import Dialog, DialogReader
 from conductor.terminal.wire import Look
 
 QUIET_S = 0.5  # what only looks like a question must have stood this long
-BUSY_ROWS = 3
+USUAL_BUSY_ROWS = 3
+BUSY_ROWS = 10
 
 # For an agent whose screen the catalog does not describe.
 USUAL_BUSY = r"(?i)esc (to )?interrupt|\d+ background (agent|task)s?"
@@ -40,7 +41,8 @@ def see(agent: Agent, look: Look, hints: Hints) -> Sight:
         Sight(*_dialog(agent, look, hints)) if box is None else Sight(input=patterns.squeezed(box))
     )
 
-    last_rows = [row for row in look.text.split("\n") if row.strip()][-BUSY_ROWS:]
+    depth = BUSY_ROWS if rules.busy else USUAL_BUSY_ROWS
+    last_rows = [row for row in look.text.split("\n") if row.strip()][-depth:]
     busy = agent.screen.busy or ("" if agent.screen.input or agent.is_plain else USUAL_BUSY)
     if busy and patterns.search(busy, "\n".join(last_rows)):
         sight = sight._replace(busy=True)
@@ -71,4 +73,5 @@ def _dialog(agent: Agent, look: Look, hints: Hints) -> tuple[Dialog | None, bool
         marked = dialog.selected is not None
         if (marked and (hinted or dialog.words)) or (dialog.words and quiet and not hints.at_rest):
             return dialog, False
-    return (reader.by_line() if quiet or hints.signalled else None), False
+    waits = quiet or hints.signalled or hints.at_rest
+    return (reader.by_line() if waits else None), False

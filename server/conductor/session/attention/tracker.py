@@ -12,7 +12,7 @@ from conductor.agents.agent import Agent
 from conductor.protocol import plain
 from conductor.reports import MAX_MESSAGE_CHARS, Report
 from conductor.session.attention.dialogs import Dialog
-from conductor.session.attention.sight import Hints, Sight
+from conductor.session.attention.sight import QUIET_S, Hints, Sight
 from conductor.session.attention.statuses import (
     AttentionState,
     Statuses,
@@ -26,6 +26,7 @@ OTHERS_DRAW_WAIT_S = 0.04
 REDRAW_S = 0.3  # a dialog that vanishes unanswered may only be being redrawn
 ANSWER_WAIT_S = 1.5  # a dialog that outlasts its answer by this much is asked anew
 INTERRUPT_QUIET_S = 2.0
+UNTOLD_END_S = 5.0  # how long a hook may take to tell of an end that the screen shows
 
 Key = Literal["enter", "cancel", "text"]
 
@@ -75,6 +76,7 @@ class Memory:
     last_words: str = ""  # from a hook, which may come before the status that they belong to
     unexplained: bool = False  # the turn is over, and only the screen says how
     cancelled: bool = False  # a person tried to interrupt it, and no hook may tell
+    only_seen: bool = False  # nothing but the screen has said that this turn began
     reports_itself: bool = False
     started: bool = False
     ask: Ask | None = None
@@ -89,10 +91,10 @@ class Memory:
 
 
 class Tracker:
-    def __init__(self, agent: Agent, memory: Memory, *, explains_idle: bool = False) -> None:
+    def __init__(self, agent: Agent, memory: Memory, *, reads_endings: bool = False) -> None:
         self.memory = memory
         self._agent = agent
-        self._explains_idle = explains_idle
+        self._reads_endings = reads_endings
         self._news: list[Attention] = []
 
     # What others may ask
@@ -129,9 +131,8 @@ class Tracker:
             self._close_question(at)
         if after.state == "needs_input":
             m.signalled_at = at
-        elif (before.state, after.state) == ("working", "idle") and self._explains_idle:
+        elif (before.state, after.state) == ("working", "idle") and self._reads_endings:
             self._set_turn("done", "", at)
-            m.unexplained = True
         else:
             last_words = m.last_words if after.state in ("done", "error") else ""
             self._set_turn(after.state, after.message or last_words, at)
@@ -140,7 +141,7 @@ class Tracker:
         m, message = self.memory, report.get("message", "")
         if not (state := report.get("state")):
             return
-        from_hook, m.reports_itself = "hook" in report, True
+        from_hook, m.reports_itself, m.only_seen = "hook" in report, True, False
         if report.get("prompted") and m.ask and not m.ask.modal:
             m.ask = None
         if from_hook and m.statuses:  # they run late, so beside OSC 7501 they only add words
@@ -185,6 +186,7 @@ class Tracker:
         m = self.memory
         if self.blocked:
             self._mark_answered(at)
+            m.cancelled |= m.only_seen
             if m.ask and m.ask.source != "agent":
                 m.ask = None
                 m.cancelled = not m.statuses  # if that was a refusal, no hook may follow
@@ -201,6 +203,9 @@ class Tracker:
 
     def on_sight(self, sight: Sight, steady_s: float, at: float) -> None:
         m = self.memory
+        if sight.busy and not (m.busy or m.statuses) and (m.only_seen or m.turn != "working"):
+            self._set_turn("working", "", at)
+            m.only_seen = True
         m.busy, m.waiting = sight.busy, sight.waiting
         if m.dialog and not sight.dialog and not (m.question and m.question.answered_at):
             m.vanished_at = m.vanished_at or at
@@ -209,11 +214,16 @@ class Tracker:
         if m.dialog and not sight.dialog and m.ask and m.ask.modal:
             m.ask = None
         m.dialog, m.vanished_at = sight.dialog, None
-        if m.cancelled and steady_s >= INTERRUPT_QUIET_S and not (m.busy or m.dialog):
-            self._set_turn("idle" if m.turn == "working" else m.turn, "", at)
+        if m.busy or m.dialog:
+            return
+        if m.cancelled:
+            if steady_s >= INTERRUPT_QUIET_S:
+                self._set_turn("idle" if m.turn == "working" else m.turn, "", at)
+        elif m.only_seen and steady_s >= (UNTOLD_END_S if m.reports_itself else QUIET_S):
+            self._set_turn("done", "", at)
 
     def explain(self, report: Report) -> None:
-        """Say how a turn ended, of which the agent said only that it is idle."""
+        """Say how a turn ended, of which the agent said only that it did."""
         m = self.memory
         m.turn = cast(AttentionState, report.get("state", "done"))
         m.words, m.unexplained = report.get("message", ""), False
@@ -234,7 +244,7 @@ class Tracker:
         """Whether time alone may change the result."""
         m = self.memory
         answered = bool(m.question and m.question.answered_at)
-        return answered or m.unexplained or m.cancelled or m.vanished_at is not None
+        return answered or m.unexplained or m.cancelled or m.only_seen or bool(m.vanished_at)
 
     def settle(self, now: float) -> list[Attention]:
         """Bring `memory.shown` up to date. Returns each change that is worth an event."""
@@ -300,7 +310,8 @@ class Tracker:
         if unshown and turn != "done":  # a short rest is still the end of a turn
             m.shown = Attention("done", m.words)
             self._news.append(m.shown)
-        m.turn, m.words, m.turn_at, m.unexplained, m.cancelled = turn, words, at, False, False
+        m.turn, m.words, m.turn_at, m.cancelled, m.only_seen = turn, words, at, False, False
+        m.unexplained = self._reads_endings and turn == "done" and not words
         if turn == "working":
             m.started, m.last_words = True, ""
 

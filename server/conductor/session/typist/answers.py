@@ -51,6 +51,12 @@ class Answering:
                 REACTION_S,
             )
 
+    async def until_gone(self) -> None:
+        """Or asked anew. Until then, a prompt would be refused for this very dialog."""
+        while self._tracker.memory.question is self._question and self._question.answered_at:
+            await asyncio.sleep(POLL_S)
+            await self._watcher.refresh()
+
     def _towards(self, choice: Choice, dialog: Dialog) -> str | None:
         """The arrow that brings the highlight nearer, unless it is there or is not needed."""
         if choice.keys or choice.place == dialog.selected:

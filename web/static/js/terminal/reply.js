@@ -15,6 +15,7 @@ export class ReplyBar {
   #attention = { state: "idle", choices: [], prompts: [] };
   #mayType = false;
   #shownQuestion;
+  #shownWaiting;
 
   /** @param {(kind: string, fields: object) => Promise<string>} request */
   constructor(bar, request) {
@@ -32,6 +33,10 @@ export class ReplyBar {
       this.#submit();
     });
     this.#field.addEventListener("blur", () => this.#render());
+    // Leaving the field redraws the bar, which would move a button from under its click.
+    bar.addEventListener("mousedown", (event) => {
+      if (event.target.closest("button")) event.preventDefault();
+    });
     this.#part("choices").addEventListener("keydown", ({ key, currentTarget }) => {
       currentTarget.children[key - 1]?.click();
     });
@@ -80,9 +85,14 @@ export class ReplyBar {
     this.#field.disabled = !this.#mayType && !inUse;
     this.#field.placeholder = PLACEHOLDERS[state] ?? "Send a prompt";
     this.#renderChoices();
-    this.#part("waiting").replaceChildren(
-      ...prompts.filter((p) => p.obstacle).map((p) => this.#waiting(p)),
-    );
+    this.#renderWaiting(prompts.filter((prompt) => prompt.obstacle));
+  }
+
+  #renderWaiting(prompts) {
+    const shown = JSON.stringify([prompts, this.#mayType, this.#attention.dialog]);
+    if (shown === this.#shownWaiting) return;
+    this.#shownWaiting = shown;
+    this.#part("waiting").replaceChildren(...prompts.map((prompt) => this.#waiting(prompt)));
   }
 
   #renderChoices() {

@@ -49,6 +49,7 @@ lint: .venv/.tools .cache/biome/.done
 
 bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
+	$(BIN)/python -m bench.attention
 
 vendor: .venv/.product
 	$(BIN)/python scripts/vendor.py

@@ -131,7 +131,7 @@ def test_an_interrupt_ends_the_turn_and_leaves_nothing_in_the_way(agent_server, 
 def test_yolo_asks_nothing_and_an_image_is_attached(agent_server, case):
     server = agent_server(**case.server)
     session = ready(server, case, yolo=True)
-    assert server.submit(session, f"{case.run} touch unasked") == "taken"
+    assert server.submit(session, "RUN touch unasked") == "taken"
     server.shows(session, "OUTPUT")
     assert (server.project / "unasked").exists()
     server.becomes(session, "done")
@@ -142,7 +142,7 @@ def test_yolo_asks_nothing_and_an_image_is_attached(agent_server, case):
     viewer.control("image", id=1)
     viewer.expect("result", id=1, outcome="done")
     server.shows(session, "[Image")
-    viewer.type(" IMAGES")
+    viewer.type("\x1b[200~ IMAGES\x1b[201~")
     server.shows(session, "IMAGES")
     viewer.type("\r")
     server.shows(session, "IMAGE COUNT: 1")
@@ -153,9 +153,11 @@ def test_yolo_asks_nothing_and_an_image_is_attached(agent_server, case):
 def test_the_agent_asks_through_mcp_and_gets_the_words_back(agent_server, case):
     server = agent_server(**case.server)
     session = ready(server, case)
-    tool = "mcp__conductor__ask" if case.agent == "claude" else "ask"
     arguments = json.dumps({"question": "Which database?", "choices": ["Postgres", "SQLite"]})
-    assert server.submit(session, f"TOOL {tool} {arguments}") == "taken"
+    call = f"{'mcp__conductor__ask' if case.agent == 'claude' else 'ask'} {arguments}"
+    if case is CASES["opencode2"]:  # its MCP tools are called from code
+        call = "execute " + json.dumps({"code": f"return await tools.conductor.ask({arguments})"})
+    assert server.submit(session, f"TOOL {call}") == "taken"
     assert server.answer(session, server.question(session, "Which database?"), "SQLite") == "ok"
     server.shows(session, "ECHO: SQLite")
 
@@ -170,8 +172,9 @@ def test_always_is_remembered(agent_server, case):
     assert server.answer(session, question, question["choices"][1]["label"]) == "ok"
     server.becomes(session, "done")
     (server.project / "once").unlink()
-    assert server.submit(session, f"{case.run} touch once") == "taken"
-    eventually((server.project / "once").exists, "the command to run unasked")
+    if case.agent != "claude":  # whose second choice is about the folder
+        assert server.submit(session, f"{case.run} touch once") == "taken"
+        eventually((server.project / "once").exists, "the command to run unasked")
 
 
 @pytest.mark.full

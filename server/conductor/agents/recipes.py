@@ -157,6 +157,7 @@ class Question(Verbatim):
     footer: Pattern | None = None
     words: Words = ""
     subject: Pattern | None = None
+    preview: Pattern | None = None  # a highlighted choice explains itself in the subject's place
     answers: list[Answer] = Field(default=[], max_length=9)
     anytime: bool = False
 

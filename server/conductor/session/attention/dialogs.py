@@ -45,6 +45,7 @@ class Dialog:
     choices: tuple[Choice, ...] = ()
     selected: int | None = None
     sideways: bool = False  # its choices are buttons in one row
+    previews: bool = False  # what the highlighted choice would do hides the subject
     echoes: bool = False  # it reads a line, so a key needs an Enter once it has been echoed
     anchor: str = ""  # words of it, as they stand on the squeezed screen
     trail: int | None = None  # without a footer: how many rows follow it
@@ -85,6 +86,7 @@ class DialogReader:
             words=rule.words or said,
             subject=_tidied(subject or ""),
             context=_tidied(body),
+            previews=bool(rule.preview and patterns.search(rule.preview, body)),
             anchor=said,
             trail=None if rule.footer else trail,
         )

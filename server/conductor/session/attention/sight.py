@@ -1,5 +1,6 @@
 """What one look at the screen says about an agent."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from conductor import patterns
@@ -23,6 +24,7 @@ class Hints(NamedTuple):
     started: bool = False  # it has had a prompt, so start-up dialogs are over
     dismissed: tuple[str, int] | None = None  # a dialog without a footer, as it was answered
     steady_s: float = 0  # how long the screen has not changed
+    dialog: Dialog | None = None  # as it was last seen
 
 
 class Sight(NamedTuple):
@@ -57,6 +59,8 @@ def _dialog(agent: Agent, look: Look, hints: Hints) -> tuple[Dialog | None, bool
     reader = DialogReader(look)
     for rule in agent.dialogs:
         if (rule.anytime or not hints.started) and (dialog := reader.by_rule(rule)):
+            if dialog.previews and (last := hints.dialog) and last.anchor == dialog.anchor:
+                dialog = replace(dialog, subject=last.subject, context=last.context)
             anchor, trail = hints.dismissed or ("", 0)
             if dialog.trail is None or dialog.anchor != anchor or dialog.trail <= trail:
                 return dialog, False

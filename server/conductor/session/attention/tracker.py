@@ -113,7 +113,7 @@ class Tracker:
     def hints(self, steady_s: float) -> Hints:
         m = self.memory
         at_rest = m.turn == "done" or m.ask is not None
-        return Hints(self.signalled, at_rest, m.started, m.dismissed, steady_s)
+        return Hints(self.signalled, at_rest, m.started, m.dismissed, steady_s, m.dialog)
 
     # Signals
 

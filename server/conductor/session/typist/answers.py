@@ -74,7 +74,8 @@ class Answering:
             moves = final and key.startswith("\x1b[")
             name = self._question.id if final and not moves else secrets.token_hex(8)
             subject = patterns.squeezed(dialog.subject.partition("\n")[0])[:200]
-            guard = self._hands.while_showing(look, dialog.anchor[-200:], subject)
+            words = dialog.anchor[-200:], "" if dialog.previews else subject
+            guard = self._hands.while_showing(look, *words)
             outcome = (await self._hands.type(Operation(name, key, False, guard))).outcome
             if outcome == "repeated":
                 raise question_gone()

@@ -18,6 +18,7 @@ from conductor.paths import DataDir, shipped, write_private
 log = logging.getLogger(__name__)
 
 _PLACEHOLDER = '"@CONDUCTOR_COMMAND@"'
+_IMPORT = 'import { send } from "./shared/send.js";\n'
 
 
 def skill_text() -> str:
@@ -36,8 +37,10 @@ def hook_argv(binary: str, adapter: str, event: str, *, unless_wired: bool) -> l
 
 
 def filled(name: str, argv: list[str]) -> str:
-    """A shipped plugin, with the command that it is to run."""
-    return (shipped("hooks") / name).read_text().replace(_PLACEHOLDER, json.dumps(argv))
+    """A shipped plugin as one file that stands alone, with the command that it is to run."""
+    plugin, sender = ((shipped("hooks") / file).read_text() for file in (name, "shared/send.js"))
+    sender = sender.replace("export ", "").replace(_PLACEHOLDER, json.dumps(argv))
+    return plugin.replace(_IMPORT, sender)
 
 
 class HookFiles:

@@ -77,9 +77,10 @@ class Installer:
         self._skill_edit = OwnFile(hook_files.skill_text(), binary)
 
     @property
-    def snippet(self) -> str:
-        parts = [f"{abbreviate(path)}:\n{edit.snippet}" for path, edit in self.paths.items()]
-        return "\n".join([*parts, *(self.plan.manual or ())])
+    def snippets(self) -> list[tuple[str, str]]:
+        """What to paste instead of installing, each with its instruction."""
+        files = [(f"In {abbreviate(path)}:", edit.snippet) for path, edit in self.paths.items()]
+        return [self.plan.manual] if self.plan.manual else files
 
     def status(self) -> Status:
         if not self.paths:

@@ -20,6 +20,11 @@ KEEP_ALIVE_S = 15
 router = APIRouter(tags=["events"], dependencies=[owner_only])
 
 
+class Snippet(Answer):
+    instruction: str
+    snippet: str
+
+
 class IntegrationAnswer(Answer):
     id: str
     name: str
@@ -28,7 +33,7 @@ class IntegrationAnswer(Answer):
     tested: bool
     status: Status
     paths: list[str]
-    snippet: str
+    snippets: list[Snippet]
 
 
 class WebhookAnswer(Answer):
@@ -43,14 +48,9 @@ class IntegrationList(Answer):
     webhooks: list[WebhookAnswer]
 
 
-class Leftover(Answer):
-    instruction: str
-    snippet: str
-
-
 class Installed(Answer):
     written: list[str]
-    left: list[Leftover]
+    left: list[Snippet]
 
 
 async def _stream(events: Events, grant: Grant, last: int) -> AsyncIterator[str]:
@@ -95,9 +95,9 @@ def list_integrations(integrations: TheIntegrations, webhooks: TheWebhooks) -> I
                 tested=adapter.tested,
                 status=status,
                 paths=paths,
-                snippet=snippet,
+                snippets=[Snippet(instruction=words, snippet=text) for words, text in snippets],
             )
-            for adapter, status, paths, snippet in integrations.all()
+            for adapter, status, paths, snippets in integrations.all()
         ],
         webhooks=[
             WebhookAnswer(
@@ -115,5 +115,5 @@ def list_integrations(integrations: TheIntegrations, webhooks: TheWebhooks) -> I
 def install_integration(adapter: str, integrations: TheIntegrations) -> Installed:
     """Add an adapter's hooks and the skill to the server user's own configuration."""
     result = integrations.install(adapter)
-    left = [Leftover(instruction=words, snippet=snippet) for words, snippet in result.left]
+    left = [Snippet(instruction=words, snippet=snippet) for words, snippet in result.left]
     return Installed(written=[str(path) for path in result.changed], left=left)

@@ -17,7 +17,7 @@ class Integration(NamedTuple):
     adapter: Adapter
     status: Status
     paths: list[str]
-    snippet: str
+    snippets: list[tuple[str, str]]
 
     @property
     def reaches(self) -> bool:
@@ -36,7 +36,7 @@ class Integrations:
         home = absolute("~")
         installers = [Installer(adapters.load(n), self.hooks.binary, home) for n in adapters.NAMES]
         return [
-            Integration(i.adapter, i.status(), [*map(str, i.paths)], i.snippet) for i in installers
+            Integration(i.adapter, i.status(), [*map(str, i.paths)], i.snippets) for i in installers
         ]
 
     def install(self, name: str) -> Result:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 from dataclasses import dataclass, field
 
 import pytest
@@ -192,3 +193,22 @@ def test_claudes_own_questions_and_edits(agent_server):
     assert server.answer(session, server.question(session, "w.txt"), "Yes") == "ok"
     server.becomes(session, "done")
     assert sum(line.startswith("Write: ") for line in server.activity(session)) == 1
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [("claude", "claude -p"), ("codex", "$CODEX exec"), ("opencode1", "opencode run")],
+)
+def test_a_copy_that_the_agent_runs_does_not_speak_for_it(agent_server, name, command):
+    server, case = agent_server(), CASES[name]
+    assert server.run("hooks", "install", case.agent).returncode == 0
+    (server.home / ".codex/hooks.json").unlink(missing_ok=True)  # which would need a review
+    session = ready(server, case, yolo=True)
+    conversation = eventually(lambda: server.session(session)["conversationId"])
+    command = command.replace("$CODEX", shutil.which("codex", path=server.env["PATH"]))
+    assert server.submit(session, f"RUN {command} child-task </dev/null;; SLEEP 2") == "taken"
+    server.becomes(session, "done", "OUTPUT")
+    assert "ECHO: child-task" in server.screen(session)
+    assert "ECHO: child-task" not in server.activity(session)
+    assert server.session(session)["conversationId"] == conversation

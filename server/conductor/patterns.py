@@ -48,3 +48,15 @@ def unboxed(text: str) -> str:
 def squeezed(text: str) -> str:
     """A screen as one line with single spaces, so that a pattern holds wherever rows were cut."""
     return " ".join(unboxed(text).split())
+
+
+def count_beside(pattern: str, screen: str, typed: str) -> int:
+    """Matches on a squeezed screen, other than those in `typed` where that is seen whole."""
+    if search(pattern, typed):
+        places = [place for place, character in enumerate(screen) if character != " "]
+        dense, wanted = screen.replace(" ", ""), typed.replace(" ", "")  # rows wrap anywhere
+        end = len(dense)
+        while (start := dense.rfind(wanted, 0, end)) >= 0:
+            screen = screen[: places[start]] + screen[places[start + len(wanted) - 1] + 1 :]
+            end = start
+    return len(matches(pattern, screen))

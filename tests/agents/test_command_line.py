@@ -129,6 +129,30 @@ def test_a_user_who_picks_the_conversation_is_not_contradicted(launch):
     assert resumed.count("--resume") == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "args"),
+    [
+        ("claude", ["--resume", "my-feature", "go"]),
+        ("codex", ["resume", "--last", "go"]),
+        ("pi", ["--session", "/a/b.jsonl", "go"]),
+        ("pi", ["-c", "go"]),
+    ],
+)
+def test_a_resume_drops_the_earlier_choice_with_its_value_and_no_more(launch, name, args):
+    assert launch(name, *args, resume=ID).arguments == launch(name, "go", resume=ID).arguments
+
+
+def test_a_status_line_from_an_excluded_source_is_not_run(launch, tmp_path):
+    write(tmp_path / ".claude/settings.local.json", '{"statusLine": {"command": "theirs"}}')
+    for sources, runs in {"user,local": True, "user": False, "": False}.items():
+        files = launch("claude", "--setting-sources", sources).files
+        assert ("theirs" in files["claude-settings.json"]) == runs
+
+
+def test_an_opencode_of_unknown_version_gets_a_note(launch):
+    assert "add --standalone" in launch("opencode").notes[0]
+
+
 def test_yolo_stays_before_the_end_of_the_options(launch):
     assert launch("amp", "--", "-x", yolo=True).arguments == ["--dangerously-allow-all", "--", "-x"]
 

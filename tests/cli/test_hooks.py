@@ -76,6 +76,25 @@ def test_codexs_key_goes_above_the_users_tables(machine):
     assert config.read_text() == '# mine\n[tui]\ntheme = "dark"\n'
 
 
+def test_what_codex_writes_between_our_marks_is_kept(machine):
+    machine.run("hooks", "install", "codex")
+    config, table = machine.home / ".codex/config.toml", '[mcp_servers.db]\ncommand = "db"\n'
+    config.write_text(config.read_text().replace("# <<<", f"{table}# <<<"))
+    assert statuses(machine)["codex"] == "installed"
+    config.write_text(config.read_text().replace(CONDUCTOR, "/old/conductor"))
+    machine.run("hooks", "install", "codex")
+    assert tomllib.loads(config.read_text())["notify"][0] == CONDUCTOR
+    machine.run("hooks", "uninstall", "codex")
+    assert config.read_text() == table
+
+
+def test_hooks_go_where_the_agent_is_told_to_look(machine):
+    machine.run("hooks", "install", "codex", env={"CODEX_HOME": f"{machine.home}/elsewhere"})
+    assert {path.relative_to(machine.home).parts[0] for path in files(machine.home)} == {
+        "elsewhere"
+    }
+
+
 @pytest.mark.parametrize(
     ("adapter", "name", "content", "words"),
     [

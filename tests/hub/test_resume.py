@@ -84,6 +84,7 @@ def test_resume_all_takes_the_busy_and_the_idle_but_not_the_one_that_quit(new_se
     for session, prompt in {busy: "work", idle: "hello", quit_: "quit"}.items():
         server.submit(session, prompt)
     server.ended(quit_)
+    assert server.submit(busy, "then this " * 99) == "queued"
     before = [server.session(session) for session in (busy, idle)]
     doomed = [*(server.keepers() * keepers_too), *(psutil.Process(s["pid"]) for s in before)]
     server.kill()
@@ -96,4 +97,7 @@ def test_resume_all_takes_the_busy_and_the_idle_but_not_the_one_that_quit(new_se
     assert [arguments(server, session["id"]) for session in resumed] == [
         ["--resume", session["conversationId"], "--fussy"] for session in before
     ]
+    eventually(lambda: server.did(resumed[0]["id"], "prompt") == ["then this " * 99])
+    for _ in ("stop", "remove"):
+        server.api.delete(f"/api/sessions/{resumed[0]['id']}")
     assert server.api.post("/api/sessions/resume-all").json() == {"sessions": [], "failed": []}

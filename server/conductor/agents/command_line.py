@@ -1,6 +1,7 @@
 """From a catalog entry and a launch's choices to the command that is run. These calls block."""
 
 import uuid
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class CommandLine(NamedTuple):
 
 def compose(agent: Agent, wiring: Wiring, resume: str) -> CommandLine:
     """Also completes `wiring.env` and `wiring.files`. `resume` names a conversation to go on."""
-    recipe, notes = agent.session, []
+    recipe, notes = agent.session, wiring.notes
     if resume:
         conversation, template = resume, recipe.resume_args
         wiring.args = _without_own(recipe, wiring.args)
@@ -56,14 +57,15 @@ def compose(agent: Agent, wiring: Wiring, resume: str) -> CommandLine:
 
 
 def _picks_its_own(recipe: SessionRecipe, words: list[str]) -> bool:
-    return any(word.partition("=")[0] in recipe.own_args for word in words)
+    flags = {own.removesuffix(" {id}") for own in recipe.own_args}
+    return any(word.partition("=")[0] in flags for word in words)
 
 
 def _without_own(recipe: SessionRecipe, words: list[str]) -> list[str]:
     """The first launch's way of naming a conversation would contradict ours."""
     return [
         word
-        for before, word in zip(["", *words], words, strict=False)
+        for before, word in pairwise(["", *words])
         if not _picks_its_own(recipe, [word])
-        and not (before in recipe.own_args and recipe.accepts(word))
+        and not (f"{before} {{id}}" in recipe.own_args and not word.startswith("-"))
     ]

@@ -14,7 +14,8 @@ from typing import Any, Protocol
 
 MARK = "Conductor writes this file"
 _BEGIN, _END = "# >>> conductor", "# <<< conductor"
-_BLOCK = re.compile(rf"(?ms)^{_BEGIN}\n.*?^{_END}\n?")
+# Line by line: an agent that edits its own config puts new things between the two marks.
+_OUR_LINES = re.compile(rf'(?m)^(?:{_BEGIN}(?:\n\w+ = .*"notify", "--hook".*)?|{_END})(?:\n|\Z)')
 
 
 class Untouchable(Exception):
@@ -150,13 +151,14 @@ class TomlKey:
         return f"{_BEGIN}\n{self.key} = {self.value}\n{_END}\n"
 
     def added_to(self, text: str | None) -> str:
-        theirs = _BLOCK.sub("", text or "")
+        theirs = _OUR_LINES.sub("", text or "")
         try:
             if self.key in tomllib.loads(theirs):
                 raise Untouchable(f"has a {self.key} of your own")
         except tomllib.TOMLDecodeError as error:
             raise Untouchable(f"is not valid TOML ({error})") from None
-        return text if text and self.snippet in text else self.snippet + theirs
+        current = text and f"{_BEGIN}\n{self.key} = {self.value}\n" in text
+        return text if text and current else self.snippet + theirs
 
     def removed_from(self, text: str) -> str | None:
-        return _BLOCK.sub("", text) or (None if text else text)
+        return _OUR_LINES.sub("", text) or (None if text else text)

@@ -72,8 +72,9 @@ class Installer:
     def __init__(self, adapter: Adapter, binary: str, home: Path) -> None:
         self.adapter = adapter
         self.plan = Plan(adapter, binary)
-        self.paths = {home / path: edit for path, edit in self.plan.edits.items()}
-        self._skill = home / adapter.skills / "conductor/SKILL.md" if adapter.skills else None
+        self.paths = {_place(adapter, home, path): edit for path, edit in self.plan.edits.items()}
+        skill = _place(adapter, home, f"{adapter.skills}/conductor/SKILL.md")
+        self._skill = skill if adapter.skills else None
         self._skill_edit = OwnFile(hook_files.skill_text(), binary)
 
     @property
@@ -114,6 +115,15 @@ class Installer:
             if problem := _change(path, _remover(edit), result):
                 result.left.append((problem, ""))
         return result
+
+
+def _place(adapter: Adapter, home: Path, path: str) -> Path:
+    """Our variables say where the agent looks, but only for the home that they belong to."""
+    variable, folder = adapter.moved_by
+    moved = home == absolute("~") and os.environ.get(variable)
+    if moved and path.startswith(f"{folder}/"):
+        return absolute(moved) / path.removeprefix(f"{folder}/")
+    return home / path
 
 
 def _remover(edit: Edit) -> Callable[[str | None], str | None]:

@@ -114,9 +114,7 @@ class Yolo(Verbatim):
 class SessionRecipe(Verbatim):
     start_args: IdArguments = Field(default=[])
     resume_args: IdArguments = Field(default=[])
-    own_args: RecipeArguments = Field(
-        default=[]
-    )  # with one of these, the user picks the conversation
+    own_args: RecipeArguments = Field(default=[])  # with these the user picks the conversation
     new_id: Literal["uuid", "name"] = "uuid"
     id_from: Literal["hook", ""] = ""
     id_policy: Literal["latest", "lowest"] = "latest"

@@ -31,6 +31,7 @@ class Wiring:
     args: list[str]  # the user's
     ours: list[str] = field(default_factory=list)  # what goes between the two
     files: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # for the session's activity
 
     @property
     def binary(self) -> str:

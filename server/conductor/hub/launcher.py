@@ -53,6 +53,7 @@ class Launcher:
                 f'{agent.title} takes no extra arguments. Its catalog entry needs "allowArgs".',
             )
         prompts = [Prompt(cleaned(order.prompt), owner_name())] if order.prompt.strip() else []
+        prompts += [Prompt(old.text, old.by, old.automatic) for old in order.inherited]
         session_id, token = new_id(), new_secret()
         finding, folder = await self._probes.check(agent), self._sessions.folder(session_id)
         prepared = await asyncio.to_thread(
@@ -87,14 +88,20 @@ class Launcher:
         """The same agent, name, directory, arguments and yolo, and its conversation if it can."""
         if ended.state.running:
             raise Conflict("still_running", "This session is still running. Stop it first.")
-        was = ended.profile
+        was, knowledge = ended.profile, ended.state.knowledge
         order = Order(
             *(was.agent_id, was.name, was.cwd, was.args, ended.state.size, was.yolo),
             anywhere=anywhere,
             resumed_from=was.id,
-            conversation=ended.state.knowledge.conversation.id if ended.resumable else "",
+            conversation=knowledge.conversation.id if ended.resumable else "",
+            inherited=list(knowledge.prompts),
         )
-        return await self.launch(order)
+        session = await self.launch(order)
+        knowledge.superseded = True
+        knowledge.prompts.clear()
+        ended.note()
+        await ended.stored()
+        return session
 
     async def resume_all(self, *, anywhere: bool) -> tuple[list[Session], list[Failure]]:
         """Every session that a reboot or the like interrupted. One failure stops no other."""

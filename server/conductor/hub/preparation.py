@@ -13,6 +13,7 @@ from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
 from conductor.hub.integrations import Integrations
 from conductor.protocol import Size
+from conductor.session.typist.prompts import Prompt
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import Launch
@@ -33,6 +34,7 @@ class Order:
     anywhere: bool = False  # not bound by the allowed roots
     resumed_from: str | None = None
     conversation: str = ""  # the agent's own, to go on with
+    inherited: list[Prompt] = field(default_factory=list)  # what an earlier session left untyped
 
 
 class Prepared(NamedTuple):

@@ -49,7 +49,8 @@ class Sessions:
     def interrupted(self) -> list[Session]:
         """Those that a reboot or the like ended, and that nobody has started again."""
         resumed = {session.profile.resumed_from for session in self}
-        return [s for s in self if s.state.interrupted and s.id not in resumed]
+        left = (s for s in self if not (s.state.knowledge.superseded or s.id in resumed))
+        return [session for session in left if session.state.interrupted]
 
     def find(self, session_id: str) -> Session | None:
         return self._sessions.get(session_id)

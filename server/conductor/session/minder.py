@@ -144,7 +144,7 @@ class Minder:
 
     def on_end(self) -> None:
         self._on_settled(self._tracker.settle(float("inf")))
-        self.prompts.on_end()
+        self.prompts.on_end(keep=self._state.interrupted)
         self._hands.give_up(KeeperGone())
 
     def _on_settled(self, news: list[Attention]) -> None:
@@ -199,7 +199,7 @@ class Minder:
                         self._tracker.on_key("enter", time())
                 else:  # it asked in words, and gets the same words back
                     memory.ask = None
-                    self.prompts.add(Prompt(shown.choices[index], by))
+                    self.prompts.add(Prompt(shown.choices[index], by, replies=True))
             finally:
                 self._answering = None
             self._log_input(f'Answered "{shown.choices[index]}" to: {shown.message}', by)

@@ -54,6 +54,7 @@ class Knowledge:
     prompts: list[Prompt] = field(default_factory=list)
     conversation: Conversation = field(default_factory=Conversation)
     usage: dict[str, float] = field(default_factory=dict)  # with the keys of reports.Usage
+    superseded: bool = False  # it was resumed, whatever became of that session
 
 
 @dataclass

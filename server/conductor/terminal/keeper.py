@@ -300,7 +300,8 @@ class Keeper:
     def _operate(self) -> None:
         self._operations.advance()
         self._forward()
-        if self._operations.paused:
+        self._plan_receipt()
+        if self._operations.busy:
             self._later(OPERATION_POLL_S, self._operate)
 
     def _attach(self, peer: Peer, after: int) -> None:

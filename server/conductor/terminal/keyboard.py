@@ -15,6 +15,7 @@ class Keyboard:
     def __init__(self, fd: int) -> None:
         self._fd = fd
         self.backlog = bytearray()
+        self.deferred: bytearray | None = None  # viewers' keys, while they have to wait
         self._totals: dict[bytes, int] = {}  # least recently active first
         self._owed: dict[str, int] = {}
         self.owed_bytes = 0
@@ -22,7 +23,9 @@ class Keyboard:
 
     @property
     def owes_receipt(self) -> bool:
-        return bool(self._owed) and len(self.backlog) < MAX_BACKLOG_BYTES
+        return (
+            bool(self._owed) and len(self.backlog) + len(self.deferred or b"") < MAX_BACKLOG_BYTES
+        )
 
     def total(self, typist: bytes) -> int:
         return self._totals.get(typist, 0)
@@ -30,12 +33,23 @@ class Keyboard:
     def take(self, typist: bytes, offset: int, data: bytes) -> None:
         """Type `data`, less whatever part of it was taken before."""
         taken = self._totals.pop(typist, offset)
-        self.press(data[max(0, taken - offset) :])
+        fresh = data[max(0, taken - offset) :]
+        if self.deferred is None:
+            self.press(fresh)
+        else:
+            self.deferred += fresh
         self.strokes += 1
         self._totals[typist] = self._owed[typist.hex()] = max(taken, offset + len(data))
         self.owed_bytes += len(data)
         if len(self._totals) > MAX_TYPISTS:
             del self._totals[next(iter(self._totals))]
+
+    def defer(self) -> None:
+        self.deferred = bytearray()
+
+    def resume(self) -> None:
+        waiting, self.deferred = self.deferred, None
+        self.press(bytes(waiting or b""))
 
     def reply(self, data: bytes) -> None:
         """Answer a terminal query, unless the program asks and asks without ever reading."""

@@ -18,6 +18,7 @@ PAUSE_S = 0.25  # from the text being read to its Enter, or agents take both for
 STILL_S = 0.1  # the screen must have held still this long too...
 MAX_STIR_S = 2.0  # ...unless it goes on moving for this much longer
 MAX_UNREAD_S = 10.0
+AFTER_ENTER_S = 0.1  # until viewers' keys go in again
 REMEMBERED = 256
 
 
@@ -33,6 +34,11 @@ class Operations:
         self.paused: Operation | None = None  # typed, and waiting for its Enter
         self._typed_at = self._unread_at = self._moved_at = 0.0
         self._seen = ""
+        self._ended_at = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return self._keyboard.deferred is not None
 
     def start(self, operation: Operation) -> None:
         if self.paused and self.paused.id == operation.id:
@@ -41,6 +47,7 @@ class Operations:
             self._finish(operation, "repeated")
         elif (
             self.paused
+            or self._keyboard.deferred
             or self._keyboard.strokes != operation.guard.strokes
             or not self._passes(operation.guard)
         ):
@@ -50,13 +57,16 @@ class Operations:
             self._keyboard.press(operation.keys.encode())
             if operation.enter:
                 self.paused = operation
+                self._keyboard.defer()  # or what a person types now would be sent with it
                 self._typed_at = self._unread_at = self._moved_at = monotonic()
             else:
                 self._finish(operation, "typed")
 
     def advance(self) -> None:
-        """Call often while one is paused."""
+        """Call often while it is `busy`."""
         if not (operation := self.paused):
+            if monotonic() >= self._ended_at + AFTER_ENTER_S:
+                self._keyboard.resume()
             return
         now, text = monotonic(), self._screen.text()
         if text != self._seen:
@@ -64,7 +74,9 @@ class Operations:
         if self._keyboard.backlog or self._program.has_unread_input():
             self._unread_at = now
         due = self._unread_at + PAUSE_S
-        if not self._passes(operation.guard) or self._unread_at > self._typed_at + MAX_UNREAD_S:
+        unread = self._unread_at > self._typed_at + MAX_UNREAD_S
+        interrupted = b"\x03" in (self._keyboard.deferred or b"")
+        if unread or interrupted or not self._passes(operation.guard):
             self._finish(operation, "held")
         elif now >= due and (now >= self._moved_at + STILL_S or now >= due + MAX_STIR_S):
             self._keyboard.press(b"\r")
@@ -75,11 +87,14 @@ class Operations:
         return (
             not any(self._journal.newest(topic) > guard.after for topic in guard.topics)
             and all(patterns.search(pattern, text) for pattern in guard.present)
-            and all(len(patterns.matches(p, text)) <= most for p, most in guard.at_most.items())
+            and all(
+                patterns.count_beside(p, text, guard.typed) <= most
+                for p, most in guard.at_most.items()
+            )
         )
 
     def _finish(self, operation: Operation, outcome: Outcome) -> None:
         if operation is self.paused:
-            self.paused = None
+            self.paused, self._ended_at = None, monotonic()
         fields = {"id": operation.id, "outcome": outcome, "screen": self._screen.fingerprint()}
         self._journal.add("operation", fields)

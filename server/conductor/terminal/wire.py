@@ -78,7 +78,8 @@ class Guard(NamedTuple):
     after: int  # no journal entry since this one...
     topics: list[str]  # ...is of these types, or for "question" is one that asks
     present: list[str]
-    at_most: dict[str, int]  # how often each pattern may match
+    at_most: dict[str, int]  # how often each pattern may match...
+    typed: str = ""  # ...outside this text, which may quote a dialog
 
 
 class Operation(NamedTuple):

@@ -104,6 +104,8 @@ STORIES = {
         "working needs_input working idle",
     ),
     "such a turn, interrupted": ("see busy, key cancel, see box, wait 3", "working idle"),
+    "a model that says done too soon": ("osc working, say done, say clear, wait 3", "working"),
+    "a command that differs by a space": ("see rm a/b, see rm a/ b", "needs_input needs_input"),
     "clear": ("say needs_input, say clear", "needs_input idle"),
 }
 

@@ -2,9 +2,8 @@
 
 import os
 import select
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -84,6 +83,7 @@ def test_an_ignored_enter_never_doubles_the_text(server, kind):
     assert server.submit(session, "only once") == "unconfirmed"
     assert server.screen(session).count("only once") == 1
     assert "No sign that the agent took the prompt" in server.activity(session)
+    assert server.submit(session, "only once") == "queued"
 
 
 def test_enter_is_pressed_again_for_text_that_is_seen_to_stay(server):
@@ -96,7 +96,8 @@ def test_enter_is_pressed_again_for_text_that_is_seen_to_stay(server):
 @pytest.mark.parametrize("flags", [(), ("--silent",)], ids=["signalled", "only-drawn"])
 def test_a_dialog_that_opens_under_the_paste_gets_no_enter(server, kind, flags):
     session = server.agent("--ask-on-paste", *flags, kind=kind)
-    assert server.submit(session, "carry on") == "unconfirmed"
+    quoting = "carry on. Do you want to run this? 1. Yes 2. No Esc to cancel"
+    assert server.submit(session, quoting) == "unconfirmed"
     server.question(session, "Do you want to run this?")
     assert server.submit(session, "yes") == "dialog_showing"
     assert server.did(session, "answer") == server.did(session, "key") == []
@@ -140,6 +141,39 @@ def test_a_prompt_waits_for_a_persons_unsent_input(server, kind, keys, theirs):
     eventually(lambda: server.did(session, "prompt") == [*theirs, "ours"])
 
 
+def test_a_line_recalled_from_history_is_unsent_input(server):
+    session = server.launch("shell")
+    server.submit(session, "echo old")
+    viewer = server.view(session)
+    viewer.type("\x1b[A")
+    viewer.sync()
+    assert server.submit(session, "echo new") == "queued"
+
+
+def test_an_older_prompt_is_not_taken_for_the_answer_to_a_question(server):
+    session = server.agent()
+    server.submit(session, "work")
+    server.submit(session, "yes, do the docs")
+    server.notify(session, "--message", "Drop the table?", "--choices", "Yes|No")
+    question = server.question(session)
+    server.release()
+    eventually(lambda: obstacles(server, session) == ["a question is open"])
+    assert server.answer(session, question, "No") == "ok"
+    eventually(lambda: server.did(session, "prompt") == ["work", "No", "yes, do the docs"])
+
+
+def test_keys_between_the_text_and_its_enter_come_after_it(server):
+    session = server.agent()
+    viewer = server.view(session)
+    with ThreadPoolExecutor() as pool, paused(server, session) as program:
+        pool.submit(server.submit, session, "ours")
+        eventually(lambda: unread_input(program), "the paste")
+        viewer.type("theirs")
+        viewer.expect("inputAck", bytes=6)
+    server.shows(session, "> theirs")
+    assert server.did(session, "prompt") == ["ours"]
+
+
 def test_the_queue_is_bounded_and_its_end_is_told(server):
     session = server.agent()
     server.submit(session, "work")
@@ -163,21 +197,29 @@ def test_a_server_killed_between_text_and_enter_neither_loses_nor_repeats(new_se
     server = new_server().start()
     session = server.agent()
     server.submit(session, "first")
-    program = psutil.Process(server.session(session)["pid"])
-    program.send_signal(signal.SIGSTOP)  # the Enter waits until the text has been read
 
     def submit():
         with suppress(httpx.TransportError), server.client(server.token) as client:
             client.post(f"/api/sessions/{session}/submit", json={"text": "second"})
 
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool, paused(server, session) as program:
         pool.submit(submit)
         eventually(lambda: unread_input(program), "the paste")
         server.kill()
-    program.send_signal(signal.SIGCONT)
     eventually(lambda: server.did(session, "prompt") == ["first", "second"])
     assert server.start().submit(session, "third") == "taken"
     assert server.did(session, "prompt") == ["first", "second", "third"]
+
+
+@contextmanager
+def paused(server, session):
+    """A prompt's Enter waits until its text has been read, so this holds the moment between."""
+    program = psutil.Process(server.session(session)["pid"])
+    program.suspend()
+    try:
+        yield program
+    finally:
+        program.resume()
 
 
 def unread_input(program):

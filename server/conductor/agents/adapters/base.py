@@ -24,6 +24,7 @@ class Adapter:
     version = r"(\d+\.\d+\S*)"  # matches the answer to --version, and captures the number
     impostor = ""  # matches the answer of another program that has the same name
     skills = ".agents/skills"  # where it finds skills, below the home directory
+    moved_by = ("", "")  # a variable, and the folder of the home directory that it stands for
     reads_endings = False  # only its screen says whether a turn failed
 
     def read(self, event: str, payload: Payload) -> Report:

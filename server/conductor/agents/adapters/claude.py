@@ -63,6 +63,7 @@ class Claude(Adapter):
     reports = "State, questions, file edits, tokens, cost, context"
     wired_at_launch = tested = True
     version = r"(\d\S*) \(Claude Code\)"
+    moved_by = "CLAUDE_CONFIG_DIR", ".claude"
     skills = ".claude/skills"
 
     def read(self, event: str, payload: Payload) -> Report:
@@ -113,8 +114,15 @@ class Claude(Adapter):
 def _configured_status_line(wiring: Wiring) -> dict[str, Any]:
     """Cost reaches only the status line, so ours takes its place and runs the user's in turn."""
     user = wiring.env.get("CLAUDE_CONFIG_DIR") or wiring.home / ".claude"
-    for path in (".claude/settings.local.json", ".claude/settings.json", f"{user}/settings.json"):
-        if line := wiring.read_json_if_sound(path).get("statusLine"):
+    paths = {
+        "local": ".claude/settings.local.json",
+        "project": ".claude/settings.json",
+        "user": f"{user}/settings.json",
+    }
+    limited = any(word.startswith("--setting-sources") for word in (*wiring.command, *wiring.args))
+    sources = wiring.last_value("--setting-sources") if limited else " ".join(paths)
+    for source, path in paths.items():
+        if source in sources and (line := wiring.read_json_if_sound(path).get("statusLine")):
             return dict(line)
     return {}
 

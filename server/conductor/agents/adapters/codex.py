@@ -7,6 +7,7 @@ user's config. They come with an install.
 from __future__ import annotations
 
 import json
+import os
 import re
 from typing import TYPE_CHECKING
 
@@ -35,9 +36,13 @@ class Codex(Adapter):
     reports = "State, questions, tokens, context; tool calls once installed"
     wired_at_launch = tested = True
     version = r"codex-cli (\d\S*)"
+    moved_by = "CODEX_HOME", ".codex"
     skills = ".codex/skills"
 
     def read(self, event: str, payload: Payload) -> Report:
+        thread = payload.get("session_id") or payload.get("thread-id")
+        if os.environ.get("CODEX_THREAD_ID", thread) != thread:
+            return {}  # a Codex that the session's own runs as a tool
         if "hook_event_name" in payload:
             return read_hook(payload)
         # A hidden thread writes the session's title, and reports the end of its turn too.

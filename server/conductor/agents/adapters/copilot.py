@@ -30,6 +30,7 @@ class Copilot(Adapter):
     title = "GitHub Copilot CLI"
     reports = "State, questions, tool calls"
     wired_at_launch = tested = True
+    moved_by = "COPILOT_HOME", ".copilot"
     version = r"GitHub Copilot CLI (\d+\.\d+\.\d+(?:-\w+)?)"
 
     def read(self, event: str, payload: Payload) -> Report:

@@ -27,6 +27,7 @@ class OpenCode(Adapter):
     title = "OpenCode"
     reports = "State, questions, cost, context; version 1 also tokens and tool calls"
     wired_at_launch = tested = reads_endings = True
+    moved_by = "XDG_CONFIG_HOME", ".config"
     version = r"(?m)^(?:opencode v)?(\d+\.\d+\.\d+\S*)$"
 
     def read(self, event: str, payload: Payload) -> Report:
@@ -36,8 +37,15 @@ class OpenCode(Adapter):
         return cast(Report, payload)
 
     def isolate(self, wiring: Wiring) -> None:
-        if _is_version_2(wiring) and not wiring.has("--standalone"):
+        if wiring.has("--standalone"):
+            return
+        if _is_version_2(wiring):
             wiring.ours.append("--standalone")
+        elif not wiring.version:
+            wiring.notes.append(
+                "OpenCode's version is not known. If it is 2, add --standalone to its command, "
+                "or it shares one background server with other sessions"
+            )
 
     def wire(self, wiring: Wiring) -> None:
         config = wiring.read_json(wiring.env.get(CONTENT) or "{}", CONTENT)

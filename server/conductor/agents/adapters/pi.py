@@ -15,6 +15,7 @@ class Pi(Plugged):
     name = program = title = "pi"
     reports = "State, tool calls, tokens, cost, context"
     wired_at_launch = tested = True
+    moved_by = "PI_CODING_AGENT_DIR", ".pi/agent"
     version = r"(?m)^(\d+\.\d+\.\d+\S*)$"
 
     def wire(self, wiring: Wiring) -> None:

@@ -56,6 +56,10 @@ class Dialog:
         parts = [self.words, self.subject, self.context, *(c.label for c in self.choices)]
         return _RESTLESS.sub("", "".join(parts))
 
+    def replaces(self, earlier: "Dialog") -> bool:
+        """Where no wrapping can explain it, even a space makes another command."""
+        return self.subject != earlier.subject and "\n" not in self.subject + earlier.subject
+
 
 class DialogReader:
     def __init__(self, look: Look) -> None:

@@ -156,7 +156,11 @@ class Tracker:
             self._close_question(at)
             m.ask = None
         repeated = state == m.turn and not message  # such as a reminder that it is still at rest
-        if not repeated:
+        # A model says "done" from inside a turn, whose true end its program will signal.
+        mid_turn = most_urgent(m.statuses).state == "working" and not self._agent.is_plain
+        if mid_turn and state != "working":
+            m.last_words = message
+        elif not repeated:
             self._set_turn(cast(AttentionState, state.replace("clear", "idle")), message, at)
 
     def _on_ask(self, report: Report, at: float) -> None:
@@ -213,6 +217,8 @@ class Tracker:
                 return
         if m.dialog and not sight.dialog and m.ask and m.ask.modal:
             m.ask = None
+        if m.dialog and sight.dialog and self._agent.dialogs and sight.dialog.replaces(m.dialog):
+            m.question = None
         m.dialog, m.vanished_at = sight.dialog, None
         if m.busy or m.dialog:
             return

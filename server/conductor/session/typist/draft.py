@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-Stroke = Literal["text", "enter", "erase", "clear", "interrupt", "escape", "move"]
+Stroke = Literal["text", "enter", "erase", "clear", "interrupt", "escape", "recall", "move"]
+
+RECALLED_LENGTH = 10_000  # unknown, so more than anyone would erase key by key
 
 _STROKES = re.compile(
     rb"""(?P<paste_start>\x1b\[200~) | (?P<paste_end>\x1b\[201~)
        | (?P<report>\x1b\[(?:<[0-9;]*[Mm]|M...|[IO]))
        | (?P<text>\x1b\r|[^\x00-\x08\x0b-\x1f\x7f]+)
        | (?P<enter>\r) | (?P<erase>[\x08\x7f]) | (?P<clear>\x15) | (?P<interrupt>\x03)
+       | (?P<recall>\x1b[\[O]A|[\x10\x12\x19])
        | (?P<move>\x1b\[[0-?]*[@-~]|\x1bO.|\x1b[^\x1b]|[^\x1b])
        | (?P<escape>\x1b)""",
     re.VERBOSE | re.DOTALL,
@@ -38,6 +41,8 @@ class Draft:
     def apply(self, stroke: Stroke, count: int) -> None:
         if stroke == "text":
             self.length += count
+        elif stroke == "recall":  # Up, Ctrl+P, Ctrl+R and Ctrl+Y bring back an earlier line
+            self.length += RECALLED_LENGTH
         elif stroke == "erase":
             self.length = max(0, self.length - 1)
         elif stroke in ("enter", "clear", "interrupt"):

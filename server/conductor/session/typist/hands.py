@@ -11,6 +11,7 @@ from conductor.terminal.client import KeeperClient, not_answering
 from conductor.terminal.wire import Guard, Look, Operation, Outcome
 
 OUTCOME_TIMEOUT_S = 20  # longer than the keeper ever pauses
+MAX_SHOWN_CHARS = 20_000  # no screen shows more of a prompt
 
 PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 
@@ -36,13 +37,14 @@ class Hands:
             f"(?:{rule.prompt}).*(?:{rule.footer})" if rule.footer else rule.prompt
             for rule in agent.dialogs
         ]
-        seen = patterns.squeezed(look.text), patterns.squeezed(text)
+        screen = patterns.squeezed(look.text)
+        typed = patterns.squeezed(text)[:MAX_SHOWN_CHARS]
         at_most = {
-            pattern: sum(len(patterns.matches(pattern, part)) for part in seen)
+            pattern: patterns.count_beside(pattern, screen, typed)
             for pattern in (*dialogs, *(() if agent.is_plain else _SHAPES))
         }
         rings = ["bell", "notification"] if agent.signal_kind in ("bell", "pattern") else []
-        return Guard(look.strokes, look.seq, ["question", *rings], [], at_most)
+        return Guard(look.strokes, look.seq, ["question", *rings], [], at_most, typed)
 
     def while_showing(self, look: Look, *texts: str) -> Guard:
         """Holds unless the screen still has these words, and the agent has signalled nothing."""

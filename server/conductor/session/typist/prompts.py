@@ -46,6 +46,7 @@ class Prompt:
     by: str
     automatic: bool = False  # no person aimed it at this session
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+    replies: bool = False  # to a question that the agent has asked in words
     hurried: bool = False  # a person said to send it now
     stage: Literal["waiting", "typing", "entered", "held"] = "waiting"
     screen: int = 0  # as it was at the Enter
@@ -105,6 +106,7 @@ class Prompts:
         await self.watcher.refresh()
         if not prompt.automatic and (self.tracker.blocked or self.watcher.sight.menu):
             raise dialog_showing(self.tracker.memory.shown.message if self.tracker.blocked else "")
+        prompt.replies = bool(self.tracker.memory.ask) and not prompt.automatic
         self.add(prompt)
         verdict = self._callers[prompt.id] = asyncio.Future[Verdict]()
         try:
@@ -119,7 +121,8 @@ class Prompts:
     def add(self, prompt: Prompt) -> None:
         if len(self.waiting) >= MAX_WAITING:
             raise Limited("too_many_prompts", f"{MAX_WAITING} prompts already wait for this agent.")
-        self.waiting.append(prompt)
+        ahead = [p for p in self.waiting if not prompt.replies or p.replies or p.stage != "waiting"]
+        self.waiting.insert(len(ahead), prompt)
         self._added.set()
 
     async def hurry(self, prompt_id: str) -> None:
@@ -154,7 +157,8 @@ class Prompts:
                 else:
                     prompt.stage = "entered"
                     self.log(f"Prompt: {prompt.text}", prompt.by)
-                    self.draft.clear()
+                    if prompt.hurried:  # else it was empty, and holds only keys that come after
+                        self.draft.clear()
                     self.tracker.on_key("enter", at)
 
     def on_activity(self) -> None:
@@ -162,12 +166,15 @@ class Prompts:
         if self.waiting and self.waiting[0].stage == "entered":
             self.waiting[0].acknowledged = True
 
-    def on_end(self) -> None:
+    def on_end(self, *, keep: bool) -> None:
+        """Those that are kept go on in the session that resumes this one."""
+        untyped = [prompt for prompt in self.waiting if prompt.stage == "waiting"]
         for prompt in self.waiting:
-            if prompt.stage == "waiting":
-                self.log(f"The session ended before this was typed: {prompt.text}", prompt.by)
             self._tell(prompt, "taken" if prompt.stage == "entered" else "unconfirmed")
-        self.waiting.clear()
+        self.waiting[:] = untyped if keep else []
+        for prompt in untyped:
+            words = "Kept for a resume" if keep else "The session ended before this was typed"
+            self.log(f"{words}: {prompt.text}", prompt.by)
 
     # Typing
 
@@ -186,13 +193,14 @@ class Prompts:
 
     async def _advance(self, prompt: Prompt) -> None:
         if prompt.stage == "held":
-            words = "A question came up, so the prompt waits unsent in the agent's input. "
-            words += f"Answer, then press Enter there: {prompt.text}"
+            words = "Something came between, so the prompt waits unsent in the agent's input. "
+            words += f"Answer any question, then press Enter there: {prompt.text}"
             await self._finish(prompt, "unconfirmed", words, prompt.by)
         elif prompt.stage == "entered":
             if await self._confirm(prompt):
                 await self._finish(prompt, "taken")
             else:
+                self.draft.apply("text", len(prompt.text))  # so that the next does not join it
                 await self._finish(prompt, "unconfirmed", "No sign that the agent took the prompt")
         elif obstacle := await self._obstacle(prompt):
             if obstacle != prompt.obstacle:
@@ -206,7 +214,9 @@ class Prompts:
     async def _obstacle(self, prompt: Prompt) -> str | None:
         look = await self.watcher.refresh()
         await self._clear_leftover()
-        obstacle = self.readiness.obstacle(hurried=prompt.hurried, automatic=prompt.automatic)
+        obstacle = self.readiness.obstacle(
+            hurried=prompt.hurried, automatic=prompt.automatic, replies=prompt.replies
+        )
         if not obstacle and look.line_mode and len(prompt.text.encode()) > MAX_LINE_BYTES:
             return _TOO_LONG
         return obstacle

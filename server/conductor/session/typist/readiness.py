@@ -53,14 +53,14 @@ class Readiness:
         if sight.input == "" and not self._draft.moved and time() > self.typed_at + ECHO_S:
             self._draft.clear()  # however it was deleted
 
-    def obstacle(self, *, hurried: bool, automatic: bool) -> str | None:
+    def obstacle(self, *, hurried: bool, automatic: bool, replies: bool) -> str | None:
         memory, sight = self._tracker.memory, self._watcher.sight
         if self._tracker.blocked or sight.menu:
             return QUESTION
         if hurried:
             return None
-        if automatic and memory.ask:
-            return QUESTION
+        if memory.ask and not replies and (automatic or memory.ask.source != "bell"):
+            return QUESTION  # it would be taken for the answer
         if not self._has_started():
             return STARTING
         if self._draft.length or sight.input:

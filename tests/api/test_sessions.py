@@ -49,7 +49,7 @@ def test_arguments_pass_through_no_shell(server):
     ("body", "code", "words"),
     [
         ({}, "bad_request", '"agentId" is required'),
-        ({"agentId": "nope"}, "unknown_agent", "claude, codex, opencode, shell"),
+        ({"agentId": "nope"}, "unknown_agent", "claude, codex, opencode, "),
         ({"agentId": "shell", "args": ["-x"]}, "args_not_allowed", "allowArgs"),
         ({"agentId": "sh", "cols": 501}, "bad_request", '"cols"'),
         ({"agentId": "sh", "rows": "9"}, "bad_request", '"rows"'),

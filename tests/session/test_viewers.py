@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from conductor.session.outbox import MAX_QUEUE_BYTES
 from tests.support.waiting import eventually
 
 
@@ -70,7 +71,8 @@ def test_a_flood_swamps_neither_the_server_nor_another_viewer(server):
 
 
 def test_history_makes_the_scrollback_whole_after_a_skip(server):
-    session = server.sh("read x; seq 400000; echo END; read x")
+    flood = f"yes {'x' * 100} | head -c {2 * MAX_QUEUE_BYTES}"  # however fast, it forces a skip
+    session = server.sh(f"read x; {flood}; seq 390000 400000; echo END; read x")
     viewer = server.view(session)
     viewer.acknowledges = False
     viewer.type("\r")

@@ -82,7 +82,7 @@ def test_resume_all_takes_the_busy_and_the_idle_but_not_the_one_that_quit(new_se
     server = new_server().start()
     busy, idle, quit_ = (server.agent("--fussy") for _ in range(3))
     for session, prompt in {busy: "work", idle: "hello", quit_: "quit"}.items():
-        server.submit(session, prompt)
+        assert server.submit(session, prompt) == "taken"
     server.ended(quit_)
     assert server.submit(busy, "then this " * 99) == "queued"
     before = [server.session(session) for session in (busy, idle)]

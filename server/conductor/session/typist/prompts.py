@@ -284,8 +284,10 @@ class Prompts:
         if verdict != "taken":
             self._last_typed = ""  # what is in the box now was never sent, and must not be lost
         self.readiness.asked_at = time()
-        await self.changed()
-        self._tell(prompt, verdict)
+        try:
+            await self.changed()
+        finally:  # the prompt may have ended the session, and this task with it
+            self._tell(prompt, verdict)
 
     def _release_callers(self) -> None:
         """Nobody is kept waiting for an obstacle that may last."""

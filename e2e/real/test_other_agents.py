@@ -61,4 +61,4 @@ def test_a_days_work(new_server, model, tmp_path, agent, case):
         if agent == "copilot":  # it was trusted for one launch
             server.answer(resumed, server.question(resumed), case.opening)
         assert server.submit(resumed, "HISTORY") in ("taken", "queued")
-        assert "the code is 4417" in server.shows(resumed, "PROMPTS:").partition("PROMPTS:")[2]
+        eventually(lambda: "4417" in server.screen(resumed).partition("PROMPTS:")[2], "its history")

@@ -164,4 +164,5 @@ class ScreenRules(Verbatim):
     input: Pattern | None = None
     cursor: bool = False  # the input box has the focus only while the cursor is shown
     early: bool = False  # the input box is drawn before the agent is ready, which it reports
+    ready: Pattern | None = None  # or it shows that by drawing this
     busy: Pattern | None = None

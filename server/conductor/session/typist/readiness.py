@@ -2,6 +2,7 @@
 
 from time import time
 
+from conductor import patterns
 from conductor.agents.agent import Agent
 from conductor.session.attention.sight import QUIET_S
 from conductor.session.attention.tracker import Tracker
@@ -92,6 +93,8 @@ class Readiness:
             return False
         if self._agent.screen.early and not memory.statuses:
             return bool(look.text) and steady_s >= STARTING_S
+        if (sign := self._agent.screen.ready) and not patterns.search(sign, look.text):
+            return bool(look.text) and steady_s >= UNFAMILIAR_QUIET_S
         if self._watcher.sight.input is not None or memory.waiting or memory.ask:
             return steady_s >= STEADY_S
         if memory.reports_itself:

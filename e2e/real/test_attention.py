@@ -118,10 +118,11 @@ def test_an_interrupt_ends_the_turn_and_leaves_nothing_in_the_way(agent_server, 
     assert server.submit(session, "SLEEP 100") == "taken"
     server.becomes(session, "working")
     viewer = server.view(session)
-    viewer.type("\x1b")
     if case.agent == "opencode":
-        server.shows(session, "again to interrupt")
+        server.shows(session, "esc interrupt")
         viewer.type("\x1b")
+        server.shows(session, "again to interrupt")
+    viewer.type("\x1b")
     server.becomes(session, "idle")
     assert server.submit(session, "afterwards") in ("taken", "queued")
     server.shows(session, "ECHO: afterwards")

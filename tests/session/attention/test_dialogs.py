@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from conductor import patterns
 from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog
 from conductor.session.attention.sight import Hints, see
@@ -62,6 +63,13 @@ def test_a_recording_holds_these_dialogs_and_no_others(name):
     for dialog, (words, subject, labels) in zip(distinct, RECORDED[name], strict=True):
         assert (dialog.words, dialog.subject) == (words, subject)
         assert all(c.label.startswith(s) for c, s in zip(dialog.choices, labels, strict=True))
+
+
+@pytest.mark.parametrize("name", ["opencode1-permission-stream", "opencode2-permission"])
+def test_opencode_shows_when_it_is_ready(name):
+    sign = CATALOG.get("opencode").screen.ready
+    ready = next(look.text for look in looks(name) if patterns.search(sign, look.text))
+    assert "Ask anything" in ready
 
 
 @pytest.mark.parametrize("name", ["claude-trust-permission", "codex-trust-hooks-permission"])

@@ -217,7 +217,7 @@ class Server:
         return session
 
     def did(self, session, kind):
-        """What the stub agent has logged: each "prompt", "answer", "key" or "arguments"."""
+        """What the stub agent has logged: each "prompt", "answer", "key" and so on."""
         lines = (self.project / f"{session}.log").read_text().split("\n")[:-1]
         return [value for logged, value in map(json.loads, lines) if logged == kind]
 

@@ -124,6 +124,7 @@ class Agent:
     def run(self):
         tty.setraw(0)
         self.log("arguments", sys.argv[1:])
+        self.log("terminal", os.ttyname(0))
         sys.stdout.write("\x1b[?2004h")
         deaf_until = time.monotonic() + self.options.deaf
         if self.options.deaf:

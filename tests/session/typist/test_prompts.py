@@ -165,9 +165,9 @@ def test_an_older_prompt_is_not_taken_for_the_answer_to_a_question(server):
 def test_keys_between_the_text_and_its_enter_come_after_it(server):
     session = server.agent()
     viewer = server.view(session)
-    with ThreadPoolExecutor() as pool, paused(server, session) as program:
+    with ThreadPoolExecutor() as pool, paused(server, session):
         pool.submit(server.submit, session, "ours")
-        eventually(lambda: unread_input(program), "the paste")
+        eventually(lambda: unread_input(server, session), "the paste")
         viewer.type("theirs")
         viewer.expect("inputAck", bytes=6)
     server.shows(session, "> theirs")
@@ -202,9 +202,9 @@ def test_a_server_killed_between_text_and_enter_neither_loses_nor_repeats(new_se
         with suppress(httpx.TransportError), server.client(server.token) as client:
             client.post(f"/api/sessions/{session}/submit", json={"text": "second"})
 
-    with ThreadPoolExecutor() as pool, paused(server, session) as program:
+    with ThreadPoolExecutor() as pool, paused(server, session):
         pool.submit(submit)
-        eventually(lambda: unread_input(program), "the paste")
+        eventually(lambda: unread_input(server, session), "the paste")
         server.kill()
     eventually(lambda: server.did(session, "prompt") == ["first", "second"])
     assert server.start().submit(session, "third") == "taken"
@@ -217,13 +217,14 @@ def paused(server, session):
     program = psutil.Process(server.session(session)["pid"])
     program.suspend()
     try:
-        yield program
+        yield
     finally:
         program.resume()
 
 
-def unread_input(program):
-    terminal = os.open(program.terminal(), os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+def unread_input(server, session):
+    (path,) = server.did(session, "terminal")
+    terminal = os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
     try:
         return select.select([terminal], [], [], 0)[0]
     finally:

@@ -27,7 +27,9 @@ document.addEventListener("htmx:before:morph:node", ({ detail: { oldNode, newNod
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   ctx.request.headers[KEY_HEADER] = signInKey();
-  if (ctx.request.method !== "GET") clearProblem(ctx.sourceElement);
+  // A new attempt clears the last one's problem. A check that runs as you type does not.
+  const attempt = ctx.request.method !== "GET" && ctx.sourceElement.matches("form, button");
+  if (attempt) clearProblem(ctx.sourceElement);
 });
 
 document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {

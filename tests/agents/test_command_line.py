@@ -31,7 +31,9 @@ def launch(tmp_path):
             *(list(agent.command), list(args)),
         )
         line = compose(agent, wiring, resume)
-        return SimpleNamespace(**line._asdict(), env=wiring.env, files=wiring.files)
+        return SimpleNamespace(
+            **line._asdict(), env=wiring.env, files=wiring.files, notes=wiring.notes
+        )
 
     return launch
 

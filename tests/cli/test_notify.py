@@ -14,11 +14,7 @@ from tests.support.waiting import PATIENCE_S, eventually
 
 
 def entries(server, session, kind):
-    def probe():
-        activity = server.api.get(f"/api/sessions/{session}/activity").json()["activity"]
-        return [entry for entry in activity if entry["type"] == kind]
-
-    return eventually(probe, kind)
+    return eventually(lambda: server.entries(session, kind), kind)
 
 
 def hook(variables, *flags, payload):

@@ -240,9 +240,13 @@ class Server:
     def screen(self, session):
         return self.api.get(f"/api/sessions/{session}/screen").raise_for_status().json()["text"]
 
+    def entries(self, session, kind=None):
+        """The activity, or the entries of one type, oldest first."""
+        newest_first = self.api.get(f"/api/sessions/{session}/activity").json()["activity"]
+        return [entry for entry in reversed(newest_first) if kind in (None, entry["type"])]
+
     def activity(self, session):
-        entries = self.api.get(f"/api/sessions/{session}/activity").json()["activity"]
-        return [entry["message"] for entry in reversed(entries)]
+        return [entry["message"] for entry in self.entries(session)]
 
     def shows(self, session, text):
         try:

@@ -15,12 +15,11 @@ from conductor.errors import Invalid
 class CommandLine(NamedTuple):
     arguments: list[str]  # after the program
     conversation: str  # the agent's id for it, if that is known already
-    notes: list[str]
 
 
 def compose(agent: Agent, wiring: Wiring, resume: str) -> CommandLine:
-    """Also completes `wiring.env` and `wiring.files`. `resume` names a conversation to go on."""
-    recipe, notes = agent.session, wiring.notes
+    """Also fills the env, files and notes of `wiring`. `resume` names a conversation to go on."""
+    recipe = agent.session
     if resume:
         conversation, template = resume, recipe.resume_args
         wiring.args = _without_own(recipe, wiring.args)
@@ -40,7 +39,9 @@ def compose(agent: Agent, wiring: Wiring, resume: str) -> CommandLine:
             wiring.env["CONDUCTOR_NOTIFY_WIRED"] = adapter.name
         except (Invalid, TypeError, AttributeError, LookupError) as error:
             cause = error.message if isinstance(error, Invalid) else "Its shape is not the usual."
-            notes.append(f"No hooks were added, and the agent's settings are untouched. {cause}")
+            wiring.notes.append(
+                f"No hooks were added, and the agent's settings are untouched. {cause}"
+            )
 
     yolo = agent.yolo.args if wiring.yolo else []
     wiring.env |= agent.yolo.env if wiring.yolo else {}
@@ -53,7 +54,7 @@ def compose(agent: Agent, wiring: Wiring, resume: str) -> CommandLine:
         *yolo,
         *wiring.args[end:],
     ]
-    return CommandLine(arguments, conversation, notes)
+    return CommandLine(arguments, conversation)
 
 
 def _picks_its_own(recipe: SessionRecipe, words: list[str]) -> bool:

@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ class Wiring:
     def home(self) -> Path:
         return absolute(self.env.get("HOME", "~"))
 
-    @property
+    @cached_property
     def repository(self) -> str:
         """The main checkout that the directory belongs to, or the directory itself."""
         return str(git.main_checkout(self.cwd) or self.cwd)
@@ -50,6 +51,10 @@ class Wiring:
     def names(self) -> list[str]:
         """The variables by which our commands know their session."""
         return [name for name in self.env if name.startswith("CONDUCTOR_")]
+
+    def config_folder(self, variable: str, usual: str) -> str:
+        """Where the agent keeps its configuration, given its adapter's `moved_by`."""
+        return self.env.get(variable) or str(self.home / usual)
 
     # What we add
 
@@ -75,9 +80,9 @@ class Wiring:
     def has(self, flag: str) -> bool:
         return flag in (*self.command, *self.args)
 
-    def last_value(self, *flags: str, beginning: str = "") -> str:
+    def last_value(self, *flags: str, beginning: str = "", default: str = "") -> str:
         found = [v for w in (self.command, self.args) for _, v in _options(w, flags, beginning)]
-        return found[-1] if found else ""
+        return found[-1] if found else default
 
     def drop(self, *flags: str, beginning: str = "") -> None:
         for words in (self.command, self.args):

@@ -78,12 +78,12 @@ class Preparer:
             command=list(agent.command),
             args=list(order.args),
         )
-        arguments, conversation, remarks = compose(agent, wiring, order.conversation)
+        arguments, conversation = compose(agent, wiring, order.conversation)
         if self.settings.agents.install_skill:
             self.integrations.offer_skill(agent.adapter)
         scrollback = self.settings.scrollback_bytes
         launch = Launch([program, *arguments], str(cwd), wiring.env, *order.size, scrollback)
-        return Prepared(launch, wiring.files, conversation, wiring.yolo, notes + remarks)
+        return Prepared(launch, wiring.files, conversation, wiring.yolo, notes + wiring.notes)
 
     def _identity(
         self, agent: Agent, cwd: Path, folder: KeeperFolder, token: str

@@ -6,8 +6,7 @@ from tests.support.waiting import eventually
 
 
 def states(server, session):
-    entries = server.api.get(f"/api/sessions/{session}/activity").json()["activity"]
-    return [entry["state"] for entry in reversed(entries) if entry["type"] == "attention"]
+    return [entry["state"] for entry in server.entries(session, "attention")]
 
 
 def test_each_turn_is_logged_once(server):

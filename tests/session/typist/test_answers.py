@@ -70,7 +70,7 @@ def test_a_viewer_answers_on_its_connection_unless_it_only_watches(server):
     guest.control("answer", **pick)
     guest.expect("result", id=7, outcome="done")
     watcher.expect("attention", state="idle")
-    entries = server.api.get(f"/api/sessions/{session}/activity").json()["activity"]
+    entries = server.entries(session)
     assert [e["by"] for e in entries if e["message"].startswith('Answered "No"')] == ["Guest"]
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Antigravity(Adapter):
-    name = program = "agy"
+    name = "agy"
     title = "Antigravity CLI"
     reports = "State, tool calls"
     skills = ".gemini/antigravity-cli/skills"

@@ -23,7 +23,7 @@ ONE_LINE_VALUE = r"""(?:'((?:[^']|'')*)'|("(?:[^"\\]|\\["\\])*")|([^'"|>&*\[{#].
 
 
 class Aider(Adapter):
-    name = program = title = "aider"
+    name = title = "aider"
     reports = "State, questions"
     wired_at_launch = tested = reads_endings = True
     version = r"aider (\d\S*)"

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Amp(Plugged):
-    name = program = "amp"
+    name = "amp"
     title = "Amp"
     reports = "State, tool calls"
 

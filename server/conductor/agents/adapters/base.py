@@ -17,7 +17,6 @@ Payload = dict[str, Any]
 class Adapter:
     name = ""
     title = ""
-    program = ""  # as it is usually called
     reports = ""  # in words, for the Integrations tab
     wired_at_launch = False
     tested = False  # against the real program, rather than written from its documentation

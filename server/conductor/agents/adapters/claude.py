@@ -58,7 +58,7 @@ def read_hook(payload: Payload) -> Report:
 
 
 class Claude(Adapter):
-    name = program = "claude"
+    name = "claude"
     title = "Claude Code"
     reports = "State, questions, file edits, tokens, cost, context"
     wired_at_launch = tested = True
@@ -113,14 +113,13 @@ class Claude(Adapter):
 
 def _configured_status_line(wiring: Wiring) -> dict[str, Any]:
     """Cost reaches only the status line, so ours takes its place and runs the user's in turn."""
-    user = wiring.env.get("CLAUDE_CONFIG_DIR") or wiring.home / ".claude"
+    user = wiring.config_folder(*Claude.moved_by)
     paths = {
         "local": ".claude/settings.local.json",
         "project": ".claude/settings.json",
         "user": f"{user}/settings.json",
     }
-    limited = any(word.startswith("--setting-sources") for word in (*wiring.command, *wiring.args))
-    sources = wiring.last_value("--setting-sources") if limited else " ".join(paths)
+    sources = wiring.last_value("--setting-sources", default=",".join(paths))
     for source, path in paths.items():
         if source in sources and (line := wiring.read_json_if_sound(path).get("statusLine")):
             return dict(line)

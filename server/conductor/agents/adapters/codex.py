@@ -31,7 +31,7 @@ def _toml(value: object) -> str:
 
 
 class Codex(Adapter):
-    name = program = "codex"
+    name = "codex"
     title = "Codex CLI"
     reports = "State, questions, tokens, context; tool calls once installed"
     wired_at_launch = tested = True
@@ -104,7 +104,7 @@ def _their_notify(wiring: Wiring) -> list[str]:
     """There is one `notify`, so ours runs the user's in turn."""
     if given := wiring.last_value("-c", "--config", beginning="notify="):
         return list(wiring.parse_toml(given, "-c notify")["notify"])
-    home = wiring.env.get("CODEX_HOME") or wiring.home / ".codex"
+    home = wiring.config_folder(*Codex.moved_by)
     config = wiring.read_toml(f"{home}/config.toml")
     profile = wiring.last_value("-p", "--profile") or config.get("profile")
     chosen = config.get("profiles", {}).get(profile, {})

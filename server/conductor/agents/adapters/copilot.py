@@ -26,7 +26,7 @@ def _hooks(command: Callable[[str], str]) -> str:
 
 
 class Copilot(Adapter):
-    name = program = "copilot"
+    name = "copilot"
     title = "GitHub Copilot CLI"
     reports = "State, questions, tool calls"
     wired_at_launch = tested = True

@@ -16,7 +16,6 @@ ENDINGS = {"aborted": "idle", "error": "error"}
 
 class Cursor(Adapter):
     name = "cursor"
-    program = "cursor-agent"
     title = "Cursor CLI"
     reports = "State, tool calls, file edits"
 

@@ -16,7 +16,7 @@ INSTRUCTION = (
 
 
 class DeepSeekHarness(Plugged):
-    name = program = "dsh"
+    name = "dsh"
     title = "DeepSeek Harness"
     reports = "State, approvals, questions"
 

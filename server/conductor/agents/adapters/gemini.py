@@ -19,7 +19,7 @@ EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterTool", "AfterAgen
 
 
 class Gemini(Adapter):
-    name = program = "gemini"
+    name = "gemini"
     title = "Gemini CLI"
     reports = "State and questions, from its screen; tool calls once installed"
     tested = reads_endings = True

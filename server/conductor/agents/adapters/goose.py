@@ -22,7 +22,7 @@ MANIFEST = {
 
 
 class Goose(Adapter):
-    name = program = "goose"
+    name = "goose"
     title = "Goose"
     reports = "State, tool calls"
     version = r"(?m)^(?:goose)? *v?(\d+\.\d+\.\d+\S*)$"

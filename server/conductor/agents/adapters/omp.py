@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class OhMyPi(Plugged):
-    name = program = "omp"
+    name = "omp"
     title = "oh-my-pi"
     reports = "State, approvals, tool calls, tokens, cost, context"
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.plugged import Plugged
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
@@ -22,19 +22,13 @@ def _is_version_2(wiring: Wiring) -> bool:
     return wiring.version.partition(".")[0] not in ("", "0", "1")
 
 
-class OpenCode(Adapter):
-    name = program = "opencode"
+class OpenCode(Plugged):
+    name = "opencode"
     title = "OpenCode"
     reports = "State, questions, cost, context; version 1 also tokens and tool calls"
     wired_at_launch = tested = reads_endings = True
     moved_by = "XDG_CONFIG_HOME", ".config"
     version = r"(?m)^(?:opencode v)?(\d+\.\d+\.\d+\S*)$"
-
-    def read(self, event: str, payload: Payload) -> Report:
-        """The plugin has done the reading."""
-        if "tool" in payload:
-            return {"event": "tool_use", "message": tool_words(payload["tool"], payload["args"])}
-        return cast(Report, payload)
 
     def isolate(self, wiring: Wiring) -> None:
         if wiring.has("--standalone"):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Pi(Plugged):
-    name = program = title = "pi"
+    name = title = "pi"
     reports = "State, tool calls, tokens, cost, context"
     wired_at_launch = tested = True
     moved_by = "PI_CODING_AGENT_DIR", ".pi/agent"

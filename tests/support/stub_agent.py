@@ -3,7 +3,7 @@
 A prompt's first word is its script:
 
     run COMMAND   asks for permission. Enter takes the highlight; a paste and Enter approve
-    work          works until the file "go" appears
+    work          works until the file "go" appears, or until Esc
     linger        says that it is done, under a busy footer, until the file "go" appears
     quote         answers with the words of a dialog
     fail          ends the turn with an error
@@ -24,6 +24,7 @@ from pathlib import Path
 KEY = re.compile(r"\x1b\[200~(.*?)\x1b\[201~|\x1b\[[A-D]|\x1b(?!\[)|[^\x1b]", re.DOTALL)
 CHOICES = ["Yes", "Yes, and do not ask again", "No"]
 BURST_S = 0.1
+RESTORE_S = 0.3
 
 flags = argparse.ArgumentParser()
 flags.add_argument("--deaf", type=float, default=0, help="discard the first seconds' input")
@@ -95,6 +96,14 @@ class Agent:
             self.history += ["Do you want to run this?", "❯ 1. Yes", "  2. No", "Esc to cancel"]
         self.waiting = verb in ("work", "linger")
 
+    def interrupt(self):
+        """It says that it is idle, and only then puts the prompt back in its box."""
+        self.waiting, self.footer = False, ""
+        self.status("idle")
+        self.draw()
+        time.sleep(RESTORE_S)
+        self.box = "work"
+
     def on_key(self, key, pasted):
         hasty, self.key_at = time.monotonic() < self.key_at + BURST_S, time.monotonic()
         if self.dialog and key in ("\r", "\x1b"):
@@ -103,6 +112,8 @@ class Agent:
             self.log("key", key)
             step = {"\x1b[A": -1, "\x1b[B": 1}.get(key, 0)
             self.selected = (self.selected + step) % len(CHOICES)
+        elif key == "\x1b" and self.waiting:
+            self.interrupt()
         elif key == "\r" and self.options.ignore_enter:
             self.options.ignore_enter -= 1
         elif key == "\r" and not (hasty and self.options.fussy):

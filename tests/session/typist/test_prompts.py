@@ -174,6 +174,16 @@ def test_keys_between_the_text_and_its_enter_come_after_it(server):
     assert server.did(session, "prompt") == ["ours"]
 
 
+def test_an_interrupted_prompt_that_comes_back_is_not_joined(server):
+    session = server.agent()
+    server.submit(session, "work")
+    server.view(session).type("\x1b")
+    server.becomes(session, "idle")
+    server.submit(session, "afterwards")
+    eventually(lambda: len(server.did(session, "prompt")) == 2)
+    assert server.did(session, "prompt") == ["work", "afterwards"]
+
+
 def test_the_queue_is_bounded_and_its_end_is_told(server):
     session = server.agent()
     server.submit(session, "work")

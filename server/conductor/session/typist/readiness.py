@@ -17,6 +17,7 @@ START_ANYWAY_S = 60
 SILENT_WORK_S = 3.0  # real work moves something on the screen every second
 MAX_SETTLING_S = 3.0  # a screen with a clock on it never settles
 ECHO_S = 1.0
+AFTER_INTERRUPT_S = 1.5  # an agent says that it is idle, and only then puts the prompt back
 
 QUESTION = "a question is open"
 STARTING = "the agent is starting"
@@ -75,6 +76,8 @@ class Readiness:
         steady_s, memory = self._watcher.steady_s, self._tracker.memory
         if memory.busy or (memory.turn == "working" and steady_s < SILENT_WORK_S):
             return WORKING
+        if memory.started and memory.turn == "idle" and time() < memory.turn_at + AFTER_INTERRUPT_S:
+            return SETTLING
         tells = self._agent.is_plain or memory.reports_itself or self._box_seen
         patient = time() < self.asked_at + MAX_SETTLING_S
         return SETTLING if steady_s < QUIET_S and patient and not tells else None

@@ -175,7 +175,7 @@ def test_a_query_is_answered_once_with_any_number_of_viewers(server, viewers):
         heard = b""
         while not heard.endswith(b"\x1b[0n"):
             heard += os.read(0, 100)
-        print("heard", heard.hex())
+        print(f"heard {heard.hex()}")  # in one write, so that no look falls between
         os.read(0, 1)
     """)
     watching = [server.view(session) for _ in range(viewers)]

@@ -159,7 +159,14 @@ def test_the_agent_asks_through_mcp_and_gets_the_words_back(agent_server, case):
     call = f"{'mcp__conductor__ask' if case.agent == 'claude' else 'ask'} {arguments}"
     if case is CASES["opencode2"]:  # its MCP tools are called from code
         call = "execute " + json.dumps({"code": f"return await tools.conductor.ask({arguments})"})
-    assert server.submit(session, f"TOOL {call}") == "taken"
+
+    def asks():
+        """An agent does not wait for its MCP servers, so an early turn may lack the tool."""
+        assert server.submit(session, f"TOOL {call}") == "taken"
+        eventually(lambda: server.entries(session)[-1].get("state") in ("done", "needs_input"))
+        return server.attention(session)["choices"]
+
+    eventually(asks, "the tool to be there")
     assert server.answer(session, server.question(session, "Which database?"), "SQLite") == "ok"
     server.shows(session, "ECHO: SQLite")
 

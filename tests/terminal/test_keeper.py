@@ -55,7 +55,7 @@ def test_stop_ends_the_whole_tree_daemons_and_the_deaf_included(server):
             os.setsid()
             if os.fork():
                 os._exit(0)
-            print("READY", os.getpid())
+            print(f"READY {os.getpid()}")
         time.sleep(600)
     """)
     bystander = server.shell()

@@ -205,6 +205,25 @@ def test_a_server_that_stalls_does_not_stall_the_program(new_server, tmp_path):
     assert viewer.text() == server.screen(session)
 
 
+def test_a_follower_that_catches_up_little_by_little_is_told_of_the_gap(server, tmp_path):
+    """Here it is always some other message that pushes out the last of what was unsent."""
+    go, done = tmp_path / "go", tmp_path / "done"
+    session = server.sh(f"until [ -e {go} ]; do sleep .05; done; seq 300000; touch {done}; read x")
+    path = server.data / "sessions" / session / wire.SOCKET_FILE
+    with connect_unix(path, 10) as follower, connect_unix(path, 10) as other:
+        follower.sendall(wire.control("attach", after=0))
+        received = follower.recv(1)
+        go.touch()
+        eventually(done.exists, "the program to get through its output")
+        while wire.control("gap") not in received:
+            received = received[-100:] + follower.recv(16384)
+            other.sendall(
+                wire.control("resize", cols=80, rows=24, sizer=None)
+                + wire.control("typed", id=0, typist="00")
+            )
+            assert other.recv(1024)
+
+
 @pytest.mark.parametrize(
     "garbage",
     [

@@ -137,6 +137,8 @@ class Keeper:
             elif fd == self._listener.fileno():
                 self._accept()
         self._run_timers()
+        if self._skipping and self._follower and not self._follower.unsent:
+            self._stop_skipping()
 
     def _later(self, delay: float, action: Callable[[], None]) -> None:
         self._timers.setdefault(action, time.monotonic() + delay)
@@ -161,6 +163,11 @@ class Keeper:
 
     def _start_skipping(self) -> None:
         self._skipping = True
+
+    def _stop_skipping(self) -> None:
+        self._skipping = False
+        self._tell(wire.control("gap"))
+        self._forward()
 
     def _on_pty(self, events: int) -> None:
         if events & _WRITE:
@@ -234,10 +241,6 @@ class Keeper:
     def _on_peer(self, peer: Peer, events: int) -> None:
         if events & _WRITE:
             peer.send()
-            if self._skipping and peer is self._follower and not peer.unsent:
-                self._skipping = False
-                self._tell(wire.control("gap"))
-                self._forward()
         if events & ~_WRITE:
             try:
                 data = peer.sock.recv(BATCH_BYTES)
@@ -383,7 +386,7 @@ class Keeper:
 
     def _tell_ending(self) -> None:
         if self._skipping:
-            self._tell(wire.control("gap"))
+            self._stop_skipping()
         self._send_receipt()
         self._tell(wire.frame(wire.LAST_SNAPSHOT, self._snapshot(full=True).pack()))
         self._send_journal()

@@ -19,14 +19,18 @@ from conductor.auth.gate import Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
 from conductor.auth.tokens import digest
+from conductor.conclave.children import Children
+from conductor.conclave.results import Results
 from conductor.errors import ConductorError
 from conductor.hub.changes import Changes
 from conductor.hub.events import Events
+from conductor.hub.inbox import Inbox
 from conductor.hub.integrations import Integrations
 from conductor.hub.launcher import Launcher
 from conductor.hub.preparation import Preparer
 from conductor.hub.records import Records
 from conductor.hub.sessions import Sessions
+from conductor.hub.team import Team
 from conductor.hub.webhooks import Webhooks
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
@@ -37,6 +41,9 @@ from conductor.serving.parts import Instance
 from conductor.serving.problems import as_problem, json_problem
 from conductor.settings import Settings
 from conductor.store.database import Database
+from conductor.turns.facilities import Facilities
+from conductor.turns.headless import Headless
+from conductor.turns.rows import TurnLog
 from conductor.workspace.roots import Roots
 
 
@@ -72,11 +79,21 @@ async def running(
     sign_ins = SignIns(database, token)
     cookie_name = f"conductor_{digest(str(settings.data_dir))[:8]}"
 
+    inbox = Inbox(database, sessions)
+    facilities = Facilities(settings, records, TurnLog(database), preparer, probes)
+    headless = sessions.makers["headless"] = Headless(facilities, catalog, sessions, events)
+    results = Results(facilities, sessions)
+    facilities.on_result.append(results.on_result)
+    sessions.on_removal.append(results.forget)
+    sessions.on_resume += [inbox.hand_on, results.hand_on]
+
     app = routes()
     app.add_middleware(Guard, settings=settings)
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
-        *(sessions, sign_ins, webhooks),
+        *(headless, sessions, sign_ins, webhooks),
+        Children(headless, sessions, inbox, results),
+        Team(settings, sessions, inbox),
         Gate(token, sign_ins, links, sessions),
         Instance(cookie_name, on_demand, shut_down),
         Launcher(catalog, probes, preparer, records, sessions),
@@ -86,7 +103,8 @@ async def running(
 
     async def wind_down() -> None:
         webhooks.stop()
-        events.close()
+        for part in (events, headless, inbox, results):
+            part.close()
         await sessions.release()
 
     async with AsyncExitStack() as cleanup:
@@ -100,7 +118,11 @@ async def running(
         await links.load()
         cleanup.push_async_callback(wind_down)
         cleanup.callback(links.close)
+        await headless.load()
         await sessions.adopt()
+        headless.start()
+        await inbox.load()
+        await results.load()
         yield Running(app, sessions, sign_ins, wind_down)
 
 

@@ -26,8 +26,10 @@ class DataDir:
         self.last_config = root / "server.config"  # names the file that `serve` last read
         self.lock = root / "server.lock"
         self.log = root / "server.log"
+        self.messages = root / "messages"  # those too long to be handed to an agent directly
         self.port = root / "server.port"
         self.socket = root / "server.sock"
+        self.start_lock = root / "start.lock"  # held by the command that is starting a server
         self.token = root / "workbench-token"
         self.sessions = root / "sessions"
 
@@ -63,6 +65,15 @@ def write_private(path: Path, content: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+
+
+def spill(text: str, limit: int, path: Path) -> str:
+    """The text if it fits in `limit` bytes, or else its first line and where to find all of it."""
+    if len(content := text.encode()) <= limit:
+        return text
+    write_private(path, content)
+    first_line = text[:200].partition("\n")[0]
+    return f"{first_line}\nThis message is too long to be given here. Read it in {path}"
 
 
 @contextmanager

@@ -46,6 +46,7 @@ class Hello(NamedTuple):
     size: Size | None  # None follows the session
     scrollback: bool
     resume: str
+    transcript: bool = False  # it draws a headless session's entries itself
 
 
 def plain(words: str, limit: int = MAX_NAME_CHARS) -> str:
@@ -98,6 +99,7 @@ def parse_hello(frame: bytes) -> Hello:
         size=parse_size(message),
         scrollback=message.get("scrollback") is not False,
         resume=text(message, "resume"),
+        transcript=message.get("transcript") is True,
     )
 
 

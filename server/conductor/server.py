@@ -40,7 +40,7 @@ def prepare(data: DataDir) -> None:
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         # A directory that others use too, such as /tmp, is not ours to close.
         shared = facts.st_mode & stat.S_ISVTX or facts.st_uid != os.geteuid()
-        if not shared and set(data.root.iterdir()) <= {data.config, data.log}:
+        if not shared and set(data.root.iterdir()) <= {data.config, data.log, data.start_lock}:
             data.root.chmod(0o700)
         data.sessions.mkdir(mode=0o700, exist_ok=True)
 
@@ -141,7 +141,7 @@ async def serve(
                 started = Started(addresses, token, application, shut_down)
                 server = _Uvicorn(application, lambda: on_started(started))
                 await server.serve([tcp, local])
-                return len(application.sessions.running)
+                return len(application.sessions.at_work)
         finally:
             local.close()
             data.socket.unlink(missing_ok=True)

@@ -109,6 +109,29 @@ class AgentSettings(Table):
     install_skill: bool = Field(
         True, description="Put the skill in an agent's skills directory at its first launch."
     )
+    inbox_reach: Literal["family", "all"] = Field(
+        "family", description="Whom an agent may message: its parent and children, or any session."
+    )
+
+
+class Price(Table):
+    engine: str
+    model: str = "*"
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class HeadlessSettings(Table):
+    max_running: int = Field(32, ge=1, description="How many headless turns may run at once.")
+    max_children: int = Field(16, ge=1, description="Children of one agent at work at once.")
+    max_depth: int = Field(4, ge=1, description="Children, their children and so on: how deep.")
+    max_sessions: int = Field(1000, ge=1, description="Headless sessions, idle ones included.")
+    idle_retention: Annotated[timedelta, BeforeValidator(_duration)] = Field(
+        "30d", validate_default=True, description="When an idle headless session is stopped."
+    )
+    prices: list[Price] = Field(
+        [], description="For engines that tell [no cost](sessions.md#spend-and-turn-caps)."
+    )
 
 
 def _webhook_url(url: str) -> str:
@@ -179,6 +202,7 @@ class Settings(Table):
     )
     yolo: bool = Field(False, description="Launch agents without their permission prompts.")
     agents: AgentSettings = AgentSettings.model_validate({})
+    headless: HeadlessSettings = HeadlessSettings.model_validate({})
     webhooks: list[Webhook] = Field(
         [], max_length=16, description="Where to [post events](events.md#webhooks)."
     )
@@ -189,7 +213,7 @@ class Settings(Table):
         le=100_000_000,
         description="Memory for a session's scrollback. The default is about 5,000 rows of 120.",
     )
-    max_sessions: int = Field(128, ge=1, description="How many sessions may run at once.")
+    max_sessions: int = Field(128, ge=1, description="How many terminals may run at once.")
     max_viewers_per_session: int = Field(
         32, ge=1, description="Connections to one session. Guests never keep the owner out."
     )

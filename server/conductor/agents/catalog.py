@@ -85,6 +85,14 @@ class Catalog:
         known = ", ".join(agent.id for agent in self) or "none; add one on the Agents page"
         raise Invalid("unknown_agent", f'There is no agent "{agent_id}". The catalog has: {known}.')
 
+    def as_engine(self, agent_id: str) -> Agent:
+        """A built-in agent, or the user's entry in its place with what that leaves unsaid."""
+        built_in = self._built_in[agent_id]
+        agent = self.find(agent_id) or built_in
+        unsaid = [name for name in ("adapter", "session", "yolo") if not getattr(agent, name)]
+        filled = agent.model_copy(update={name: getattr(built_in, name) for name in unsaid})
+        return self._with_adapters_eyes(filled)
+
     def source(self, agent_id: str) -> Source:
         if self.saved_entry(agent_id):
             return "saved"

@@ -28,6 +28,8 @@ USUAL_PLACES = """
     ~/.cargo/bin ~/bin /opt/homebrew/bin /usr/local/bin /usr/bin /bin
 """.split()  # noqa: SIM905
 
+TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+
 
 def environment(
     agent: Agent, passthrough: Iterable[str], server: Mapping[str, str]
@@ -42,8 +44,7 @@ def environment(
     }
     if not env.keys() & {"LANG", "LC_ALL", "LC_CTYPE"}:
         env["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-    terminal = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-    return env | terminal | {"PATH": _search_path(server.get("PATH", ""))} | agent.env
+    return env | TERMINAL | {"PATH": _search_path(server.get("PATH", ""))} | agent.env
 
 
 def _search_path(path: str) -> str:

@@ -43,10 +43,17 @@ def filled(name: str, argv: list[str]) -> str:
     return plugin.replace(_IMPORT, sender)
 
 
+def _write_command(path: Path, module: str) -> None:
+    script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m {module} "$@"\n'
+    write_private(path, script.encode())
+    path.chmod(0o700)
+
+
 class HookFiles:
     def __init__(self, data: DataDir) -> None:
         self.folder = data.hooks
         self.skill = self.folder / "skills/conductor/SKILL.md"
+        self.commands = self.folder / "bin"  # for a session whose PATH lacks them
         self._manifest = self.folder / "manifest.json"
         self.binary = str(own_binary() or self.folder / "conductor")
 
@@ -64,10 +71,11 @@ class HookFiles:
             self.folder.chmod(0o700)
         except OSError as error:
             log.warning("Cannot make %s private: %s", self.folder, error.strerror)
+        self.commands.mkdir(exist_ok=True)
+        _write_command(self.commands / "conductor", "conductor")
+        _write_command(self.commands / "conclave", "conductor.cli.conclave")
         if not own_binary():
-            script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m conductor "$@"\n'
-            write_private(Path(self.binary), script.encode())
-            Path(self.binary).chmod(0o700)
+            _write_command(Path(self.binary), "conductor")
         for plugin in shipped("hooks").glob("*.js"):
             argv = hook_argv(self.binary, plugin.stem, "", unless_wired=False)
             write_private(self.folder / plugin.name, filled(plugin.name, argv).encode())

@@ -8,7 +8,7 @@ _IDENTITY = """
     CLAUDECODE CLAUDE_PID CLAUDE_EFFORT CLAUDE_CODE_SESSION_ID CLAUDE_CODE_CHILD_SESSION
     CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT CLAUDE_CODE_MESSAGING_*
     CODEX_THREAD_ID CODEX_SESSION_ID CODEX_CI CODEX_SANDBOX*
-    OPENCODE OPENCODE_PID OPENCODE_SESSION_ID
+    OPENCODE OPENCODE_PID OPENCODE_SESSION_ID OPENCODE_SERVER_URL
     PI_SESSION_* COPILOT_AGENT_SESSION_ID
 """.split()  # noqa: SIM905
 
@@ -19,4 +19,13 @@ def without_identity(environ: Mapping[str, str]) -> dict[str, str]:
         name: value
         for name, value in environ.items()
         if not any(fnmatchcase(name, pattern) for pattern in _IDENTITY)
+    }
+
+
+def handed_down(environ: Mapping[str, str]) -> dict[str, str]:
+    """A caller's environment for its child, without its keys to Conductor or to its own agent."""
+    return {
+        name: value
+        for name, value in without_identity(environ).items()
+        if name == "CONDUCTOR_CONFIG" or not name.startswith(("CONDUCTOR_", "OPENCODE_SERVER_"))
     }

@@ -99,20 +99,20 @@ class Installer:
     def install(self) -> Result:
         result = Result(left=[self.plan.manual] if self.plan.manual else [])
         for path, edit in self.paths.items():
-            if problem := _change(path, edit.added_to, result):
+            if problem := change_file(path, edit.added_to, result):
                 result.left.append((f"{problem} Add this yourself:", edit.snippet))
         self.install_skill(result)
         return result
 
     def install_skill(self, result: Result) -> None:
-        if self._skill and (problem := _change(self._skill, self._skill_edit.added_to, result)):
+        if self._skill and (problem := change_file(self._skill, self._skill_edit.added_to, result)):
             result.left.append((f"{problem} `conductor skill` prints Conductor's.", ""))
 
     def uninstall(self, *, skill: bool) -> Result:
         result = Result()
         edits = self.paths | ({self._skill: self._skill_edit} if skill and self._skill else {})
         for path, edit in edits.items():
-            if problem := _change(path, _remover(edit), result):
+            if problem := change_file(path, _remover(edit), result):
                 result.left.append((problem, ""))
         return result
 
@@ -146,7 +146,9 @@ def _read(path: Path) -> tuple[str | None, Callable[[str], bytes]]:
     return text.replace("\r\n", "\n"), lambda new: new.replace("\n", newline).encode(encoding)
 
 
-def _change(path: Path, change: Callable[[str | None], str | None], result: Result) -> str | None:
+def change_file(
+    path: Path, change: Callable[[str | None], str | None], result: Result
+) -> str | None:
     """Returns why the file was left as it is, if it should have changed."""
     try:
         text, encode = _read(path)

@@ -47,11 +47,6 @@ class Wiring:
         """The main checkout that the directory belongs to, or the directory itself."""
         return str(git.main_checkout(self.cwd) or self.cwd)
 
-    @property
-    def names(self) -> list[str]:
-        """The variables by which our commands know their session."""
-        return [name for name in self.env if name.startswith("CONDUCTOR_")]
-
     def config_folder(self, variable: str, usual: str) -> str:
         """Where the agent keeps its configuration, given its adapter's `moved_by`."""
         return self.env.get(variable) or str(self.home / usual)

@@ -7,10 +7,9 @@ from pydantic import AliasChoices, ConfigDict, Field
 
 from conductor import reports
 from conductor.api.bodies import Answer, Request
-from conductor.auth.gate import Caller
 from conductor.errors import Forbidden, Invalid
-from conductor.serving.parts import AnyCaller, ControlledSession, VisibleSession
-from conductor.session.session import Session, owner_name
+from conductor.serving.parts import AnyCaller, ControlledSession, TheVoice, VisibleSession
+from conductor.session.session import Session
 from conductor.session.typist.prompts import Verdict
 
 router = APIRouter(prefix="/sessions/{session_id}", tags=["attention"])
@@ -48,26 +47,22 @@ class ReportRequest(Request):
     to: str | None = None
 
 
-def _name(caller: Caller) -> str:
-    return (caller.grant.label or "A guest") if caller.link else owner_name()
-
-
 @router.post("/submit")
-async def submit(body: Submission, session: ControlledSession, caller: AnyCaller) -> Submitted:
+async def submit(body: Submission, session: ControlledSession, by: TheVoice) -> Submitted:
     """Type a prompt, once, when the agent is ready for it. 409 while a dialog shows."""
-    return Submitted(outcome=await session.minder.submit(body.text, _name(caller)))
+    return Submitted(outcome=await session.submit(body.text, by))
 
 
 @router.post("/answer")
-async def answer(body: Pick, session: ControlledSession, caller: AnyCaller) -> Accepted:
+async def answer(body: Pick, session: ControlledSession, by: TheVoice) -> Accepted:
     """Pick one of the open question's choices. 409 if that question is gone."""
-    await session.minder.answer(body.question_id, body.choice, _name(caller))
+    await session.answer(body.question_id, body.choice, by)
     return Accepted()
 
 
 async def _reporting_session(session: VisibleSession, caller: AnyCaller) -> Session:
-    if caller.link:
-        raise Forbidden("forbidden", "A share link cannot report. Use the session's own token.")
+    if caller.link or session.id in caller.children:
+        raise Forbidden("forbidden", "This token cannot report. Use the session's own.")
     return session
 
 
@@ -79,5 +74,5 @@ async def report(
     checked = reports.checked(body.model_dump())
     if not checked.keys() & {"state", "event", "usage", "hook"}:
         raise Invalid("bad_report", 'A report needs a "state" or an "event".')
-    await session.minder.report(checked)
+    await session.report(checked)
     return Accepted()

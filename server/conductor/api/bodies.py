@@ -1,7 +1,31 @@
 """The bases of request and response bodies."""
 
-from pydantic import BaseModel, ConfigDict
+import secrets
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+
+from conductor.agents.engines.options import MAX_VALUE_BYTES
+from conductor.agents.recipes import os_text
+
+
+def _environment(env: dict[str, str]) -> dict[str, str]:
+    if any(not name or "=" in name or "\0" in name + value for name, value in env.items()):
+        raise ValueError('must have no NUL in it, and no "=" in a name')
+    return env
+
+
+Text = Annotated[str, os_text(MAX_VALUE_BYTES)]
+Environment = Annotated[dict[str, str], AfterValidator(_environment)]
+Key = Annotated[
+    str,
+    Field(
+        default_factory=lambda: secrets.token_hex(8),
+        pattern=r"^[A-Za-z0-9_-]{1,64}$",
+        description="A request that is repeated with the same key is acted on once.",
+    ),
+]
 
 
 class Request(BaseModel):

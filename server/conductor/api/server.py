@@ -71,7 +71,7 @@ async def describe_server(
     instance: TheInstance, addresses: TheAddresses, sessions: TheSessions
 ) -> Server:
     """The server's process and address, and how many sessions run."""
-    running = len(sessions.running)
+    running = len(sessions.at_work)
     return Server(pid=os.getpid(), url=addresses.own, on_demand=instance.on_demand, running=running)
 
 
@@ -90,4 +90,4 @@ async def shut_down(
     stopping = sessions.running if body.sessions else []
     await asyncio.gather(*map(sessions.stop, stopping))
     instance.shut_down()
-    return ShutdownAnswer(stopped=len(stopping), running=len(sessions.running))
+    return ShutdownAnswer(stopped=len(stopping), running=len(sessions.at_work))

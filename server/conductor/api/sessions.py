@@ -81,10 +81,12 @@ class SessionAnswer(Answer):
         description="Any of `inputTokens`, `outputTokens`, `costUsd` and `contextPercent`."
     )
     prompts: list[WaitingPrompt]
+    terminal: bool = Field(description="A headless session has one only while it is taken over.")
     cwd: str | None = Field(description="Not shown to guests, nor are the fields below.")
     conversation_id: str | None
     args: list[str] | None
     pid: int | None
+    parent_id: str | None = Field(description="The session whose agent started this one.")
 
 
 class SessionList(Answer):
@@ -119,17 +121,18 @@ class ActivityList(Answer):
 def _answer(session: Session, *, to_guest: bool = False) -> SessionAnswer:
     state, knowledge, attention = session.state, session.state.knowledge, session.state.attention
     facts = vars(session.profile) | vars(state) | state.size._asdict()
-    facts["conversation_id"] = knowledge.conversation.id or None
+    facts |= {"conversation_id": knowledge.conversation.id or None, "yolo": session.yolo}
     if to_guest:
-        facts |= dict.fromkeys(("cwd", "args", "pid", "conversation_id"))
+        facts |= dict.fromkeys(("cwd", "args", "pid", "conversation_id", "parent_id"))
     told = vars(attention) | {"choices": [{"label": label} for label in attention.choices]}
     return SessionAnswer(
         **facts,
         attention=AttentionAnswer.model_validate(told | {"message": attention.message}),
-        viewers=len(session.audience),
+        viewers=session.viewers,
+        terminal=session.has_terminal,
         resumable=session.resumable,
         usage=knowledge.usage,
-        prompts=[WaitingPrompt(**vars(p)) for p in knowledge.prompts if p.stage == "waiting"],
+        prompts=[WaitingPrompt(**prompt._asdict()) for prompt in session.waiting],
     )
 
 
@@ -164,9 +167,18 @@ async def get_session(session: VisibleSession, caller: AnyCaller) -> SessionAnsw
 
 
 @router.delete("/{session_id}")
-async def end_session(session: OwnedSession, sessions: TheSessions) -> SessionAnswer:
-    """Stop a running session with its whole process tree, or remove one that has ended."""
-    await (sessions.stop if session.state.running else sessions.remove)(session)
+async def end_session(
+    session: VisibleSession, caller: AnyCaller, sessions: TheSessions, children: bool = False
+) -> SessionAnswer:
+    """Stop a running session with its whole process tree, or remove one that has ended.
+
+    With `children`, the sessions that its agent started are stopped too, and theirs.
+    """
+    caller.require_child(session.id)
+    if session.state.running:
+        await sessions.stop(session, children=children)
+    else:
+        await sessions.remove(session)
     return _answer(session)
 
 

@@ -15,6 +15,7 @@ from conductor.session.grant import Grant
 
 class SessionDirectory(Protocol):
     def is_running(self, session_id: str) -> bool: ...
+    def children_ids(self, session_id: str) -> frozenset[str]: ...
     def holder_of(self, token_hash: str) -> str | None:
         """The running session whose agent was given this token."""
 
@@ -36,6 +37,7 @@ class Caller:
     local: bool = False
     sign_in: SignIn | None = None
     link: Link | None = None
+    children: frozenset[str] = frozenset()  # an agent reaches these too
 
     def require_owner(self) -> None:
         if self.kind == "link":
@@ -45,9 +47,19 @@ class Caller:
                 "forbidden", "A session's own token cannot do this. Run it outside the session."
             )
 
+    def reaches(self, session_id: str) -> bool:
+        return self.session_id in (None, session_id) or session_id in self.children
+
     def require_session(self, session_id: str) -> None:
-        if self.session_id not in (None, session_id):
+        if not self.reaches(session_id):
             raise Forbidden("forbidden", "This token belongs to another session.")
+
+    def require_child(self, session_id: str) -> None:
+        """The owner may direct any session, and an agent those that it has started."""
+        if self.kind != "agent":
+            self.require_owner()
+        elif session_id not in self.children:
+            raise Forbidden("forbidden", "A session's own token covers only its own children.")
 
 
 class Gate:
@@ -91,7 +103,10 @@ class Gate:
         if link := self._links.find(credentials.token):
             return self._by_link(link)
         if session_id := self._sessions.holder_of(token_hash):
-            return Caller("agent", Grant(f"agent:{session_id}", "view"), session_id)
+            grant, children = Grant(f"agent:{session_id}", "view"), self._sessions.children_ids
+            return Caller(
+                "agent", grant, session_id, credentials.local, children=children(session_id)
+            )
         # Only this token can be short enough to guess, so only this one is held back.
         self._throttle.check(credentials.address)
         if hmac.compare_digest(token_hash, self._token_hash):

@@ -11,9 +11,13 @@ def _run(arguments: list[str]) -> int:
         from conductor.cli import notify  # ahead of argparse, which takes as long as all of it
 
         return notify.main(arguments[1:])
+    from conductor.cli.prose import parse_with_prose
     from conductor.cli.usage import parser
 
-    options = parser().parse_args(arguments)
+    if arguments[:1] == ["session"]:
+        options = parse_with_prose(parser(), arguments)
+    else:
+        options = parser().parse_args(arguments)
     return int(import_module(f"conductor.cli.{options.command}").run(options))
 
 

@@ -1,32 +1,32 @@
 """How local commands reach their server: over its Unix socket, starting it if none runs."""
 
-import http.client
-import json
 import os
 import re
-import subprocess
 import sys
 import time
-from typing import Any
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
 
 from conductor import __version__
-from conductor.agents.identity import without_identity
 from conductor.cli import lock
+from conductor.cli.exchange import Exchange
 from conductor.errors import ConductorError, Unavailable
-from conductor.paths import (
-    DEFAULT_DATA_DIR,
-    STANDALONE_MARK,
-    DataDir,
-    absolute,
-    connect_unix,
-)
+from conductor.paths import DEFAULT_DATA_DIR, STANDALONE_MARK, DataDir, absolute
 
 REQUEST_TIMEOUT_S = 60
 START_TIMEOUT_S = 60
 STOP_TIMEOUT_S = 20
+RESTART_WAIT_S = 2  # for whoever stopped a server to start the next, before we do
+
+T = TypeVar("T")
 
 
 class NoServer(Unavailable):
+    pass
+
+
+class NoAnswer(Unavailable):
     pass
 
 
@@ -44,32 +44,60 @@ class Client:
         return ""
 
     def request(self, method: str, path: str, body: object = None) -> Any:
-        headers = {"Content-Type": "application/json"}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}"
-        connection = http.client.HTTPConnection("localhost")
+        return self._first(method, path, body, time.monotonic() + REQUEST_TIMEOUT_S)
+
+    def _first(self, method: str, path: str, body: object, deadline: float | None) -> Any:
+        with closing(self.follow(method, path, body, deadline)) as values:
+            return next(values, None)
+
+    def follow(
+        self, method: str, path: str, body: object = None, deadline: float | None = None
+    ) -> Generator[Any]:
+        """Each value of the answer. The connection lasts until this is closed."""
+        with self._explained(), Exchange(self.data.socket, deadline) as exchange:
+            status = exchange.ask(method, path, body, self.token)
+            for value in exchange.values():
+                if error := isinstance(value, dict) and value.get("error"):
+                    kind = NoServer if error["code"] == "server_stopping" else ConductorError
+                    raise kind(error["code"], error["message"])
+                yield value
+            if status >= 400:
+                raise ValueError(f"its status was {status}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            connection.sock = connect_unix(self.data.socket, REQUEST_TIMEOUT_S)
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
-            response = connection.getresponse()
-            answer = json.loads(response.read() or b"null")
+            yield
         except (FileNotFoundError, NotADirectoryError, ConnectionError):
             raise NoServer("no_server", f"No server is running for {self.data.root}.") from None
-        except (OSError, http.client.HTTPException) as error:
+        except (OSError, ValueError) as error:
             message = f"The server of {self.data.root} did not answer: {error}."
-            raise Unavailable("no_answer", message) from None
-        finally:
-            connection.close()
-        if response.status >= 400:
-            raise ConductorError(answer["error"]["code"], answer["error"]["message"])
-        return answer
+            if isinstance(error, PermissionError) and "CODEX_THREAD_ID" in os.environ:
+                message += " Codex's sandbox allows no sockets: use Conductor's MCP tools, or"
+                message += " run Codex with --sandbox danger-full-access."
+            raise NoAnswer("no_answer", message) from None
 
-    def describe(self) -> dict[str, Any] | None:
+    def reliably(self, action: Callable[[], T]) -> T:
+        """Do what is safe to ask for twice, with a server that is started, or restarts, for it."""
+        while True:
+            self.ensure_server()
+            with suppress(NoServer):
+                return action()
+            lock.is_free(self.data, RESTART_WAIT_S)
+            deadline = time.monotonic() + RESTART_WAIT_S
+            while time.monotonic() < deadline and lock.is_free(self.data):
+                time.sleep(5 * lock.POLL_S)
+
+    def ask(self, method: str, path: str, body: object = None) -> Any:
+        """A request that is safe to repeat, however long it takes."""
+        return self.reliably(lambda: self._first(method, path, body, None))
+
+    def describe(self, route: str = "/api/server") -> dict[str, Any] | None:
         """The server, if there is one. One that is starting or stopping is waited for."""
         deadline = time.monotonic() + START_TIMEOUT_S
         while True:
             try:
-                return dict(self.request("GET", "/api/server"))
+                return dict(self.request("GET", route))
             except NoServer:
                 if lock.is_free(self.data):
                     return None
@@ -84,15 +112,30 @@ class Client:
         return dict(answer)
 
     def ensure_server(self) -> None:
-        server = self.describe()
-        if server and server["onDemand"] and _numbers(server["version"]) < _numbers(__version__):
-            self.shut_down()
-            server = None
-        if not server:
-            self._start_server()
+        if not self._is_served():
+            with lock.starting(self.data):  # the others wait, rather than each load a server
+                if not self._is_served():
+                    self._start_server()
+
+    def _is_served(self) -> bool:
+        """An older server that a command started is stopped, but never from inside a session."""
+        server = self.describe("/api/health" if self.token else "/api/server")
+        if (
+            server
+            and server.get("onDemand")
+            and _numbers(server["version"]) < _numbers(__version__)
+        ):
+            with suppress(NoServer):
+                self.shut_down()
+            return False
+        return bool(server)
 
     def _start_server(self) -> None:
         """It closes these pipes once it listens or fails, so its errors are the caller's."""
+        import subprocess
+
+        from conductor.agents.identity import without_identity
+
         env = without_identity(os.environ) | {STANDALONE_MARK: "1"}
         if config := env.get("CONDUCTOR_CONFIG"):
             env["CONDUCTOR_CONFIG"] = str(absolute(config))
@@ -108,7 +151,7 @@ class Client:
             start_new_session=True,
             check=False,
         )
-        if not self.describe():  # if it lost a race with another command, that one's will do
+        if not self.describe("/api/health"):  # if it lost a race with `serve`, that will do
             cause = attempt.stderr.replace("conductor: ", "").strip()
             raise Unavailable("no_server", cause or f"The server stopped. See {self.data.log}.")
 

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from conductor.paths import DataDir, open_private
 
@@ -32,3 +34,14 @@ def is_free(data: DataDir, within_s: float = 0) -> bool:
     if fd is not None:
         os.close(fd)
     return fd is not None
+
+
+@contextmanager
+def starting(data: DataDir) -> Iterator[None]:
+    """One command at a time starts a server. If the directory is unusable, that will say so."""
+    with ExitStack() as held:
+        with suppress(OSError):
+            data.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file = held.enter_context(open(data.start_lock, "a", opener=open_private))
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield

@@ -60,7 +60,7 @@ def run(options: Namespace) -> int:
         log.info(
             "Conductor %s is at %s, with its data in %s", __version__, addresses.own, data.root
         )
-        if adopted := len(started.running.sessions.running):
+        if adopted := len(started.running.sessions.at_work):
             log.info("Running sessions adopted: %d", adopted)
         if not addresses.loopback_only:
             log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)

@@ -9,7 +9,7 @@ from conductor.terminal.wire import SOCKET_FILE
 def run(options: Namespace) -> int:
     client = Client(options.data_dir)
     if not client.describe():
-        if not (options.sessions and any(client.data.sessions.glob(f"*/{SOCKET_FILE}"))):
+        if not (options.sessions and any(client.data.sessions.rglob(SOCKET_FILE))):
             print(f"No server is running for {client.data.root}.")
             return 0
         client.ensure_server()  # the sessions have outlived theirs

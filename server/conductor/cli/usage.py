@@ -1,9 +1,23 @@
 """The subcommands and their flags."""
 
 import argparse
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 from conductor import __version__
+from conductor.agents import engines
+from conductor.agents.engines.options import FIXED, OPTIONS, flag
 from conductor.reports import EVENTS, STATES
+
+
+def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    description = f"{summary[0].upper()}{summary[1:]}."
+    sub: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=description)
+    sub.add_argument(
+        "--data-dir", metavar="DIR", help="default: $CONDUCTOR_DATA_DIR, or ~/.conductor"
+    )
+    return sub
 
 
 def parser() -> argparse.ArgumentParser:
@@ -13,14 +27,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"conductor {__version__}")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
-        sub.add_argument(
-            "--data-dir", metavar="DIR", help="default: $CONDUCTOR_DATA_DIR, or ~/.conductor"
-        )
-        return sub
+    command = partial(_command, commands)
 
     serve = command("serve", "run the server")
     serve.add_argument("--listen", metavar="HOST:PORT", help="default: 127.0.0.1:8080")
@@ -52,10 +59,81 @@ def parser() -> argparse.ArgumentParser:
     hooks.add_argument("adapter", nargs="?", help="an agent's adapter, or all")
     hooks.add_argument("--home", metavar="DIR", help="another home directory of yours")
 
+    _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))
     commands.add_parser("skill", help="print the skill that teaches an agent to report")
-    commands.add_parser("mcp", help="serve the same reports as MCP tools, on standard input")
+    commands.add_parser("mcp", help="serve reports, conclave and sessions as MCP tools")
     return top
+
+
+def _describe_session(session: argparse.ArgumentParser) -> None:
+    verbs = session.add_subparsers(dest="verb", metavar="VERB", required=True)
+
+    def verb(name: str, summary: str, *, of_one: bool = True) -> argparse.ArgumentParser:
+        sub = _command(verbs, name, summary)
+        sub.add_argument("--json", action="store_true", help="print the answer as JSON")
+        if of_one:
+            sub.add_argument("name", help="a session's name or id")
+        return sub
+
+    start = verb("start", "make a named session", of_one=False)
+    start.add_argument("name", nargs="?")
+    start.add_argument("-d", "--cwd", metavar="DIR", default=".", help="default: this directory")
+    start.add_argument("-e", "--engine", choices=engines.NAMES, default=engines.NAMES[0])
+    _add_options(start, OPTIONS)
+
+    send = verb("send", "give it a message, and print its answer")
+    send.add_argument("message", help="or - to read it from standard input")
+    send.add_argument("--plan", action="store_true", help="plan, and change nothing, this turn")
+    send.add_argument("-s", "--stream", action="store_true", help="print as the agent writes")
+    send.add_argument("-t", "--timeout", metavar="MS", type=float, default=300_000)
+    _add_options(send, ["model", "effort"])
+
+    switch = verb("switch", "change its model, tools or caps for later turns")
+    _add_options(switch, [name for name in OPTIONS if name not in FIXED])
+    verb("cancel", "stop its running and queued turns")
+    verb("stop", "end it").add_argument("--children", action="store_true", help="and its children")
+    verb("list", "list the headless sessions", of_one=False)
+    verb("status", "show its options, figures and latest result")
+    grep = verb("grep", "search its transcript")
+    grep.add_argument("pattern", help="an RE2 pattern; case is ignored")
+    grep.add_argument("-n", "--limit", metavar="N", type=int, default=50)
+    compact = verb("compact", "have it shorten its conversation")
+    compact.add_argument("--summary", metavar="TEXT", default="", help="what to keep")
+    verb("take-over", "go on with its conversation in the agent's own terminal")
+    verb("hand-back", "end that terminal, and let its turns run again")
+
+    verb("team-list", "list the sessions that it can message")
+    team_send = verb("team-send", "send a message from it to another session")
+    team_send.add_argument("teammate", help="a name or id, or * for every other session")
+    team_send.add_argument("message", help="or - to read it from standard input")
+    team_send.add_argument("--summary", metavar="TEXT", default="")
+    inbox = verb("inbox", "show its unread messages")
+    inbox.add_argument("--all", action="store_true", help="those that were read too")
+    inbox.add_argument(
+        "--mark-read", action="store_true", help="so that its agent is not sent them"
+    )
+
+
+def _add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """Under their names in the API, and only if they are given."""
+    for name in names:
+        option = OPTIONS[name]
+        how: dict[str, Any] = {"metavar": option.metavar}
+        how["type"] = {"count": _number(int), "amount": _number(float)}.get(option.kind, str)
+        if name == "worktree":
+            how |= {"nargs": "?", "const": True}
+        elif option.kind == "switch":
+            how = {"action": "store_true"}
+        flags = filter(None, (option.short, flag(name)))
+        parser.add_argument(*flags, dest=name, default=argparse.SUPPRESS, help=option.help, **how)
+
+
+def _number(kind: type) -> Callable[[str], object]:
+    def number(text: str) -> object:
+        return kind(text) if text else None  # "" takes the option away
+
+    return number
 
 
 def _describe_notify(notify: argparse.ArgumentParser) -> None:

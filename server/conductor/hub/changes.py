@@ -1,4 +1,4 @@
-"""Tells open pages that something they show may have changed."""
+"""Tells whoever watches, such as an open page, that something may have changed."""
 
 import asyncio
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ class Changes:
             watcher.set()
 
     @contextmanager
-    def watch(self) -> Iterator[asyncio.Event]:
-        watcher = asyncio.Event()
+    def watch(self, watcher: asyncio.Event | None = None) -> Iterator[asyncio.Event]:
+        watcher = watcher or asyncio.Event()
         self._watchers.add(watcher)
         try:
             yield watcher

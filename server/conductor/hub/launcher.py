@@ -17,6 +17,7 @@ from conductor.hub.sessions import Sessions
 from conductor.protocol import plain
 from conductor.session.session import Session, owner_name
 from conductor.session.state import Activity, Conversation, Knowledge, Profile, State, now
+from conductor.session.terminal import TerminalSession
 from conductor.session.typist.prompts import Prompt, cleaned
 
 MAX_STARTING = 4  # keepers that load their emulator at the same time
@@ -96,7 +97,9 @@ class Launcher:
             conversation=knowledge.conversation.id if ended.resumable else "",
             inherited=list(knowledge.prompts),
         )
-        session = await self.launch(order)
+        maker = self._sessions.makers.get(was.kind)
+        session = await (maker.resume(ended) if maker else self.launch(order))
+        await self._sessions.hand_on(session)
         knowledge.superseded = True
         knowledge.prompts.clear()
         ended.note()
@@ -113,7 +116,7 @@ class Launcher:
                 failed.append(Failure(ended, error))
         return resumed, failed
 
-    async def _start(self, stored: Stored, prepared: Prepared) -> Session:
+    async def _start(self, stored: Stored, prepared: Prepared) -> TerminalSession:
         """The row comes first: whenever the server dies, no keeper runs without one."""
         folder = self._sessions.folder(stored.profile.id)
         async with self._turn:
@@ -124,7 +127,9 @@ class Launcher:
                 await asyncio.to_thread(folder.remove)
                 await self._records.remove(stored.profile.id)
                 raise
-        return self._sessions.add(stored)
+        session = self._sessions.terminal(stored)
+        self._sessions.add(session, stored.token_hash)
+        return session
 
     def _profile(self, session_id: str, agent: Agent, order: Order, prepared: Prepared) -> Profile:
         return Profile(
@@ -141,7 +146,8 @@ class Launcher:
         )
 
     def _live(self) -> list[Session | Stored]:
-        return [*self._sessions.running, *self._starting.values()]
+        terminals = (session for session in self._sessions.running if session.has_terminal)
+        return [*terminals, *self._starting.values()]
 
     def _check_room(self, order: Order) -> None:
         live, limit = self._live(), self.settings.max_sessions

@@ -1,13 +1,14 @@
 """Working out exactly what a launch runs, where, and in which environment. These calls block."""
 
 import os
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from conductor.agents.agent import Agent
 from conductor.agents.command_line import compose
-from conductor.agents.environment import environment, find_program
+from conductor.agents.environment import TERMINAL, environment, find_program
 from conductor.agents.probes import Finding
 from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
@@ -35,6 +36,7 @@ class Order:
     resumed_from: str | None = None
     conversation: str = ""  # the agent's own, to go on with
     inherited: list[Prompt] = field(default_factory=list)  # what an earlier session left untyped
+    env: dict[str, str] | None = None  # in place of the server's own
 
 
 class Prepared(NamedTuple):
@@ -56,8 +58,9 @@ class Preparer:
         self, agent: Agent, order: Order, finding: Finding, folder: KeeperFolder, token: str
     ) -> Prepared:
         cwd = self.roots.directory(order.cwd or agent.cwd, anywhere=order.anywhere)
-        env = environment(agent, self.settings.env_passthrough, os.environ)
-        env |= self._identity(agent, cwd, folder, token)
+        env = self.environment(agent) if order.env is None else order.env | TERMINAL
+        env |= self.identity(agent, cwd, folder.path.name, token, env.get("PATH", ""))
+        env["CONDUCTOR_NOTIFY_SOCKET"] = str(folder.socket_path)
         program = find_program(agent, env, cwd)
         if finding.verdict == "impostor":
             raise Invalid("agent_not_found", f"{agent.title} is not installed. {finding.words}.")
@@ -85,18 +88,25 @@ class Preparer:
         launch = Launch([program, *arguments], str(cwd), wiring.env, *order.size, scrollback)
         return Prepared(launch, wiring.files, conversation, wiring.yolo, notes + wiring.notes)
 
-    def _identity(
-        self, agent: Agent, cwd: Path, folder: KeeperFolder, token: str
+    def environment(self, agent: Agent) -> dict[str, str]:
+        return environment(agent, self.settings.env_passthrough, os.environ)
+
+    def identity(
+        self, agent: Agent, cwd: Path, session_id: str, token: str, search_path: str
     ) -> dict[str, str]:
-        session_id, hooks = folder.path.name, self.integrations.hooks
+        """What tells an agent's commands which session they are in, and where ours are."""
+        hooks = self.integrations.hooks
+        if not shutil.which("conclave", path=search_path):
+            search_path = os.pathsep.join(filter(None, (search_path, str(hooks.commands))))
         return {
             "PWD": str(cwd),
+            "PATH": search_path,
+            "CONCLAVE_BIN": str(hooks.commands / "conclave"),
             "CONDUCTOR_SESSION_ID": session_id,
             "CONDUCTOR_AGENT": agent.id,
             "CONDUCTOR_BIN": hooks.binary,
             "CONDUCTOR_SKILL": str(hooks.skill),
             "CONDUCTOR_DATA_DIR": str(self.settings.data_dir),
-            "CONDUCTOR_NOTIFY_SOCKET": str(folder.socket_path),
             "CONDUCTOR_NOTIFY_URL": f"{self.base_url}/api/sessions/{session_id}/attention",
             "CONDUCTOR_NOTIFY_TOKEN": token,
         }

@@ -26,9 +26,17 @@ class Records:
         rows = await self._database.run(lambda db: db.exec(select(SessionRow)).all())
         return [Stored.of(row) for row in rows]
 
-    async def add(self, stored: Stored) -> None:
+    async def add(self, stored: Stored, also: Callable[[Transaction], None] | None = None) -> None:
+        """`also` stores what belongs to the session, in the same transaction."""
         row = stored.row()
-        await self._database.run(lambda db: db.add(row))
+
+        def store(db: Transaction) -> None:
+            db.add(row)
+            if also:
+                db.flush()
+                also(db)
+
+        await self._database.run(store)
 
     async def remove(self, session_id: str) -> None:
         statement = delete(SessionRow).where(col(SessionRow.id) == session_id)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from sqlmodel import JSON, Field, SQLModel, String
 
 from conductor.protocol import Size
-from conductor.session.state import Knowledge, Profile, State, Status
+from conductor.session.state import Kind, Knowledge, Profile, State, Status
 
 _KNOWLEDGE = TypeAdapter(Knowledge)
 
@@ -35,6 +35,8 @@ class SessionRow(SQLModel, table=True):
     ended_at: datetime | None
     knowledge: dict[str, Any] = Field(sa_type=JSON)
     journal_read: int
+    kind: Kind = Field(sa_type=String)
+    parent_id: str | None
 
 
 class Stored(NamedTuple):

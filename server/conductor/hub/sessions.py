@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
+from typing import Protocol
 
 from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog
@@ -13,7 +14,8 @@ from conductor.hub.records import Records
 from conductor.hub.rows import Stored
 from conductor.paths import DataDir
 from conductor.session.session import Session
-from conductor.session.state import Activity, now
+from conductor.session.state import Activity, Kind, now
+from conductor.session.terminal import TerminalSession
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
 
@@ -21,6 +23,13 @@ ADOPT_WAIT_S = 2
 PRUNE_EVERY_S = 60
 
 log = logging.getLogger(__name__)
+
+
+class Maker(Protocol):
+    """Looks after the sessions of one kind, other than those in a terminal."""
+
+    def restore(self, stored: Stored) -> Session: ...
+    async def resume(self, ended: Session) -> Session: ...
 
 
 class Sessions:
@@ -36,6 +45,8 @@ class Sessions:
         self._by_token: dict[str, Session] = {}
         self._pruning: asyncio.Task[None] | None = None
         self.on_removal: list[Callable[[str], None]] = []
+        self.on_resume: list[Callable[[str, Session], Awaitable[None]]] = []
+        self.makers: dict[Kind, Maker] = {}
 
     def __iter__(self) -> Iterator[Session]:
         """Oldest first."""
@@ -44,6 +55,10 @@ class Sessions:
     @property
     def running(self) -> list[Session]:
         return [session for session in self if session.state.running]
+
+    @property
+    def at_work(self) -> list[Session]:
+        return [session for session in self.running if not session.dormant]
 
     @property
     def interrupted(self) -> list[Session]:
@@ -73,6 +88,21 @@ class Sessions:
         session = self._by_token.get(token_hash)
         return session.id if session and session.state.running else None
 
+    def children(self, session_id: str) -> list[Session]:
+        return [session for session in self if session.state.parent_id == session_id]
+
+    def children_ids(self, session_id: str) -> frozenset[str]:
+        return frozenset(child.id for child in self.children(session_id))
+
+    def descendants(self, session_id: str) -> list[Session]:
+        """Each comes before its own children."""
+        return [
+            s for child in self.children(session_id) for s in (child, *self.descendants(child.id))
+        ]
+
+    def parent(self, session: Session) -> Session | None:
+        return self.find(session.state.parent_id or "")
+
     def note(self, session_id: str, activity: Activity) -> None:
         if session := self.find(session_id):
             session.note(activity)
@@ -80,19 +110,36 @@ class Sessions:
     def folder(self, session_id: str) -> KeeperFolder:
         return KeeperFolder(self._folders / session_id)
 
-    def add(self, stored: Stored) -> Session:
-        profile, state, token_hash = stored
+    def terminal(self, stored: Stored) -> TerminalSession:
+        profile, state, _ = stored
         limit = self._settings.max_viewers_per_session
         agent = self._catalog.find(profile.agent_id) or Agent(id=profile.agent_id, command=["gone"])
-        session = Session(agent, profile, state, self.folder(profile.id), self._records, limit)
+        return TerminalSession(agent, profile, state, self.folder(profile.id), self._records, limit)
+
+    def add(self, session: Session, token_hash: str) -> None:
         self._sessions[session.id] = self._by_token[token_hash] = session
         session.follow()
         self._changes.announce()
-        return session
+
+    async def hand_on(self, heir: Session) -> None:
+        """Give a session the children and the inbox of the one that it resumes."""
+        if not (ended_id := heir.profile.resumed_from):
+            return
+        for child in self.children(ended_id):
+            child.state.parent_id = heir.id
+            child.note()
+            await child.stored()
+        for inherit in self.on_resume:
+            await inherit(ended_id, heir)
 
     async def adopt(self) -> None:
         """Take over what an earlier server left. A slow keeper delays no other."""
-        sessions = [self.add(stored) for stored in await self._records.load()]
+        for stored in await self._records.load():
+            maker = self.makers.get(stored.profile.kind)
+            self.add(maker.restore(stored) if maker else self.terminal(stored), stored.token_hash)
+        sessions = list(self)
+        for session in sessions:  # a server may have died halfway through this
+            await self.hand_on(session)
         with suppress(TimeoutError):
             async with asyncio.timeout(ADOPT_WAIT_S):
                 await asyncio.gather(*(session.reached() for session in sessions))
@@ -104,9 +151,15 @@ class Sessions:
         reason = Unavailable("server_stopping", "The server is stopping. The session runs on.")
         await asyncio.gather(*(session.release(reason) for session in self))
 
-    async def stop(self, session: Session) -> None:
+    async def stop(self, session: Session, *, children: bool = False) -> None:
+        """From the top down, so that none that is stopped has had time to start another."""
         await session.stop()
         await session.stored()
+        if children:
+            stopping = (self.stop(child, children=True) for child in self.children(session.id))
+            await asyncio.gather(*stopping)
+        if session.ephemeral:
+            await self.remove(session)
 
     async def remove(self, session: Session) -> None:
         if session.state.running:

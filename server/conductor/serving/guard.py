@@ -13,6 +13,7 @@ from conductor.serving.problems import json_problem
 from conductor.settings import Settings
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
+MAX_LOCAL_BODY_BYTES = 32 * 1024 * 1024  # the longest message, with every character escaped
 
 HEADERS = {
     # xterm.js writes its own <style> elements, hence the one exception.
@@ -64,7 +65,8 @@ class Guard:
             if needs_origin(scope) and "origin" in headers:
                 self._check_origin(headers["origin"].lower(), headers.get("host", "").lower())
             if scope["type"] == "http":
-                receive = await _with_body_read(receive)
+                limit = MAX_LOCAL_BODY_BYTES if is_local(scope) else MAX_BODY_BYTES
+                receive = await _with_body_read(receive, limit)
         except ConductorError as refusal:
             await json_problem(refusal)(scope, receive, send)
         else:
@@ -113,15 +115,13 @@ def _with_headers(send: Send) -> Send:
     return send_with_headers
 
 
-async def _with_body_read(receive: Receive) -> Receive:
+async def _with_body_read(receive: Receive, limit: int) -> Receive:
     """Read the body now, since Content-Length may be missing, and hand it on in one piece."""
     body = bytearray()
     while (message := await receive())["type"] == "http.request":
         body += message.get("body", b"")
-        if len(body) > MAX_BODY_BYTES:
-            raise TooLarge(
-                "body_too_large", f"A request body is at most {MAX_BODY_BYTES} bytes. Send less."
-            )
+        if len(body) > limit:
+            raise TooLarge("body_too_large", f"A request body is at most {limit} bytes. Send less.")
         if not message.get("more_body"):
             message = {"type": "http.request", "body": bytes(body)}
             break

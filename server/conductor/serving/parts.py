@@ -20,7 +20,8 @@ from conductor.hub.sessions import Sessions
 from conductor.hub.webhooks import Webhooks
 from conductor.serving.addresses import Addresses
 from conductor.serving.guard import is_local, needs_origin
-from conductor.session.session import Session
+from conductor.session.session import Session, owner_name
+from conductor.turns.headless import Headless
 from conductor.workspace.roots import Roots
 
 KEY_HEADER = "X-Conductor-Key"
@@ -48,6 +49,7 @@ TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
 TheEvents = Annotated[Events, part(Events)]
 TheGate = Annotated[Gate, part(Gate)]
+TheHeadless = Annotated[Headless, part(Headless)]
 TheInstance = Annotated[Instance, part(Instance)]
 TheIntegrations = Annotated[Integrations, part(Integrations)]
 TheLauncher = Annotated[Launcher, part(Launcher)]
@@ -95,6 +97,24 @@ async def _owner(caller: AnyCaller) -> Caller:
 
 Owner = Annotated[Caller, Depends(_owner)]
 owner_only = Depends(_owner)
+
+
+async def _director(caller: AnyCaller) -> Caller:
+    if caller.kind != "agent":
+        caller.require_owner()
+    return caller
+
+
+Director = Annotated[Caller, Depends(_director)]  # the owner, or an agent for its own children
+
+
+async def _voice(caller: AnyCaller, sessions: TheSessions) -> str:
+    if caller.link:
+        return caller.grant.label or "A guest"
+    return sessions.get(caller.session_id).profile.name if caller.session_id else owner_name()
+
+
+TheVoice = Annotated[str, Depends(_voice)]  # the caller's name, for the activity
 
 
 async def _visible_session(session_id: str, caller: AnyCaller, sessions: TheSessions) -> Session:

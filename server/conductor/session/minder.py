@@ -67,8 +67,8 @@ class Minder:
             agent, self._tracker, self._watcher, self._draft, profile.created_at.timestamp()
         )
         self.prompts = Prompts(
-            *(knowledge.prompts, agent, self._tracker, self._watcher, self._readiness),
-            *(self._draft, self._hands, self._store, self._log_input),
+            *(knowledge.prompts, knowledge.delivered, agent, self._tracker, self._watcher),
+            *(self._readiness, self._draft, self._hands, self._store, self._log_input),
         )
         self._noted: object = None
         self._signal_at: datetime | None = None
@@ -168,6 +168,13 @@ class Minder:
         await self._stored()
 
     # For others
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether a prompt that no person asked for would be typed at once."""
+        if self.prompts.waiting or self._state.attention.state == "working":
+            return False
+        return not self._readiness.obstacle(hurried=False, automatic=True, replies=False)
 
     async def report(self, report: Report) -> None:
         """Through the keeper's journal, like any other, so that all keep their order."""

@@ -1,27 +1,29 @@
 """What a viewer is told of the agent's state, and what it may ask to have typed."""
 
+from collections.abc import Awaitable
+from typing import NamedTuple
+
 from conductor import protocol
-from conductor.errors import ConductorError, Invalid
+from conductor.errors import ConductorError
 from conductor.protocol import Message
-from conductor.session.minder import Minder
-from conductor.session.state import State
-from conductor.session.typist.images import Upload
-from conductor.terminal.folder import KeeperFolder
+from conductor.session.attention.tracker import Attention
 
 REQUESTS = ("answer", "submit", "prompt", "image")
 PREVIEW_CHARS = 200
 
 
-def attention_frame(state: State) -> bytes:
-    attention = state.attention
+class Waiting(NamedTuple):
+    """A prompt that the agent has not been given yet."""
+
+    id: str
+    text: str
+    obstacle: str
+
+
+def attention_frame(attention: Attention, prompts: list[Waiting]) -> bytes:
     waiting = [
-        {
-            "id": prompt.id,
-            "text": protocol.plain(prompt.text, PREVIEW_CHARS),
-            "obstacle": prompt.obstacle,
-        }
-        for prompt in state.knowledge.prompts
-        if prompt.stage == "waiting"
+        prompt._asdict() | {"text": protocol.plain(prompt.text[:4096], PREVIEW_CHARS)}
+        for prompt in prompts
     ]
     return protocol.control(
         "attention",
@@ -36,26 +38,10 @@ def attention_frame(state: State) -> bytes:
     )
 
 
-async def serve(
-    minder: Minder, folder: KeeperFolder, request: Message, upload: Upload, by: str
-) -> bytes:
-    """Do one of the REQUESTS. Returns the frame that says how it went."""
-    outcome = "done"
+async def result_frame(request: Message, work: Awaitable[str | None]) -> bytes:
+    """Says how one of the REQUESTS went."""
     try:
-        match request["t"], request.get("action"):
-            case "answer", _:
-                choice = protocol.whole_number({"choice": None} | request, "choice")
-                await minder.answer(protocol.text(request, "questionId"), choice, by)
-            case "submit", _:
-                outcome = await minder.submit(protocol.text(request, "text"), by)
-            case "image", _:
-                await minder.attach_image(upload, folder.path / "images")
-            case _, "send":
-                await minder.prompts.hurry(protocol.text(request, "prompt"))
-            case _, "discard":
-                await minder.prompts.discard(protocol.text(request, "prompt"), by)
-            case _:
-                raise Invalid("bad_frame", '"action" must be "send" or "discard".')
+        outcome = await work or "done"
     except ConductorError as error:
         failure = {"code": error.code, "message": error.message}
         return protocol.control("result", id=request.get("id"), error=failure)

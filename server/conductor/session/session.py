@@ -1,28 +1,27 @@
-"""A session: one program in a keeper, and everyone connected to it."""
+"""A session of any kind: one agent, what is stored of it, and everyone connected to it."""
 
-import asyncio
 import getpass
-from contextlib import suppress
-from datetime import UTC, datetime
+from abc import ABC, abstractmethod
+from typing import Literal
 
 from conductor import protocol
 from conductor.agents.agent import Agent
 from conductor.errors import ConductorError
-from conductor.protocol import Hello, Message, Size
+from conductor.protocol import Hello
+from conductor.reports import Report
 from conductor.session.audience import Audience
 from conductor.session.connection import Connection
-from conductor.session.ending import ending_activity
-from conductor.session.feed import Feed
 from conductor.session.grant import Grant
-from conductor.session.minder import Minder
-from conductor.session.replies import attention_frame
+from conductor.session.replies import Waiting, attention_frame
 from conductor.session.scribe import Scribe
-from conductor.session.sizing import Sizing
-from conductor.session.state import Activity, Profile, Recorder, State, now
+from conductor.session.state import Activity, Profile, Recorder, State
+from conductor.session.typist.prompts import Verdict
 from conductor.session.viewer import Channel, Viewer
-from conductor.terminal.client import ANSWER_TIMEOUT_S, KeeperClient, KeeperGone, not_answering
 from conductor.terminal.folder import KeeperFolder
-from conductor.terminal.wire import Snapshot
+
+Doing = Literal["busy", "idle", "needs-input", "taken-over", "stopped"]
+
+_DOING: dict[str, Doing] = {"working": "busy", "needs_input": "needs-input"}
 
 
 def owner_name() -> str:
@@ -32,7 +31,7 @@ def owner_name() -> str:
         return "Owner"
 
 
-class Session:
+class Session(ABC):
     def __init__(
         self,
         agent: Agent,
@@ -48,18 +47,8 @@ class Session:
         self.state = state
         self.folder = folder
         self.audience = Audience(max_viewers)
-        self.start_error: str | None = None
-        self._keeper = KeeperClient(folder, self, state.journal_read)
-        self._scribe = Scribe(profile, state, recorder, self._keeper.forget)
-        self.minder = Minder(agent, profile, state, self._keeper, self.note, self.stored)
-        self._feed = Feed(self.audience, state, self._keeper, folder)
-        self._sizing = Sizing(self.audience, self._resize)
-        self._reached = asyncio.Event()  # the keeper has answered, or is known to be gone
-        self._ended = asyncio.Event()
-        self._following: asyncio.Task[None] | None = None
-        self._minding: asyncio.Task[None] | None = None
+        self._scribe = Scribe(profile, state, recorder, self._on_stored)
         self._attention_frame = b""
-        self._wanted_size = state.size
         self._released = False
 
     # Life
@@ -69,53 +58,99 @@ class Session:
         conversation, recipe = self.state.knowledge.conversation, self.agent.session
         return bool(recipe) and conversation.has_turns and recipe.accepts(conversation.id)
 
+    @property
+    def yolo(self) -> bool:
+        return self.profile.yolo
+
+    @property
+    def doing(self) -> Doing:
+        """In a word, for its teammates."""
+        if not self.state.running:
+            return "stopped"
+        return _DOING.get(self.state.attention.state, "idle")
+
+    @property
+    def viewers(self) -> int:
+        return len(self.audience)
+
+    @property
+    def has_terminal(self) -> bool:
+        return True
+
+    @property
+    def dormant(self) -> bool:
+        """It counts as running, but has no process and nothing to do."""
+        return False
+
+    @property
+    def ephemeral(self) -> bool:
+        """Nothing of it is to be kept once it has been stopped."""
+        return False
+
+    @abstractmethod
     def follow(self) -> None:
-        """Attach to the keeper, whether it is new or was left by an earlier server."""
-        if self.state.running:
-            self._following = asyncio.create_task(self._follow())
-        else:
-            self._reached.set()
-            self._ended.set()
+        """Take up its work, whether that is new or was left by an earlier server."""
 
-    async def _follow(self) -> None:
-        await self._keeper.follow()
-        if self.state.running:
-            self.state.status, self.state.ended_at = "lost", now()
-            self._on_end()
-
+    @abstractmethod
     async def reached(self) -> None:
-        await _within_limit(self._reached)
+        """Wait until the state reflects what happened while no server ran."""
 
-    async def stop(self) -> None:
-        await self.reached()
-        self._keeper.stop()
-        await _within_limit(self._ended)
+    @abstractmethod
+    async def stop(self) -> None: ...
 
     async def release(self, reason: ConductorError) -> None:
-        """Let go of the keeper, which runs on, and of the viewers."""
+        """Let go of its program, which runs on, and of the viewers."""
         self._released = True
-        for task in filter(None, (self._following, self._minding)):
-            task.cancel()
         for viewer in self.audience:
             viewer.evict(reason)
         await self.stored()
 
-    async def screen_text(self) -> str:
-        await self.reached()
-        if self.state.running:
-            with suppress(KeeperGone):
-                return await self._keeper.text()
-        return (await asyncio.to_thread(self.folder.ending)).text
+    # The agent
+
+    @abstractmethod
+    async def screen_text(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def waiting(self) -> list[Waiting]: ...
+
+    @abstractmethod
+    async def submit(self, text: str, by: str) -> Verdict:
+        """A prompt that a person has aimed at this session."""
+
+    @abstractmethod
+    async def answer(self, question_id: str, index: int, by: str) -> None: ...
+
+    @abstractmethod
+    async def report(self, report: Report) -> None: ...
+
+    @property
+    @abstractmethod
+    def at_rest(self) -> bool:
+        """Whether an offer is likely to be taken."""
+
+    @abstractmethod
+    async def offer(self, key: str, text: str, by: str) -> bool:
+        """Give the agent a message now or not at all, and with the same key only once.
+
+        Returns whether it has been given, by this call or an earlier one.
+        """
 
     # Storing
 
     def note(self, *activity: Activity) -> None:
         """Have the state shown and stored as it now is, along with these entries."""
-        self._show_attention()
+        if (frame := self._attention()) != self._attention_frame:
+            self._attention_frame = frame
+            for viewer in self.audience:
+                viewer.tell("attention", frame)
         self._scribe.note(list(activity))
 
     async def stored(self) -> None:
         await self._scribe.stored()
+
+    def _on_stored(self, journal_read: int) -> None:  # noqa: B027
+        """The state is safe, as far as this entry of its keeper's journal."""
 
     # Viewers
 
@@ -126,24 +161,18 @@ class Session:
         with grant.held(viewer.evict):
             is_new = self.audience.add(viewer)
             try:
-                self._sizing.offer(viewer)
-                with suppress(KeeperGone):  # a round trip, so the size below is the new one too
-                    viewer.typed = await self._keeper.typed(viewer.id)
+                connection = await self._admit(channel, viewer)
                 await channel.send(self._welcome(viewer))
                 self._greet(viewer, is_new=is_new)
-                await Connection(
-                    channel,
-                    viewer,
-                    self.state,
-                    self._keeper,
-                    self._feed,
-                    self._sizing,
-                    self.audience,
-                    self.minder,
-                    self.folder,
-                ).run()
+                await connection.run()
             finally:
                 self._part_with(viewer)
+
+    @abstractmethod
+    async def _admit(self, channel: Channel, viewer: Viewer) -> Connection: ...
+
+    def _on_leave(self) -> None:  # noqa: B027
+        """A viewer has gone."""
 
     def _welcome(self, viewer: Viewer) -> bytes:
         return protocol.control(
@@ -154,6 +183,7 @@ class Session:
             viewer=viewer.id,
             resume=viewer.resume,
             inputBytes=viewer.typed,
+            terminal=self.has_terminal,
         )
 
     def _greet(self, viewer: Viewer, *, is_new: bool) -> None:
@@ -161,96 +191,27 @@ class Session:
             viewer.notify("inputAck", bytes=viewer.typed)
         if not self.state.running:
             viewer.outbox.put_last(self._exit_frame())
-        viewer.tell("attention", attention_frame(self.state))
+        viewer.tell("attention", self._attention())
         self.audience.show_people()
         if is_new and not viewer.grant.owner:  # the owner comes and goes with every page
             verb = "came back" if viewer.resumed else "joined"
             self.note(Activity("join", f"{viewer.name} {verb} with a {viewer.grant.role} link"))
 
-    def _show_attention(self) -> None:
-        if (frame := attention_frame(self.state)) != self._attention_frame:
-            self._attention_frame = frame
-            for viewer in self.audience:
-                viewer.tell("attention", frame)
-
     def _part_with(self, viewer: Viewer) -> None:
         if not self.audience.remove(viewer) or self._released:
             return
-        self._sizing.review()
+        self._on_leave()
         self.audience.show_people()
         if not viewer.grant.owner:
             self.note(Activity("leave", f"{viewer.name} left"))
-        if not self.audience:
-            self._feed.last = None
 
-    def _resize(self, size: Size | None, sizer: Message | None) -> None:
-        self._wanted_size = size or self._wanted_size
-        self._keeper.resize(self._wanted_size, sizer)
+    def _attention(self) -> bytes:
+        return attention_frame(self.state.attention, self.waiting)
 
     def _exit_frame(self) -> bytes:
         return protocol.control("exit", status=self.state.status, exitCode=self.state.exit_code)
 
-    def _on_end(self) -> None:
-        self.minder.on_end()
-        if self._minding:
-            self._minding.cancel()
-        self.note(ending_activity(self.state, self.start_error))
-        self._feed.start_over(output_missed=False)
+    def _tell_the_end(self) -> None:
         for viewer in self.audience:
             viewer.outbox.put_last(self._exit_frame())
             viewer.wake.set()
-        self._reached.set()
-        self._ended.set()
-
-    # What the keeper says (terminal.client.Listener)
-
-    def on_attached(self, pid: int) -> None:
-        self.state.pid = pid
-        self._feed.start_over(output_missed=True)
-
-    def on_size(self, size: Size, sizer: Message | None) -> None:
-        self._feed.resize(size, sizer)
-        if not self._reached.is_set():  # a keeper states its size as soon as it is attached
-            self._wanted_size = size
-            self._sizing.restore(sizer)
-            self._reached.set()
-            self._minding = asyncio.create_task(self.minder.run())
-        self.note()
-
-    def on_output(self, data: bytes) -> None:
-        self._feed.output(data)
-        self.minder.on_output()
-
-    def on_gap(self) -> None:
-        self._feed.start_over(output_missed=True)
-        self.minder.on_output()
-
-    def on_snapshot(self, snapshot: Snapshot, *, last: bool) -> None:
-        if not last:
-            self._feed.deliver(snapshot)
-        elif self.audience:
-            self._feed.last = snapshot
-
-    def on_taken(self, typist: str, total: int) -> None:
-        if viewer := self.audience.get(typist):
-            viewer.notify("inputAck", bytes=total)
-
-    def on_journal(self, entries: list[Message]) -> None:
-        state = self.state
-        for entry in entries:
-            state.journal_read = entry["seq"]
-            if entry["type"] != "exit":
-                self.minder.on_entry(entry)
-                continue
-            fields, state.ended_at = entry["fields"], datetime.fromtimestamp(entry["at"], UTC)
-            state.status, state.exit_code = fields["status"], fields["exitCode"]
-            self.start_error = fields.get("error")
-            self._on_end()
-
-
-async def _within_limit(event: asyncio.Event) -> None:
-    try:
-        async with asyncio.timeout(ANSWER_TIMEOUT_S):
-            await event.wait()
-    except TimeoutError:
-        raise not_answering() from None

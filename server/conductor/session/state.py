@@ -11,6 +11,7 @@ from conductor.session.typist.draft import Draft
 from conductor.session.typist.prompts import Prompt
 
 Status = Literal["running", "exited", "stopped", "lost"]
+Kind = Literal["server", "headless"]
 
 _SHUTDOWN_EXIT_CODES = (129, 137, 143)  # SIGHUP, SIGKILL, SIGTERM
 
@@ -33,6 +34,7 @@ class Profile:
     created_at: datetime
     resumed_from: str | None = None
     yolo: bool = False  # the agent's recipe was applied
+    kind: Kind = "server"
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Knowledge:
     attention: Memory = field(default_factory=Memory)
     draft: Draft = field(default_factory=Draft)
     prompts: list[Prompt] = field(default_factory=list)
+    delivered: list[str] = field(default_factory=list)  # the latest offered prompts, once typed
     conversation: Conversation = field(default_factory=Conversation)
     usage: dict[str, float] = field(default_factory=dict)  # with the keys of reports.Usage
     superseded: bool = False  # it was resumed, whatever became of that session
@@ -66,6 +69,7 @@ class State:
     ended_at: datetime | None = None
     knowledge: Knowledge = field(default_factory=Knowledge)
     journal_read: int = 0  # the last entry of the keeper's journal that this state reflects
+    parent_id: str | None = None  # the session whose agent started this one
 
     @property
     def running(self) -> bool:

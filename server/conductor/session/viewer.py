@@ -54,6 +54,7 @@ class Viewer:
         identity = f"{grant.id}:{self.resume}".encode(errors="replace")
         self.id = hashlib.sha256(identity).hexdigest()[:16]
         self.scrollback = hello.scrollback
+        self.transcript = hello.transcript
         self.outbox = Outbox(scrollback=hello.scrollback)
         self._refreshing: asyncio.TimerHandle | None = None
         self._refreshed_at = float("-inf")

@@ -39,16 +39,19 @@ class KeeperFolder:
     def socket_path(self) -> Path:
         return self.path / wire.SOCKET_FILE
 
-    def start(self, launch: wire.Launch, files: Mapping[str, str] | None = None) -> None:
+    def start(
+        self, launch: wire.Launch | wire.PipeLaunch, files: Mapping[str, str] | None = None
+    ) -> None:
         """Start a keeper. We listen on its behalf, so it is reachable as soon as it exists.
 
         `files` are put in the folder first, for the program to read.
         """
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        keeper = [sys.executable, "-P", "-m", "conductor.terminal.keeper", str(self.path)]
+        module = "keeper" if isinstance(launch, wire.Launch) else "pipe_keeper"
+        keeper = [sys.executable, "-P", "-m", f"conductor.terminal.{module}", str(self.path)]
         log_path = self.path / wire.LOG_FILE
         try:
-            self.path.mkdir(mode=0o700)
+            self.path.mkdir(mode=0o700, exist_ok=True)
             for name, text in (files or {}).items():
                 write_private(self.path / name, text.encode())
             with (
@@ -92,6 +95,11 @@ class KeeperFolder:
             return wire.Snapshot.unpack((self.path / wire.SCREEN_FILE).read_bytes())
         except (OSError, struct.error):
             return None
+
+    def forget_ending(self) -> None:
+        """Make room for another keeper."""
+        for name in (wire.ENDING_FILE, wire.SCREEN_FILE):
+            (self.path / name).unlink(missing_ok=True)
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)

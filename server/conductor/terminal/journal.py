@@ -1,11 +1,13 @@
 """The numbered record of what a program signalled, kept until a server has stored it."""
 
+import json
 import time
 from collections import deque
 from collections.abc import Mapping
 from itertools import takewhile
 
 from conductor.protocol import Message
+from conductor.terminal.wire import VERSION
 
 MAX_ENTRIES = 2000
 
@@ -44,3 +46,7 @@ class Journal:
         """Drop what a server has stored."""
         while self._entries and self._entries[0]["seq"] <= seq:
             self._entries.popleft()
+
+    def ending(self, text: str) -> bytes:
+        """What a keeper leaves behind: all that is unread, and the last screen's text."""
+        return json.dumps({"version": VERSION, "journal": self.after(0), "text": text}).encode()

@@ -28,6 +28,7 @@ from conductor.terminal.keyboard import Keyboard
 from conductor.terminal.operations import Operations
 from conductor.terminal.program import Program
 from conductor.terminal.screen import Screen
+from conductor.terminal.tree import STOP_GRACE_S, STOP_POLL_S, catch
 
 READ_BYTES = 4096  # all that a PTY gives at once
 BATCH_READS = 32
@@ -41,8 +42,6 @@ STALL_S = 1.0  # ...but no longer than this: then the server misses output, and 
 COMPACT_BYTES = 64 * 1024  # after this much output...
 QUIET_S = 0.5  # ...and this long a pause, the scrollback is packed
 OPERATION_POLL_S = 0.025
-STOP_GRACE_S = 3.0
-STOP_POLL_S = 0.05
 FAREWELL_S = 5.0
 LAST_BATCHES = 16  # bounds the last read, since a child that lives on may never stop writing
 
@@ -73,7 +72,7 @@ class Keeper:
     def __init__(self, folder: Path, listener: socket.socket, launch: wire.Launch) -> None:
         self._folder = folder
         self._listener = listener
-        self._signals = _catch(signal.SIGCHLD, signal.SIGTERM)
+        self._signals = catch(signal.SIGCHLD, signal.SIGTERM)
         self._program = Program(launch)
         self._keyboard = Keyboard(self._program.fd)
         self._journal = Journal()
@@ -379,7 +378,8 @@ class Keeper:
         self._journal.add("exit", {"status": status, "exitCode": exit_code})
         with suppress(OSError):  # on a full disk, stay until a server has heard the ending
             write_private(self._folder / wire.SCREEN_FILE, self._snapshot(full=False).pack())
-            _write_ending(self._folder, self._journal, self._screen.text())
+            ending = self._journal.ending(self._screen.text())
+            write_private(self._folder / wire.ENDING_FILE, ending)
             self._ending_known = True
         if self._follower:
             self._tell_ending()
@@ -397,22 +397,6 @@ class Keeper:
         self._given_up = True
 
 
-def _catch(*signals: signal.Signals) -> int:
-    """Turn signals into bytes on the pipe that is returned."""
-    read_end, write_end = os.pipe()
-    os.set_blocking(write_end, False)
-    signal.set_wakeup_fd(write_end, warn_on_full_buffer=False)
-    for number in signals:
-        signal.signal(number, lambda *_: None)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, signals)
-    return read_end
-
-
-def _write_ending(folder: Path, journal: Journal, text: str) -> None:
-    ending = {"version": wire.VERSION, "journal": journal.after(0), "text": text}
-    write_private(folder / wire.ENDING_FILE, json.dumps(ending).encode())
-
-
 def main() -> None:
     folder, listener = Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
     launch = wire.Launch(**json.load(sys.stdin))
@@ -425,7 +409,7 @@ def main() -> None:
     except OSError as error:
         journal = Journal()
         journal.add("exit", {"status": "exited", "exitCode": 127, "error": str(error)})
-        _write_ending(folder, journal, "")
+        write_private(folder / wire.ENDING_FILE, journal.ending(""))
     else:
         keeper.run()
     (folder / wire.SOCKET_FILE).unlink(missing_ok=True)

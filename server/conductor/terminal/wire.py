@@ -18,6 +18,11 @@ LOG_FILE = "keeper.log"
 ENDING_FILE = "ending.json"  # the journal and the last screen as text
 SCREEN_FILE = "screen.vt"  # the last screen as a snapshot
 
+# Beside a program that runs on pipes.
+STDIN_FILE = "message"
+STDOUT_FILE = "stream"  # there from just before the program starts
+STDERR_FILE = "stderr"
+
 OUTPUT = 1
 INPUT = 2  # INPUT_HEAD, then the bytes
 CONTROL = 3  # a JSON object keyed by "t"
@@ -38,6 +43,12 @@ class Launch(NamedTuple):
     cols: int
     rows: int
     scrollback_bytes: int
+
+
+class PipeLaunch(NamedTuple):
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
 
 
 class Snapshot(NamedTuple):

@@ -27,6 +27,7 @@ class Roots:
         defaults = [home] if here == here.parent else [home, here]
         self.roots = list(dict.fromkeys(settings.allowed_roots or defaults))
         self.default = settings.default_cwd or (here if self.allows(here) else self.roots[0])
+        self.configured = bool(settings.allowed_roots)
         self._browse_anywhere = settings.paths.browse == "any"
         if not self.allows(self.default):
             raise Invalid("bad_setting", f'"defaultCwd": {self._outside(self.default).message}')
@@ -34,11 +35,15 @@ class Roots:
     def allows(self, resolved: Path) -> bool:
         return any(resolved.is_relative_to(root) for root in self.roots)
 
+    def require_inside(self, resolved: Path) -> None:
+        if not self.allows(resolved):
+            raise self._outside(resolved)
+
     def directory(self, text: str, *, anywhere: bool = False) -> Path:
         """The directory that `text` names, with links followed. Empty means the default."""
-        path = self._resolve(text)
-        if not (anywhere or self.allows(path)):
-            raise self._outside(path)
+        path = self.resolved(text)
+        if not anywhere:
+            self.require_inside(path)
         if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for some names)
             raise Invalid("cwd_missing", f"{path} is not a directory. Create it, or pick another.")
         if str(path) != (shown := os.fsencode(path).decode(errors="replace")):
@@ -52,7 +57,7 @@ class Roots:
         if not text:
             return [_completion(root) for root in self.roots]
         head, slash, start = ("~/" if text == "~" else text).rpartition("/")
-        parent = self._resolve(head + slash)
+        parent = self.resolved(head + slash)
         if self._browse_anywhere or self.allows(parent):
             found = [path for path in _subdirectories(parent, start) if self._may_show(path)]
         else:
@@ -65,7 +70,7 @@ class Roots:
     def _may_show(self, path: Path) -> bool:
         return self._browse_anywhere or not path.is_symlink() or self.allows(path.resolve())
 
-    def _resolve(self, text: str) -> Path:
+    def resolved(self, text: str) -> Path:
         try:
             return Path(os.path.realpath(self.default / os.path.expanduser(text)))  # noqa: PTH111
         except ValueError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.base import HARMLESS_TOOLS, Adapter, Payload, tool_words
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
@@ -90,7 +90,8 @@ class Claude(Adapter):
         command = wiring.hook("statusLine", then=theirs.get("command", ""))
         settings["statusLine"] = theirs | {"type": "command", "command": command}
         if wiring.mcp:
-            settings.setdefault("permissions", {}).setdefault("allow", []).append("mcp__conductor")
+            allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
+            allowed += [f"mcp__conductor__{tool}" for tool in HARMLESS_TOOLS]
         if wiring.yolo:
             settings["skipDangerousModePermissionPrompt"] = True
         wiring.drop("--settings")

@@ -11,7 +11,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from conductor.agents.adapters.base import Adapter, Payload
+from conductor.agents.adapters.base import DIRECTING_TOOLS, Adapter, Payload
 from conductor.agents.adapters.claude import hook_lists, read_hook
 from conductor.reports import Report, Usage
 
@@ -61,9 +61,12 @@ class Codex(Adapter):
 
     def wire(self, wiring: Wiring) -> None:
         overrides = []
-        if wiring.mcp:  # it hands a server only the variables that are named
-            server = f'command={_toml(wiring.binary)},args=["mcp"],env_vars={_toml(wiring.names)}'
-            approval = 'default_tools_approval_mode="approve"'
+        if wiring.mcp:  # it hands a server only the variables that are named, and a child needs all
+            names = _toml(list(wiring.env))
+            server = f'command={_toml(wiring.binary)},args=["mcp"],env_vars={names}'
+            asking = [] if wiring.yolo else DIRECTING_TOOLS
+            tools = ",".join(f'{tool}={{approval_mode="prompt"}}' for tool in asking)
+            approval = f'default_tools_approval_mode="approve",tools={{{tools}}}'
             overrides.append(f"mcp_servers.conductor={{{server},{approval}}}")
         if wiring.yolo:  # an inline table: a dotted key does not work here
             overrides.append(f'projects={{{_toml(wiring.repository)}={{trust_level="trusted"}}}}')

@@ -6,6 +6,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
+from conductor.agents.adapters.base import DIRECTING_TOOLS
 from conductor.agents.adapters.plugged import Plugged
 from conductor.reports import Report, Usage
 
@@ -18,7 +19,7 @@ TURN_FOOTER = r"(?m)^ +\S.* · .* · (?:\d+m )?\d[\d.]*m?s\b.*$"  # agent, model
 SPENT = r"\((\d+)%\) · \$([\d.]+)"
 
 
-def _is_version_2(wiring: Wiring) -> bool:
+def is_version_2(wiring: Wiring) -> bool:
     return wiring.version.partition(".")[0] not in ("", "0", "1")
 
 
@@ -33,7 +34,7 @@ class OpenCode(Plugged):
     def isolate(self, wiring: Wiring) -> None:
         if wiring.has("--standalone"):
             return
-        if _is_version_2(wiring):
+        if is_version_2(wiring):
             wiring.ours.append("--standalone")
         elif not wiring.version:
             wiring.notes.append(
@@ -46,8 +47,11 @@ class OpenCode(Plugged):
         if wiring.mcp:
             server = {"type": "local", "command": [wiring.binary, "mcp"]}
             config.setdefault("mcp", {}).setdefault("conductor", server)
-        if not _is_version_2(wiring):  # its plugins are of another kind
-            config.setdefault("plugin", []).append(wiring.shipped("opencode.js").as_uri())
+            if not wiring.yolo and isinstance(rules := config.setdefault("permission", {}), dict):
+                config["permission"] = {f"conductor_{t}": "ask" for t in DIRECTING_TOOLS} | rules
+        if not is_version_2(wiring):  # its plugins are of another kind
+            ours = wiring.shipped("opencode.js").as_uri()  # a child inherits its parent's
+            config["plugin"] = [*(p for p in config.get("plugin", []) if p != ours), ours]
         wiring.env[CONTENT] = json.dumps(config)
 
     def plan(self, plan: Plan) -> None:

@@ -33,10 +33,12 @@ TAKEN_WITHIN_S = 3.0
 POLL_S = 0.1
 WAITING_POLL_S = 0.25
 MAX_LEFTOVER_LINES = 50
+REMEMBERED_OFFERS = 32
 
 Verdict = Literal["taken", "queued", "unconfirmed"]
 
 _UNTYPABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_PASSING = ("", readiness.STARTING, readiness.SETTLING)
 _TOO_LONG = f"this program reads lines of at most {MAX_LINE_BYTES} bytes"
 
 
@@ -52,6 +54,7 @@ class Prompt:
     screen: int = 0  # as it was at the Enter
     acknowledged: bool = False  # the agent has signalled since
     obstacle: str = ""
+    offered: bool = False  # its sender keeps it until it has been typed
 
 
 def cleaned(text: str) -> str:
@@ -83,6 +86,7 @@ def dialog_showing(words: str) -> Conflict:
 @dataclass
 class Prompts:
     waiting: list[Prompt]  # part of the session's stored state
+    delivered: list[str]  # and so is this
     agent: Agent
     tracker: Tracker
     watcher: Watcher
@@ -118,6 +122,22 @@ class Prompts:
         finally:
             del self._callers[prompt.id]
 
+    async def offer(self, prompt: Prompt) -> bool:
+        """Type it now, or take it back. Returns whether it was typed, now or by an earlier call."""
+        if prompt.id not in self.delivered and not self._untyped(prompt.id):
+            self.add(prompt)
+        while untyped := self._untyped(prompt.id):
+            if untyped.stage == "waiting" and self.waiting[0].obstacle not in _PASSING:
+                self.waiting.remove(untyped)
+                await self.changed()
+            else:
+                await asyncio.sleep(POLL_S / 2)
+        return prompt.id in self.delivered
+
+    def _untyped(self, prompt_id: str) -> Prompt | None:
+        untyped = (prompt for prompt in self.waiting if prompt.stage in ("waiting", "typing"))
+        return next((prompt for prompt in untyped if prompt.id == prompt_id), None)
+
     def add(self, prompt: Prompt) -> None:
         if len(self.waiting) >= MAX_WAITING:
             raise Limited("too_many_prompts", f"{MAX_WAITING} prompts already wait for this agent.")
@@ -146,20 +166,23 @@ class Prompts:
     # What the journal says, in its order, also after a restart
 
     def on_outcome(self, fields: Message, at: float) -> None:
-        for prompt in self.waiting:
-            if prompt.id == fields["id"] and prompt.stage in ("waiting", "typing"):
-                prompt.screen = fields["screen"]
-                if fields["outcome"] == "refused":
-                    prompt.stage = "waiting"
-                elif fields["outcome"] == "held":
-                    prompt.stage = "held"
-                    self.draft.apply("text", len(prompt.text))
-                else:
-                    prompt.stage = "entered"
-                    self.log(f"Prompt: {prompt.text}", prompt.by)
-                    if prompt.hurried:  # else it was empty, and holds only keys that come after
-                        self.draft.clear()
-                    self.tracker.on_key("enter", at)
+        if not (prompt := self._untyped(fields["id"])):
+            return
+        prompt.screen = fields["screen"]
+        if fields["outcome"] == "refused":
+            prompt.stage = "waiting"
+            return
+        if prompt.offered:
+            self.delivered[:] = [*self.delivered, prompt.id][-REMEMBERED_OFFERS:]
+        if fields["outcome"] == "held":
+            prompt.stage = "held"
+            self.draft.apply("text", len(prompt.text))
+        else:
+            prompt.stage = "entered"
+            self.log(f"Prompt: {prompt.text}", prompt.by)
+            if prompt.hurried:  # else it was empty, and holds only keys that come after
+                self.draft.clear()
+            self.tracker.on_key("enter", at)
 
     def on_activity(self) -> None:
         """The agent has signalled that it is at work, or through with it."""
@@ -168,7 +191,7 @@ class Prompts:
 
     def on_end(self, *, keep: bool) -> None:
         """Those that are kept go on in the session that resumes this one."""
-        untyped = [prompt for prompt in self.waiting if prompt.stage == "waiting"]
+        untyped = [p for p in self.waiting if p.stage == "waiting" and not p.offered]
         for prompt in self.waiting:
             self._tell(prompt, "taken" if prompt.stage == "entered" else "unconfirmed")
         self.waiting[:] = untyped if keep else []
@@ -291,8 +314,7 @@ class Prompts:
 
     def _release_callers(self) -> None:
         """Nobody is kept waiting for an obstacle that may last."""
-        passing = ("", readiness.STARTING, readiness.SETTLING)
-        if self.waiting and self.waiting[0].obstacle not in passing:
+        if self.waiting and self.waiting[0].obstacle not in _PASSING:
             for prompt in self.waiting:
                 self._tell(prompt, "queued")
 

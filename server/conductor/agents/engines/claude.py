@@ -1,0 +1,148 @@
+"""`claude --print`."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+
+from conductor.agents.adapters.claude import INPUT_TOKENS
+from conductor.agents.engines.base import Brief, Engine
+from conductor.agents.engines.options import OPTIONS, Options, flag
+from conductor.agents.engines.reader import Event, Reader, whole
+from conductor.agents.wiring import Wiring
+from conductor.paths import absolute
+
+_IN_ANY_MODE = """
+    model effort allowedTools disallowedTools systemPrompt appendSystemPrompt agents agent bare
+    worktree betas debug debugFile channels dangerouslyLoadDevelopmentChannels
+""".split()  # noqa: SIM905
+_ONLY_TO_PRINT = """
+    maxTurns fallbackModel jsonSchema includeHookEvents permissionPromptTool
+    excludeDynamicSystemPromptSections
+""".split()  # noqa: SIM905
+_READ_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+
+
+def config_folder(env: Mapping[str, str]) -> Path:
+    return absolute(env.get("CLAUDE_CONFIG_DIR") or f"{env.get('HOME', '~')}/.claude")
+
+
+class ClaudeReader(Reader):
+    _context_tokens = 0
+
+    def read(self, event: Event) -> None:
+        if event.get("parent_tool_use_id"):  # a sub-agent's
+            return
+        match event["type"]:
+            case "system":
+                self._on_system(event)
+            case "stream_event":
+                if (delta := event["event"].get("delta", {})).get("type") == "text_delta":
+                    self.write(delta["text"])
+            case "assistant":
+                self._on_blocks(event["message"]["content"])
+                usage = event["message"].get("usage") or {}
+                self._context_tokens = sum(usage.get(key) or 0 for key in INPUT_TOKENS)
+            case "user" if isinstance(blocks := event["message"]["content"], list):
+                for block in blocks:
+                    if block["type"] == "tool_result":
+                        self.give(block.get("content"), failed=bool(block.get("is_error")))
+            case "result":
+                self._on_result(event)
+
+    def _on_system(self, event: Event) -> None:
+        match event.get("subtype"):
+            case "init":
+                self.name(event["session_id"])
+            case "api_retry":
+                cause = event.get("error_status") or event.get("error")
+                self.add("notice", f"The API failed ({cause}). Trying again")
+            case "compact_boundary":
+                self.add("notice", "The conversation was compacted")
+            case "hook_response":
+                self.add("notice", f"Hook {event.get('hook_name')}: {event.get('outcome')}")
+            case "status" if event.get("compact_result") == "failed":
+                self.error = whole(event.get("compact_error") or "It could not be compacted.")
+
+    def _on_blocks(self, blocks: list[Event]) -> None:
+        for block in blocks:
+            if block["type"] == "text":
+                self.say(block["text"])
+            elif block["type"] == "tool_use":
+                self.call(block["name"], block.get("input"))
+
+    def _on_result(self, event: Event) -> None:
+        """An API error has the subtype "success" too."""
+        subtype, words = event.get("subtype", "success"), event.get("result")
+        self.succeeded = subtype == "success" and not event.get("is_error")
+        if self.succeeded:
+            self.answer = None if words is None else whole(words)
+        else:
+            self.error = whole(words or "\n".join(event.get("errors") or [subtype]))
+        if "total_cost_usd" in event:
+            self.total(costUsd=event["total_cost_usd"])
+        if models := list((event.get("modelUsage") or {}).values()):
+            self.total(
+                inputTokens=sum(model.get(key, 0) for model in models for key in _READ_TOKENS),
+                outputTokens=sum(model["outputTokens"] for model in models),
+            )
+            window = max(model.get("contextWindow", 0) for model in models)
+            if window and self._context_tokens:
+                self.usage["contextPercent"] = 100 * self._context_tokens / window
+
+
+class Claude(Engine):
+    name = "claude"
+    reader = ClaudeReader
+    takes = tuple(OPTIONS)
+    modes = MappingProxyType(
+        {mode: [f"--permission-mode={mode}"] for mode in ("acceptEdits", "plan", "auto")}
+        | {"bypassPermissions": ["--dangerously-skip-permissions"]}
+    )
+    tells_cost = keeps_limits = runs_commands = True
+    compact_command = "/compact"
+
+    def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
+        options = brief.options
+        ours = ["-p", "--verbose", "--output-format", "stream-json", "--include-partial-messages"]
+        ours += [*self.modes[brief.mode], *_flags(options, _IN_ANY_MODE + _ONLY_TO_PRINT)]
+        if brief.conversation:
+            ours += ["--resume", brief.conversation]
+        else:
+            ours += _flags(options, ["fromPr"])
+        if "maxBudget" in options:  # it counts what this process spends
+            ours.append(f"--max-budget-usd={max(options['maxBudget'] - brief.spent_usd, 1e-6):f}")
+        if "bare" in options:
+            ours.append("--exclude-dynamic-system-prompt-sections")
+            wiring.env.setdefault("ENABLE_PROMPT_CACHING_1H", "1")
+        if "enableAgentTeams" in options:
+            wiring.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
+
+        # Only the last --settings counts, so the user's own become part of ours.
+        given = wiring.last_value("--settings", default=options.get("settings", ""))
+        theirs = wiring.read_json(given, "--settings") if given else {}
+        wiring.drop("--settings")
+        settings = json.dumps({"crossSessionInbound": "accept"} | theirs)
+        ours += ["--settings", wiring.file("settings.json", settings)]
+        return [*ours, *_servers(options), *wiring.args]
+
+    def terminal_arguments(self, options: Options) -> list[str]:
+        mode = Brief(options, "").mode
+        carried = [*_flags(options, [*_IN_ANY_MODE, "settings"]), *_servers(options)]
+        return carried if mode == "bypassPermissions" else [*carried, *self.modes[mode]]
+
+    def forget(self, conversation: str, env: Mapping[str, str]) -> None:
+        for transcript in config_folder(env).glob(f"projects/*/{conversation}.jsonl"):
+            transcript.unlink(missing_ok=True)
+
+
+def _flags(options: Options, names: list[str]) -> list[str]:
+    return Brief(options, "").flags({name: flag(name) for name in names})
+
+
+def _servers(options: Options) -> list[str]:
+    paths = (path.strip() for path in options.get("mcpConfig", "").split(","))
+    return [f"--mcp-config={path}" for path in paths if path]
+
+
+ENGINE = Claude()

@@ -1,0 +1,116 @@
+"""`codex exec`."""
+
+import json
+import shlex
+from contextlib import suppress
+from types import MappingProxyType
+
+from conductor.agents.engines.base import Brief, Engine
+from conductor.agents.engines.options import Options
+from conductor.agents.engines.reader import Event, Reader, Spent, whole
+from conductor.agents.wiring import Wiring
+
+_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
+_SETTINGS = {"effort": "model_reasoning_effort", "appendSystemPrompt": "developer_instructions"}
+
+
+class CodexReader(Reader):
+    def __init__(self, before: Spent) -> None:
+        super().__init__(before)
+        self._called: set[object] = set()
+
+    def read(self, event: Event) -> None:
+        match event["type"]:
+            case "thread.started":
+                self.name(event["thread_id"])
+            case "item.started" if event["item"]["type"] in _TOOLS:
+                self._called.add(event["item"].get("id"))
+                self._call(event["item"])
+            case "item.completed":
+                self._on_item(event["item"])
+            case "error":  # it may still recover
+                self.add("notice", event["message"])
+            case "turn.failed":
+                self.error = whole(event["error"]["message"])
+            case "turn.completed":
+                self.succeeded = True
+                if usage := event.get("usage"):
+                    self.total(
+                        inputTokens=usage["input_tokens"], outputTokens=usage["output_tokens"]
+                    )
+
+    def _on_item(self, item: Event) -> None:
+        if item["type"] == "agent_message":
+            self.say(item["text"])
+        elif item["type"] == "error":  # only a warning
+            self.add("notice", item["message"])
+        elif item["type"] in _TOOLS:
+            if item.get("id") not in self._called:
+                self._call(item)
+            output = item.get("aggregated_output") or (item.get("result") or {}).get("content")
+            self.give(output, failed=item.get("status") == "failed" or bool(item.get("exit_code")))
+
+    def _call(self, item: Event) -> None:
+        match item["type"]:
+            case "command_execution":
+                self.call("Shell", {"command": _without_shell(item["command"])})
+            case "file_change":
+                self.call("Edit", {"path": ", ".join(change["path"] for change in item["changes"])})
+            case "mcp_tool_call":
+                self.call(item["tool"], item.get("arguments"))
+            case _:
+                self.call("Search", {"pattern": item.get("query")})
+
+
+def _without_shell(command: str) -> str:
+    with suppress(ValueError):
+        _shell, option, script = shlex.split(command)
+        return script if option in ("-c", "-lc") else command
+    return command
+
+
+class Codex(Engine):
+    name = "codex"
+    reader = CodexReader
+    takes = ("effort", "systemPrompt", "appendSystemPrompt", "jsonSchema")
+    modes = MappingProxyType(
+        {
+            "acceptEdits": ["--sandbox", "workspace-write"],
+            "plan": ["--sandbox", "read-only"],
+            "auto": ["--approve-for-me"],
+            "bypassPermissions": ["--dangerously-bypass-approvals-and-sandbox"],
+        }
+    )
+
+    def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
+        options = brief.options
+        # A login shell's profile may reset PATH, and the turn is to have its caller's.
+        ours = ["-c", "allow_login_shell=false", *_chosen(options), *self.modes[brief.mode]]
+        if "systemPrompt" in options:
+            path = wiring.file("instructions.md", options["systemPrompt"])
+            ours += _setting("model_instructions_file", path)
+        if "jsonSchema" in options:
+            ours += ["--output-schema", wiring.file("schema.json", options["jsonSchema"])]
+        # All before `resume`, which takes few flags. It refuses one that is given twice.
+        theirs = [word for word in wiring.args if word not in ("--json", "--skip-git-repo-check")]
+        resume = ["resume", brief.conversation] if brief.conversation else []
+        return ["exec", *ours, *theirs, "--json", "--skip-git-repo-check", *resume, "-"]
+
+    def terminal_arguments(self, options: Options) -> list[str]:
+        mode = Brief(options, "").mode
+        return _chosen(options) + ([] if mode == "bypassPermissions" else self.modes[mode])
+
+
+def _chosen(options: Options) -> list[str]:
+    """It forgets these at every resume."""
+    words = ["-m", options["model"]] if "model" in options else []
+    for name, key in _SETTINGS.items():
+        words += _setting(key, options[name]) if name in options else []
+    return words
+
+
+def _setting(key: str, value: str) -> list[str]:
+    return ["-c", f"{key}={json.dumps(value, ensure_ascii=False)}"]
+
+
+ENGINE = Codex()

@@ -1,0 +1,56 @@
+"""`gemini`, which is headless when its input is no terminal."""
+
+from types import MappingProxyType
+
+from conductor.agents.engines.base import Brief, Engine
+from conductor.agents.engines.reader import Event, Reader, whole
+from conductor.agents.wiring import Wiring
+
+
+class GeminiReader(Reader):
+    def read(self, event: Event) -> None:
+        match event["type"]:
+            case "init":
+                self.name(event["session_id"])
+            case "message" if event["role"] == "assistant":
+                self.write(event["content"])
+            case "tool_use":
+                self.call(event["tool_name"], event.get("parameters"))
+            case "tool_result":
+                output = event.get("output") or (event.get("error") or {}).get("message")
+                self.give(output, failed=event["status"] != "success")
+            case "error":
+                self.add("notice", event["message"])
+            case "result":
+                self.succeeded = event["status"] == "success"
+                self.error = whole((event.get("error") or {}).get("message", ""))
+                if stats := event.get("stats"):
+                    self.spend(
+                        inputTokens=stats["input_tokens"], outputTokens=stats["output_tokens"]
+                    )
+
+
+class Gemini(Engine):
+    name = "gemini"
+    reader = GeminiReader
+    takes = ("allowedTools", "systemPrompt")
+    modes = MappingProxyType(
+        {
+            "acceptEdits": ["--approval-mode", "auto_edit"],
+            "plan": ["--approval-mode", "plan"],
+            "bypassPermissions": ["--yolo"],
+        }
+    )
+    runs_commands = True
+
+    def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
+        ours = ["--output-format", "stream-json", "--skip-trust", *self.modes[brief.mode]]
+        ours += brief.flags({"model": "--model", "allowedTools": "--allowed-tools"})
+        if text := brief.options.get("systemPrompt"):
+            wiring.env["GEMINI_SYSTEM_MD"] = wiring.file("system.md", text)
+        if brief.conversation:
+            ours += ["--resume", brief.conversation]
+        return [*ours, *wiring.args]
+
+
+ENGINE = Gemini()

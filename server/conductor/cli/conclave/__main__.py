@@ -1,0 +1,3 @@
+from conductor.cli.conclave import main
+
+main()

@@ -1,0 +1,22 @@
+"""`conductor mcp`: our commands as MCP tools, for an agent whose shell is sandboxed or must ask."""
+
+from argparse import Namespace
+
+from mcp.server import MCPServer
+
+from conductor import __version__
+from conductor.cli.mcp import conclave, reports, sessions
+
+
+def run(options: Namespace) -> int:
+    server = MCPServer(
+        "conductor",
+        version=__version__,
+        instructions="You run in Conductor, where a person watches many agents at once. These "
+        "tools tell them about your work, start other agents, and message other sessions.",
+        log_level="WARNING",
+    )
+    for tool in (*reports.TOOLS, *conclave.TOOLS, *sessions.TOOLS):
+        server.tool()(tool)
+    server.run()
+    return 0

@@ -1,0 +1,61 @@
+"""Messages on their way in and out of a command, whole, whatever they hold and whatever the locale."""
+
+import codecs
+import json
+import os
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+
+from conductor.errors import Invalid
+
+_SHIELD = "\0"  # which no argument can hold
+
+
+def shielded(word: str) -> str:
+    """The word in a form that argparse cannot take for a flag."""
+    return _SHIELD + word
+
+
+def parse_with_prose(parser: ArgumentParser, words: list[str]) -> Namespace:
+    """As parse_args, but a word such as "-hello there" or "--- a/file" is text."""
+    is_prose = re.compile(r"-(?!-[a-z-]+=).*\s|---", re.DOTALL).match
+    options = parser.parse_args([shielded(word) if is_prose(word) else word for word in words])
+    for name, value in vars(options).items():
+        if isinstance(value, str):
+            setattr(options, name, value.removeprefix(_SHIELD))
+    return options
+
+
+def read_message(argument: str | None) -> str:
+    """The argument, or without one standard input, as an editor may have saved it."""
+    if argument is not None:
+        data = os.fsencode(argument)
+    else:
+        data = sys.stdin.buffer.read() if sys.stdin and not sys.stdin.isatty() else b""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeError as error:
+        raise Invalid("bad_message", f"The message is not UTF-8: {error}.") from None
+    if not text.strip():
+        raise Invalid("empty_message", "No message: give it as an argument or on standard input.")
+    return text
+
+
+def write(text: str, end: str = "\n") -> None:
+    """When this returns, all of it has left the process."""
+    data = memoryview((text + end).encode(errors="replace"))
+    try:
+        while data:
+            data = data[os.write(sys.stdout.fileno(), data) :]
+    except BlockingIOError:  # the caller shares a pipe that it has made non-blocking
+        os.set_blocking(sys.stdout.fileno(), True)
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    except OSError as error:
+        raise Invalid("not_printed", f"Cannot print: {error.strerror}.") from None
+
+
+def write_json(value: object) -> None:
+    write(json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,45 @@
+"""Background work of which there is at most one for each session."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from conductor.errors import ConductorError
+
+RETRY_S = 2
+
+log = logging.getLogger(__name__)
+
+
+class Errands:
+    def __init__(self, step: Callable[[str], Awaitable[bool]]) -> None:
+        """`step` is repeated while it returns True. It must be safe to break off and repeat."""
+        self._step = step
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._asked: set[str] = set()
+        self._closed = False
+
+    def start(self, session_id: str) -> None:
+        """See to it that at least one more step begins."""
+        self._asked.add(session_id)
+        if not self._closed and session_id not in self._running:
+            self._running[session_id] = asyncio.create_task(self._run(session_id))
+
+    def close(self) -> None:
+        self._closed = True
+        for task in self._running.values():
+            task.cancel()
+
+    async def _run(self, session_id: str) -> None:
+        try:
+            while session_id in self._asked:
+                self._asked.remove(session_id)
+                try:
+                    if await self._step(session_id):
+                        self._asked.add(session_id)
+                except ConductorError as error:  # such as a full disk
+                    log.error("%s", error)
+                    self._asked.add(session_id)
+                    await asyncio.sleep(RETRY_S)
+        finally:
+            del self._running[session_id]

@@ -11,6 +11,7 @@ OPENCODE_2 := @opencode/cli@2.2.5
 OTHER_AGENTS := node@22.23.3 @earendil-works/pi-coding-agent@1.10.0 @github/copilot@1.0.102 \
 	@google/gemini-cli@0.72.0
 AIDER := aider-chat==0.86.2
+AGENT_CONCLAVE := agent-conclave==0.2.0
 BIOME := @biomejs/biome@2.6.11
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
@@ -25,7 +26,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench vendor pins chromium installed-copies always
+.PHONY: run test test-real test-full lint bench bench-conclave vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -50,6 +51,9 @@ lint: .venv/.tools .cache/biome/.done
 bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
 	$(BIN)/python -m bench.attention
+
+bench-conclave: .venv/.tools .cache/agents/.done .cache/agent-conclave/.done
+	$(BIN)/python -m tests.support.offline $(BIN)/python -m bench.conclave
 
 vendor: .venv/.product
 	$(BIN)/python scripts/vendor.py
@@ -81,6 +85,7 @@ chromium: .venv/.tools
 .cache/agents/.pins: PINS = $(AGENTS) $(OPENCODE_2)
 .cache/other-agents/.pins: PINS = $(OTHER_AGENTS)
 .cache/aider/.pins: PINS = $(AIDER)
+.cache/agent-conclave/.pins: PINS = $(AGENT_CONCLAVE)
 .cache/biome/.pins: PINS = $(BIOME)
 .cache/%/.pins: always
 	@mkdir -p $(@D)
@@ -99,6 +104,12 @@ chromium: .venv/.tools
 .cache/aider/.done: .cache/aider/.pins
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(AIDER)
+	touch $@
+
+# What `conclave` is measured against. It needs Python 3.12 or later.
+.cache/agent-conclave/.done: .cache/agent-conclave/.pins
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(AGENT_CONCLAVE)
 	touch $@
 
 .cache/biome/.done: .cache/biome/.pins

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support import chromium
+from tests.support.conclave import Shell
 from tests.support.server import Server
 
 
@@ -32,3 +33,19 @@ def new_server(tmp_path):
     """Makes servers of the test's own, not yet started."""
     with ExitStack() as servers:
         yield lambda **options: servers.enter_context(Server(tmp_path, **options))
+
+
+@pytest.fixture
+def shell(server, tmp_path):
+    """A plain shell with stub harnesses on its PATH."""
+    with Shell.with_stubs(server, tmp_path) as shell:
+        yield shell
+
+
+@pytest.fixture
+def new_shell(new_server, tmp_path):
+    """The same, for a server of the test's own that is not yet started."""
+    with ExitStack() as shells:
+        yield lambda **options: shells.enter_context(
+            Shell.with_stubs(new_server(**options), tmp_path)
+        )

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from conductor.cli import conclave
 from conductor.cli.usage import parser
 from scripts import reference
 
@@ -25,8 +26,9 @@ def test_the_generated_tables_are_current():
 
 
 def test_every_command_and_flag_is_described():
-    manual = (reference.DOCS / "commands.md").read_text()
-    for command in commands(parser()):
+    pages = ("commands.md", "conclave.md", "sessions.md")
+    manual = "".join((reference.DOCS / page).read_text() for page in pages)
+    for command in (*commands(parser()), *commands(conclave.parser())):
         shown = [action for action in command._actions if action.help != argparse.SUPPRESS]
         flags = {flag for action in shown for flag in action.option_strings} - {"-h", "--help"}
         assert [word for word in (command.prog, *flags) if word not in manual] == []

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.conclave import Shell
+
 INSTALLED = Path(__file__).parents[2] / ".cache/installed"
 
 
 @pytest.mark.real
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, source):
+def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_path, source):
     programs = INSTALLED / source / "bin"
     server = new_server(command=str(programs / "conductor")).start()
     where = [
@@ -26,3 +28,11 @@ def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, source
     owner.terminal.prompt("echo in''stalled")
     owner.terminal.shows("installed")
     assert server.run("doctor").returncode == 0
+
+    with Shell.with_stubs(server, tmp_path) as shell:
+        conclave = {"command": str(programs / "conclave")}
+        child = shell.says("spawn", "--harness", "claude", "say hi", **conclave).split()[1][3:]
+        assert shell.says("wait", child, **conclave).endswith("\nhi")
+        shell.says("install", **conclave)
+    assert (server.home / ".claude/skills/conclave").readlink().is_relative_to(INSTALLED / source)
+    assert (server.home / ".claude/skills/conclave/SKILL.md").is_file()

@@ -97,7 +97,7 @@ def test_codex_is_trusted_for_a_yolo_launch_alone(launch, tmp_path):
     assert "projects" not in overrides(launch("codex").arguments)
     given = overrides(launch("codex", yolo=True).arguments)
     assert given["projects"] == {str(tmp_path): {"trust_level": "trusted"}}
-    assert given["mcp_servers"]["conductor"]["env_vars"] == ["CONDUCTOR_AGENT"]
+    assert given["mcp_servers"]["conductor"]["env_vars"] == ["HOME", "CONDUCTOR_AGENT"]
 
 
 def test_a_codex_without_an_adapter_still_gets_no_daemon(launch):

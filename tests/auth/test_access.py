@@ -20,6 +20,13 @@ OWN_SESSION = {
     "GET /api/sessions/{session_id}",
     "GET /api/sessions/{session_id}/screen",
 }
+DIRECTING = {
+    *(f"POST /api/conclave/{verb}" for verb in ("spawn", "send", "wait", "acknowledge")),
+    *(f"POST /api/conclave/{verb}" for verb in ("cancel", "list", "doctor")),
+    *("GET /api/headless", "POST /api/headless", "GET /api/names"),
+    *("GET /api/sessions/{session_id}/team", "POST /api/sessions/{session_id}/messages"),
+    *("GET /api/sessions/{session_id}/inbox", "POST /api/sessions/{session_id}/inbox/read"),
+}
 # Beside the open ones. A route that is in none of these sets is the owner's alone.
 ALLOWED = {
     "nobody": set(),
@@ -30,7 +37,8 @@ ALLOWED = {
     "control link": OWN_SESSION
     | {"POST /api/sessions/{session_id}/submit", "POST /api/sessions/{session_id}/answer"},
     "agent": OWN_SESSION
-    | {"POST /api/sessions/{session_id}/attention", "POST /api/sessions/{session_id}/events"},
+    | {"POST /api/sessions/{session_id}/attention", "POST /api/sessions/{session_id}/events"}
+    | DIRECTING,
 }
 ROUTES = sorted(
     f"{method} {route.path}"
@@ -64,7 +72,7 @@ def test_each_caller_reaches_only_its_own_routes(server, scene):
     for who, token in tokens.items():
         reached = set()
         for route in ROUTES:
-            method, path = route.format(**names).split()
+            method, path = route.format(**names, number=1).split()
             status = server.request(token, method, path).status_code
             if status not in (401, 403, 303):  # 303 leads a browser to the sign-in page
                 reached.add(route)

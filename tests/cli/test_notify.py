@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mcp import Client, StdioServerParameters
 
+from conductor.agents.adapters.base import DIRECTING_TOOLS, HARMLESS_TOOLS
 from conductor.terminal.intake import BURST
 from tests.support.server import CONDUCTOR
 from tests.support.waiting import PATIENCE_S, eventually
@@ -133,7 +134,10 @@ def test_the_mcp_tools_report_and_ask(server, session):
 
     with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
         names, refusal = pool.submit(asyncio.run, converse()).result()
-    assert names == {"report", "set_state", "ask"}
+    assert names == {
+        *HARMLESS_TOOLS,
+        *DIRECTING_TOOLS,
+    }  # so each is asked about, or not, on purpose
     assert refusal.is_error
     assert "at most 6 choices" in refusal.content[0].text
     assert server.question(session, "Which?")["choices"] == [{"label": "a"}, {"label": "b"}]

@@ -45,6 +45,7 @@ STUBS = [
     {"id": "python", "command": [sys.executable, "-S", "-u", "-c"], "allowArgs": True},
     {"id": "script", "command": ["./saved-on-windows.sh"]},
 ]
+KEEPERS = {"conductor.terminal.keeper", "conductor.terminal.pipe_keeper"}
 PYTHON_PRELUDE = "import os, select, signal, sys, time, tty\n"
 
 
@@ -135,7 +136,7 @@ class Server:
         return [
             process
             for process in psutil.process_iter(["cmdline"])
-            if "conductor.terminal.keeper" in (line := process.info["cmdline"] or [])
+            if KEEPERS.intersection(line := process.info["cmdline"] or [])
             and any(word.startswith(f"{self.data}/") for word in line)
         ]
 

@@ -39,6 +39,7 @@ def test_only_the_last_screen_is_stored_and_only_for_its_owner(server):
     session = server.sh("echo scrolled-away; seq 100")
     server.ended(session)
     files = [file for file in server.data.rglob("*") if file.is_file()]
+    files = [file for file in files if file.parent != server.data / "hooks/bin"]  # commands
     assert {"screen.vt", "ending.json", "conductor.db"} <= {file.name for file in files}
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
     assert stat.S_IMODE(server.data.stat().st_mode) == 0o700

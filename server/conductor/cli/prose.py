@@ -1,4 +1,4 @@
-"""Messages on their way in and out of a command, whole, whatever they hold and whatever the locale."""
+"""Messages on their way in and out of a command: whole, whatever they hold, in any locale."""
 
 import codecs
 import json

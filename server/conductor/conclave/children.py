@@ -73,8 +73,8 @@ class Children:
         checked_message(message)
         sent: Message = {"status": "sent", "id": to, "turn": None}
         recipient = self._recipient(call, to)
-        if recipient and recipient is not self._parent_of(call):
-            call.caller.require_session(recipient.id)
+        if recipient and recipient not in (call.parent.session, self._parent_of(call)):
+            call.caller.require_child(recipient.id)
         if isinstance(recipient, HeadlessSession) and recipient.profile.name == to:
             with self.results.visit(recipient):
                 turn = Turn(key=call.key, by=call.parent.name, message=message)

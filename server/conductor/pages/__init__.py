@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from conductor.pages import agents, events, launch, live, share, sign_in, workbench
+from conductor.pages import agents, events, headless, launch, live, share, sign_in, workbench
 
 router = APIRouter(include_in_schema=False)
-for area in (sign_in, workbench, launch, share, agents, events, live):
+for area in (sign_in, workbench, headless, launch, share, agents, events, live):
     router.include_router(area.router)

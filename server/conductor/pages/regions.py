@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 from conductor.auth.links import Links
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
-from conductor.pages import feed
+from conductor.pages import families, feed
 from conductor.pages.rendering import render
 from conductor.serving.addresses import Addresses, reach
 from conductor.serving.parts import part
@@ -58,6 +58,8 @@ class Regions:
             session = self._sessions.find(view.session)
             names.append("session-header")
             context["session"] = session
+            below = self._sessions.descendants(view.session)
+            context["descendants"] = [child for child in below if child.state.running]
             context["branch"] = session and await self._branch(session.profile.cwd)
         if view.page == "session":
             names += ["activity", "session-details"]
@@ -97,11 +99,13 @@ class Regions:
         return self._feed_regions
 
     def _groups(self) -> dict[str, object]:
-        live = self._sessions.running
-        waiting = [session for session in live if session.state.attention.state == "needs_input"]
+        live = self._sessions.at_work
+        waiting = [session for session in live if families.needs_you(session)]
         ended = [session for session in self._sessions if not session.state.running]
         return {
             "live": live,
+            "families": families.arranged(self._sessions.running),
+            "parent_of": self._sessions.parent,
             "waiting": waiting,
             "interrupted": self._sessions.interrupted,
             "running": [session for session in live if session not in waiting],

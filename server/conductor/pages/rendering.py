@@ -10,6 +10,7 @@ from markupsafe import Markup
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
+from conductor.pages.families import Family
 from conductor.pages.feed import KINDS
 from conductor.paths import abbreviate, shipped
 from conductor.serving.addresses import url
@@ -69,7 +70,7 @@ _templates.globals["kinds"] = KINDS
 _templates.globals["kinds_json"] = json.dumps(
     {name: {"title": kind.title, "routes": kind.routes.split()} for name, kind in KINDS.items()}
 )
-_templates.tests["web_address"] = is_web_address
+_templates.tests |= {"holding": Family.holds, "web_address": is_web_address}
 
 
 def render(connection: HTTPConnection, template: str, **context: object) -> str:

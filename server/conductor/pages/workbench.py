@@ -1,9 +1,10 @@
 """The Yard, the session list and a session's own page."""
 
 import json
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from starlette.responses import RedirectResponse
 
 from conductor.errors import Conflict
@@ -64,8 +65,10 @@ async def session_page(
 
 
 @router.post("/sessions/{session_id}/stop", status_code=204)
-async def stop(session: OwnedSession, sessions: TheSessions) -> None:
-    await sessions.stop(session)
+async def stop(
+    session: OwnedSession, sessions: TheSessions, children: Annotated[bool, Form()] = False
+) -> None:
+    await sessions.stop(session, children=children)
 
 
 @router.post("/sessions/{session_id}/resume")

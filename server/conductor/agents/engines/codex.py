@@ -53,7 +53,7 @@ class CodexReader(Reader):
     def _call(self, item: Event) -> None:
         match item["type"]:
             case "command_execution":
-                self.call("Shell", {"command": _without_shell(item["command"])})
+                self.call("Shell", {"command": _without_shell(whole(item["command"]))})
             case "file_change":
                 self.call("Edit", {"path": ", ".join(change["path"] for change in item["changes"])})
             case "mcp_tool_call":

@@ -1,4 +1,4 @@
-"""Conclave's verbs as requests, for the command and the MCP tools. All outlast a server's restart."""
+"""Conclave's verbs as requests, for the command and the MCP tools. Each outlasts a restart."""
 
 import math
 import os

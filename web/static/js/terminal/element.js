@@ -12,9 +12,11 @@ import { TerminalInput } from "./input.js";
 import { ReplyBar } from "./reply.js";
 import { Scaling } from "./scaling.js";
 import { Search } from "./search.js";
+import { Transcript } from "./transcript.js";
 import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
 
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
+const ROUTINE_ERRORS = ["server_stopping", "changed_hands"];
 const MAX_ENLARGEMENT = 1.25;
 const RESIZE_SETTLE_MS = 60;
 // No mouse or focus reports and no cursor, so that a last screen can simply be selected.
@@ -32,6 +34,7 @@ class SessionTerminal extends HTMLElement {
   #scaling;
   #history;
   #reply;
+  #transcript;
   #observer;
   #resizeTimer;
   #pixelRatio = devicePixelRatio;
@@ -72,6 +75,10 @@ class SessionTerminal extends HTMLElement {
     return this.hasAttribute("tile");
   }
 
+  get #showsTranscript() {
+    return this.dataset.shows === "transcript";
+  }
+
   get #sizesSession() {
     return Boolean(this.#self) && this.#sizer.viewer === this.#self.viewer;
   }
@@ -92,6 +99,7 @@ class SessionTerminal extends HTMLElement {
     this.#reply = new ReplyBar(this.#part("reply"), (...request) =>
       this.#connection.request(...request),
     );
+    this.#transcript = new Transcript(this.#part("transcript"));
     acceptImages(this.#part("stage"), (bytes) => this.#connection.uploadImage(bytes));
     this.#scaling = new Scaling(terminal, this.#part("stage"), () => this.#reply.borrowedHeight);
 
@@ -121,6 +129,7 @@ class SessionTerminal extends HTMLElement {
         ...(this.guest ?? { key: signInKey() }),
         ...this.#offeredSize,
         scrollback: !this.#isTile,
+        transcript: true,
       }),
       output: (bytes, drawn) => {
         // After the end only the last screen is stored, and this page may have more than that.
@@ -156,14 +165,16 @@ class SessionTerminal extends HTMLElement {
   #onControl(message) {
     switch (message.t) {
       case "welcome":
-        this.#self = message;
-        this.terminal.options.disableStdin = message.role !== "control";
-        this.#reply.mayType = message.role === "control";
+        this.#onWelcome(message);
         break;
       case "attention":
         this.#reply.show(message);
         break;
+      case "transcript":
+        this.#transcript.show(message.entries);
+        break;
       case "snapshot":
+        if (this.#showsTranscript) this.#transcript.beforeSnapshot();
         this.#inOrder(() => {
           this.#repainting = true;
           this.#history?.beforeSnapshot(message.full);
@@ -174,6 +185,7 @@ class SessionTerminal extends HTMLElement {
         this.#onSize(message);
         break;
       case "ready":
+        this.#transcript.afterSnapshot();
         this.#inOrder(() => {
           this.#repainting = false;
           this.#history?.afterSnapshot();
@@ -188,6 +200,17 @@ class SessionTerminal extends HTMLElement {
         this.#announce(message.t, { ...message, self: this.#self.viewer });
         break;
     }
+  }
+
+  #onWelcome(welcome) {
+    const takenOver = this.#showsTranscript && welcome.terminal;
+    const control = welcome.role === "control";
+    this.#self = welcome;
+    this.dataset.shows = welcome.terminal === false ? "transcript" : "terminal";
+    this.terminal.options.disableStdin = !control || this.#showsTranscript;
+    this.#reply.mayType = control;
+    if (this.#showsTranscript && control && !this.#isTile) this.#reply.rest();
+    if (takenOver && !this.#isTile && document.activeElement === document.body) this.focus();
   }
 
   #onSize({ cols, rows, by, viewer }) {
@@ -244,7 +267,7 @@ class SessionTerminal extends HTMLElement {
     this.#announce("people", { people: [] });
     this.#reply.mayType = false;
     if (!final) {
-      const why = error && error.code !== "server_stopping" ? `${error.message} ` : "";
+      const why = error && !ROUTINE_ERRORS.includes(error.code) ? `${error.message} ` : "";
       this.#inOrder(() => this.#setState("away", `${why}Reconnecting…`));
       return;
     }

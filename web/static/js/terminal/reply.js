@@ -61,6 +61,12 @@ export class ReplyBar {
     this.#render();
   }
 
+  /** Stay even while nothing is asked: without a terminal, this is the only place to write. */
+  rest() {
+    this.#bar.setAttribute("data-rests", "");
+    this.#render();
+  }
+
   end() {
     this.#bar.removeAttribute("data-rests");
     this.show({ state: "idle", choices: [], prompts: [] });

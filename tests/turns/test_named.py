@@ -1,0 +1,110 @@
+"""`conductor session`."""
+
+import json
+import select
+
+import pytest
+
+from tests.support.waiting import PATIENCE_S
+
+
+def test_a_named_session_from_start_to_stop(shell):
+    assert shell.session("start", "plan", "-m", "opus") == f"Started plan: claude in {shell.cwd}."
+    assert "A session is called plan" in shell.session_refuses("start", "plan")
+    assert "no conversation yet" in shell.session_refuses("compact", "plan")
+    assert shell.session("send", "plan", "sh echo Needle; echo hay") == "Needle\nhay"
+    assert (
+        shell.session("send", "plan", "-", stdin=b"history") == "sh echo Needle; echo hay | history"
+    )
+    assert shell.session("compact", "plan", "--summary", "the tests") == "/compact the tests"
+    assert shell.session_refuses("send", "plan", "fail").endswith(
+        "Turn 4 failed: the model refused"
+    )
+
+    hits = shell.session_json("grep", "plan", "^needle$")["hits"]
+    assert [(hit["turn"], hit["type"]) for hit in hits] == [(1, "output"), (1, "text")]
+    assert shell.session("grep", "plan", "needle", "-n", "1").endswith("echo hay | history")
+    assert "not an RE2 pattern" in shell.session_refuses("grep", "plan", "(")
+    assert shell.session("list").split()[7:13] == ["plan", "claude", "opus", "idle", "4", "$1.0000"]
+    assert shell.session("status", "plan").endswith("Turn 4, failed:\nthe model refused")
+    assert shell.says("list", "--all") == ""
+
+    for _ in range(2):
+        assert shell.session("stop", "plan") == "Stopped plan."
+    assert shell.session_json("status", "plan")["status"] == "stopped"
+    assert shell.session_json("start", "plan")["turns"] == 0
+
+
+def test_options_change_for_one_turn_or_for_good(shell):
+    def arguments(*flags):
+        return set(json.loads(shell.session("send", "s", "argv", *flags)))
+
+    shell.session("start", "s", "--allowed-tools", "Read", "--effort", "low", "--worktree")
+    assert arguments("--plan", "--effort", "max") > {"--permission-mode=plan", "--effort=max"}
+    assert arguments() > {"--permission-mode=acceptEdits", "--effort=low", "--worktree=s"}
+    shell.session("switch", "s", "-m", "b", "--allowed-tools", "", "--disallowed-tools", "Bash")
+    now = arguments()
+    assert now > {"--model=b", "--disallowed-tools=Bash", "--resume"}
+    assert "--allowed-tools=Read" not in now
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        (["-e", "codex", "--bare", "--betas", "x"], "codex has no --bare, --betas."),
+        (["-e", "gemini", "--permission-mode", "auto"], "gemini has no --permission-mode auto"),
+        (["-e", "cursor", "--max-budget", "1"], "--max-budget needs a price"),
+        (["--json-schema", "{"], "--json-schema must be valid JSON"),
+        (["--max-turns", "0"], "--max-turns must be a whole number above 0"),
+        (["-d", "/no/where"], "/no/where is not a directory"),
+        (["a b"], "A name takes letters"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused_by_name(shell, flags, complaint):
+    assert complaint in shell.session_refuses("start", *flags)
+    assert shell.server.api.get("/api/sessions").json() == {"sessions": []}
+
+
+def test_a_stream_comes_as_it_is_written_and_goes_on_through_a_restart(new_shell):
+    shell = new_shell()
+    server = shell.server.start()
+    shell.session("start", "s")
+    message = "say früh\nhold go\nsay spät"
+    sender = shell.start("session", "send", "s", message, "-s", command=server.command, bufsize=0)
+    early = b""
+    while early != "früh".encode():
+        assert select.select([sender.stdout], [], [], PATIENCE_S)[0]
+        early += sender.stdout.read(5)
+    server.restart()
+    shell.release("go")
+    assert sender.communicate() == ("\n\nspät\n".encode(), b"")
+
+
+def test_a_timeout_leaves_the_turn_running(shell):
+    shell.session("start", "s", "-e", "cursor")
+    assert "and goes on" in shell.session_refuses("send", "s", "hold go", "-t", "300")
+    assert shell.session("cancel", "s") == "Cancelled 1 turn."
+    assert shell.session("send", "s", "sh echo hi") == "hi"
+    assert "cursor cannot be told to compact" in shell.session_refuses("compact", "s")
+
+
+def test_caps_hold_for_every_engine(new_shell):
+    price = {"engine": "codex", "model": "gpt-*", "input": 100, "output": 1000}  # $0.20 a turn
+    shell = new_shell(config={"headless": {"prices": [price]}})
+    shell.server.start()
+    shell.session("start", "a", "--max-budget", "0.4")
+    shell.session("send", "a", "hi")
+    assert "--max-budget-usd=0.150000" in shell.session("send", "a", "argv")
+    assert "spent $0.5000, and its limit is $0.4" in shell.session_refuses("send", "a", "hi")
+    shell.session("switch", "a", "--max-budget", "")
+    assert shell.session("send", "a", "hi") == "hi"
+
+    shell.session(
+        "start", "b", "-e", "codex", "-m", "gpt-9", "--max-budget", ".3", "--max-turns", "2"
+    )
+    assert shell.session("send", "b", "sh echo 1\nsh echo 2") == "2"
+    looping = "sh echo 1\nsh echo 2\nsh sleep 600"
+    assert "limit of 2 tool calls" in shell.session_refuses("send", "b", looping)
+    assert "needs a price" in shell.session_refuses("send", "b", "hi", "-m", "other")
+    shell.session("send", "b", "hi")
+    assert "its limit is $0.3" in shell.session_refuses("send", "b", "hi")

@@ -60,8 +60,9 @@ def script(shell, text):
 def test_any_harness_directs_any_other(new_real_shell, parent, child):
     shell = new_real_shell()
     server = shell.server
+    (shell.cwd / "dump").write_text('[ "$CONCLAVE_SELF" ] && env > child.env')
     lead = server.launch(parent, yolo=True, prompt=script(shell, f"""
-        id=$("$CONCLAVE_BIN" spawn --harness {child} --name w 'RUN env > child.env' | cut -d' ' -f2)
+        id=$("$CONCLAVE_BIN" spawn --harness {child} --name w 'RUN sh dump' | cut -d' ' -f2)
         "$CONCLAVE_BIN" wait ${{id#id=}} > waited
         "$CONCLAVE_BIN" send ${{id#id=}} 'HISTORY'
     """))  # fmt: skip
@@ -72,7 +73,7 @@ def test_any_harness_directs_any_other(new_real_shell, parent, child):
     assert (shell.cwd / "waited").read_text().startswith(f"DONE id={worker['id']} turn=1\nOUTPUT")
 
     server.shows(lead, f"[conclave] DONE id={worker['id']} turn=2")  # nobody waited for that one
-    server.shows(lead, "PROMPTS: RUN env > child.env")
+    server.shows(lead, "PROMPTS: RUN sh dump")
     eventually(lambda: shell.child(worker["id"])["unread"] == 0)
     env = (shell.cwd / "child.env").read_text()
     assert f"CONCLAVE_SELF={worker['id']}\n" in env
@@ -148,7 +149,8 @@ def test_failures_cancels_and_large_messages(new_real_shell, harness, programs):
     assert shell.says("cancel", child).endswith("turns=1")
     assert not Path(f"/proc/{pid}").exists()
 
-    text = "-é中🙂\"'\\ x" * (2**20 // 15) + "."
+    size = 2**16 if programs.endswith("2") else 2**20  # version 2 would compact it, unasked
+    text = "-é中🙂\"'\\ x" * (size // 15) + "."
     shell.says("send", child, stdin=text.encode())
     assert shell.answer(child) == f"ECHO: {text}"
     assert server.session(shell.child(child)["sessionId"])["usage"]["inputTokens"] > 0
@@ -192,7 +194,7 @@ def test_claudes_options(new_real_shell, model):
         *(
             "--exclude-dynamic-system-prompt-sections",
             "--debug",
-            "api",
+            "api,mcp",
             "--debug-file",
             "debug.log",
         ),

@@ -10,6 +10,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 
+const NO_PORT = "http://localhost:4096"; // what a plugin is told when there is none
 const ROUTE = /^\/session\/([\w.-]+)\/prompt_async$/;
 
 function listen(client) {
@@ -32,17 +33,12 @@ function listen(client) {
   return { url: `unix:${socket}`, close };
 }
 
-async function hasPort(client, serverUrl) {
-  // Without one, OpenCode hands its plugins a client that calls the server directly.
-  return serverUrl && !client._client?.getConfig().fetch && { url: serverUrl.origin };
-}
-
 export const Conclave = async ({ client, serverUrl }) => {
   let inbox = null;
   return {
     async "shell.env"({ sessionID }, { env }) {
       if (!sessionID) return;
-      inbox ??= (await hasPort(client, serverUrl)) || listen(client);
+      inbox ??= serverUrl.origin === NO_PORT ? listen(client) : { url: serverUrl.origin };
       env.OPENCODE_SESSION_ID = sessionID;
       env.OPENCODE_SERVER_URL = inbox.url;
     },

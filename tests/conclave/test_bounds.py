@@ -136,3 +136,11 @@ def test_the_verbs_as_mcp_tools(shell):
 
     with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
         pool.submit(asyncio.run, converse()).result()
+
+
+def test_below_a_terminal_a_child_gets_the_keys_that_its_parent_was_not_given(new_shell):
+    shell = new_shell(env={"ANTHROPIC_API_KEY": "the server's"})
+    inside = shell.inside(shell.server.start().agent())
+    del inside.env["ANTHROPIC_API_KEY"], shell.env["ANTHROPIC_API_KEY"]
+    for caller, key in ((inside, "the server's"), (shell, "")):
+        assert caller.answer(caller.spawn("sh printenv ANTHROPIC_API_KEY")) == key

@@ -7,6 +7,7 @@ environment of that agent's shell, as far as it says where the agent's files and
 import base64
 import json
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Mapping
@@ -56,8 +57,7 @@ def push(address: Address, text: str, env: Env, overflow: Path) -> None:
         if address.agent == "claude":
             _to_claude(address.conversation, text, env)
         elif address.agent == "codex":
-            message = f"--message={_as_argument(text, overflow)}"
-            _run(["codex", "queue", "--thread", address.conversation, message], env)
+            _to_codex(address.conversation, _as_argument(text, overflow), env)
         elif address.server:
             _to_opencode_server(address, text, env)
         else:
@@ -70,16 +70,32 @@ def push(address: Address, text: str, env: Env, overflow: Path) -> None:
 def may_be_read(address: Address, env: Env) -> bool:
     """Codex queues a message for a thread that nobody has open, or that ends with its turn."""
     home = absolute(env.get("CODEX_HOME") or f"{env.get('HOME', '~')}/.codex")
-    name = f"-{address.conversation}.jsonl"
-    if address.agent != "codex" or not any(home.glob(f"sessions/*/*/*/rollout-*{name}")):
+    transcript = f"sessions/*/*/*/rollout-*-{address.conversation}.jsonl"
+    if address.agent != "codex" or not any(home.glob(transcript)):
         return True
+    holder = _codex_holding(address.conversation)
+    return holder is not None and "exec" not in holder.arguments
+
+
+class _Holder(NamedTuple):
+    program: str
+    arguments: list[str]
+
+
+def _codex_holding(thread: str) -> _Holder | None:
     for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):
-            if (process.info["name"] or "").startswith("codex") and any(
-                file.path.endswith(name) for file in process.open_files()
-            ):
-                return "exec" not in process.cmdline()
-    return False
+            is_codex = (process.info["name"] or "").startswith("codex")
+            if is_codex and any(f.path.endswith(f"-{thread}.jsonl") for f in process.open_files()):
+                return _Holder(process.exe(), process.cmdline())
+    return None
+
+
+def _to_codex(thread: str, text: str, env: Env) -> None:
+    """Its shell is a login shell, whose profile may have taken Codex off PATH."""
+    holder = None if shutil.which("codex", path=env.get("PATH")) else _codex_holding(thread)
+    program = holder.program if holder else "codex"
+    _run([program, "queue", "--thread", thread, f"--message={text}"], env)
 
 
 def _to_claude(session: str, text: str, env: Env) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import secrets
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -116,10 +117,7 @@ class Headless:
             state = State(
                 DEFAULT_SIZE, parent_id=commission.parent.id if commission.parent else None
             )
-            if commission.env is None:
-                env = await asyncio.to_thread(self.facilities.preparer.environment, agent)
-            else:
-                env = handed_down(commission.env)
+            env = await asyncio.to_thread(self._environment, agent, commission)
             if setup.origin == "conclave":
                 env |= {"CONCLAVE_SELF": name, "CONCLAVE_PARENT": setup.parent_address}
             pending = [commission.first] if commission.first else []
@@ -180,6 +178,22 @@ class Headless:
 
     def _agent(self, engine: str) -> Agent:
         return self._catalog.as_engine(engines.load(engine).name)
+
+    def _environment(self, agent: Agent, commission: Commission) -> dict[str, str]:
+        """Blocks."""
+        usual = self.facilities.preparer.environment
+        if commission.env is None:
+            return usual(agent)
+        env, root = handed_down(commission.env), commission.parent
+        while isinstance(root, HeadlessSession):
+            root = self._sessions.parent(root)
+        if not root:
+            return env
+        # A terminal of ours was given only its own agent's keys, and its shell may reset PATH.
+        own, given = usual(agent), usual(root.agent)
+        places = [*env.get("PATH", "").split(os.pathsep), *own["PATH"].split(os.pathsep)]
+        withheld = {name: value for name, value in own.items() if name not in given}
+        return withheld | env | {"PATH": os.pathsep.join(filter(None, dict.fromkeys(places)))}
 
     def _free_name(self, name: str, *, numbered: bool) -> str:
         if numbered:

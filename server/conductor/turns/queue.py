@@ -232,8 +232,9 @@ class TurnQueue:
         if turn.started_at:
             took = (now() - turn.started_at).total_seconds()
             failed = status == "failed"
+            said = self._transcript.live[-1].text == result  # an agent may put it in a message too
             ending = [
-                *[Entry("notice", result, failed=True)] * failed,
+                *[Entry("notice", result, failed=True)] * (failed and not said),
                 Entry("end", wording.figures(turn.number, took, spent), status.title(), failed),
             ]
             self._transcript.show(turn.number, [*self._transcript.live, *ending])

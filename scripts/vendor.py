@@ -28,12 +28,13 @@ PACKAGES = {
 }
 
 ICONS = """
-    activity arrow-left arrow-right-left ban bell bot check chevron-down chevron-right chevron-up
-    circle-alert circle-question-mark circle-x clock copy download external-link eye eye-off folder
-    git-branch globe info keyboard laptop layout-grid link list list-checks log-out maximize
-    maximize-2 message-square moon network package panel-right pencil play plus qr-code rotate-cw
-    scaling search send-horizontal share-2 sparkles square square-code square-terminal sun
-    train-front trash user wrench x
+    activity arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell bot brush-cleaning
+    check chevron-down chevron-right chevron-up circle-alert circle-question-mark circle-x clock
+    copy download ellipsis external-link eye eye-off folder folder-open git-branch git-merge globe
+    hand info keyboard laptop layout-grid link list list-checks log-out maximize maximize-2
+    megaphone message-square moon network package panel-right pencil play plus qr-code rotate-cw
+    scaling search send-horizontal share-2 sparkles square square-code square-terminal sun table
+    train-front trash upload user users workflow wrench x
 """
 
 

@@ -21,6 +21,13 @@ from conductor.auth.sign_ins import SignIns
 from conductor.auth.tokens import digest
 from conductor.conclave.children import Children
 from conductor.conclave.results import Results
+from conductor.crews.control import Control
+from conductor.crews.driver import Driver
+from conductor.crews.forming import Forming
+from conductor.crews.launching import Launching
+from conductor.crews.runs import Runs
+from conductor.crews.saved import Crews
+from conductor.crews.starter import Starter
 from conductor.errors import ConductorError
 from conductor.hub.changes import Changes
 from conductor.hub.events import Events
@@ -32,6 +39,7 @@ from conductor.hub.records import Records
 from conductor.hub.sessions import Sessions
 from conductor.hub.team import Team
 from conductor.hub.webhooks import Webhooks
+from conductor.hub.worktrees import Worktrees
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
 from conductor.paths import DataDir, shipped
@@ -74,8 +82,10 @@ async def running(
     records = Records(database, events, changes.announce)
     sessions = Sessions(settings, catalog, records, changes)
     preparer = Preparer(settings, roots, integrations, addresses.public)
-    links = Links(database, sessions.note)
-    sessions.on_removal.append(links.forget_session)
+    launcher = Launcher(catalog, probes, preparer, records, sessions)
+    links = Links(database)
+    links.on_activity.append(sessions.note)
+    sessions.on_removal.append(links.forget_target)
     sign_ins = SignIns(database, token)
     cookie_name = f"conductor_{digest(str(settings.data_dir))[:8]}"
 
@@ -87,23 +97,35 @@ async def running(
     sessions.on_removal.append(results.forget)
     sessions.on_resume += [inbox.hand_on, results.hand_on]
 
+    worktrees = Worktrees(database, roots, sessions, launcher, changes)
+    crews, runs = Crews(database, catalog, changes), Runs(database, links, changes)
+    driver = Driver(runs, sessions, worktrees, Starter(runs, sessions, launcher, worktrees))
+    launching = Launching(runs, driver, catalog, probes, roots, launcher, worktrees, links)
+    control = Control(runs, driver, launching, sessions, worktrees)
+    records.on_record.append(driver.on_session)
+    sessions.on_removal.append(driver.on_session)
+    events.listeners.append(driver.on_event)
+    links.on_activity.append(driver.on_link)
+    launcher.resumers.append(control.resume_session)
+
     app = routes()
     app.add_middleware(Guard, settings=settings)
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
-        *(headless, sessions, sign_ins, webhooks),
+        *(headless, launcher, sessions, sign_ins, webhooks),
+        *(control, crews, launching, runs, worktrees),
+        Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
-        Gate(token, sign_ins, links, sessions),
+        Gate(token, sign_ins, links, sessions, runs),
         Instance(cookie_name, on_demand, shut_down),
-        Launcher(catalog, probes, preparer, records, sessions),
-        Regions(sessions, events, links, addresses),
+        Regions(sessions, events, links, addresses, runs),
     ]
     app.state.parts = {type(part): part for part in parts}
 
     async def wind_down() -> None:
         webhooks.stop()
-        for part in (events, headless, inbox, results):
+        for part in (events, headless, inbox, results, driver, runs, worktrees):
             part.close()
         await sessions.release()
 
@@ -113,14 +135,16 @@ async def running(
         await webhooks.start()
         cleanup.push_async_callback(database.close)
         await database.open()
-        await events.load()
-        await sign_ins.load()
-        await links.load()
+        for stored in (events, sign_ins, links, crews, runs, worktrees):
+            await stored.load()
+        if settings.examples:
+            await crews.add_examples()
         cleanup.push_async_callback(wind_down)
         cleanup.callback(links.close)
         await headless.load()
         await sessions.adopt()
         headless.start()
+        driver.start()
         await inbox.load()
         await results.load()
         yield Running(app, sessions, sign_ins, wind_down)

@@ -26,6 +26,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from conductor.errors import Invalid
+from conductor.json_files import read_json
 from conductor.paths import DEFAULT_DATA_DIR, DataDir, absolute
 
 T = TypeVar("T", bound=BaseModel)
@@ -108,6 +109,10 @@ class AgentSettings(Table):
     mcp: bool = Field(True, description="Offer `conductor mcp` to the agents that are launched.")
     install_skill: bool = Field(
         True, description="Put the skill in an agent's skills directory at its first launch."
+    )
+    self_service: bool = Field(
+        True,
+        description="Let an agent [form a crew](crews.md#agents-that-form-crews) or make a link.",
     )
     inbox_reach: Literal["family", "all"] = Field(
         "family", description="Whom an agent may message: its parent and children, or any session."
@@ -201,6 +206,9 @@ class Settings(Table):
         None, description="A file in the form of `catalog`, laid over it."
     )
     yolo: bool = Field(False, description="Launch agents without their permission prompts.")
+    examples: bool = Field(
+        False, description="Add the [example crews](crews.md#examples) at start."
+    )
     agents: AgentSettings = AgentSettings.model_validate({})
     headless: HeadlessSettings = HeadlessSettings.model_validate({})
     webhooks: list[Webhook] = Field(
@@ -282,34 +290,6 @@ def _from_text(setting: Setting, text: str) -> object:
         return json.loads(text)
     except ValueError as error:
         raise Invalid("bad_setting", f"{setting.variable} is not valid JSON: {error}.") from None
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """A JSON object as editors save it: UTF-8 or UTF-16, with or without a byte order mark."""
-    try:
-        value = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-    except OSError as error:
-        raise Invalid("bad_setting", f"Cannot read {path}: {error.strerror}.") from None
-    except json.JSONDecodeError as error:
-        raise Invalid(
-            "bad_setting",
-            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
-            "JSON takes straight double quotes, and no comments or trailing commas.",
-        ) from None
-    except UnicodeDecodeError:
-        raise Invalid("bad_setting", f"{path} is not UTF-8. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise Invalid("bad_setting", f"{path}: {error}.") from None
-    if not isinstance(value, dict):
-        raise Invalid("bad_setting", f"{path} must hold one JSON object, {{ … }}.")
-    return value
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    keys = [key for key, _ in pairs]
-    if repeated := [key for key in keys if keys.count(key) > 1]:
-        raise ValueError(f'"{repeated[0]}" is given twice. Keep one')
-    return dict(pairs)
 
 
 def validated(

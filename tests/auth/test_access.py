@@ -27,6 +27,13 @@ DIRECTING = {
     *("GET /api/sessions/{session_id}/team", "POST /api/sessions/{session_id}/messages"),
     *("GET /api/sessions/{session_id}/inbox", "POST /api/sessions/{session_id}/inbox/read"),
 }
+FORMING = {
+    "GET /api/sessions/{session_id}/run",
+    *(
+        f"POST /api/sessions/{{session_id}}/{rest}"
+        for rest in ("crew", "run/members", "links/agent")
+    ),
+}
 # Beside the open ones. A route that is in none of these sets is the owner's alone.
 ALLOWED = {
     "nobody": set(),
@@ -38,7 +45,8 @@ ALLOWED = {
     | {"POST /api/sessions/{session_id}/submit", "POST /api/sessions/{session_id}/answer"},
     "agent": OWN_SESSION
     | {"POST /api/sessions/{session_id}/attention", "POST /api/sessions/{session_id}/events"}
-    | DIRECTING,
+    | DIRECTING
+    | FORMING,
 }
 ROUTES = sorted(
     f"{method} {route.path}"
@@ -63,6 +71,7 @@ def scene(server):
         "agent": server.shows(session, "token").split()[1],
     }
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
+    names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n"}
     return names | {"session_id": session, "link_id": view["id"]}, tokens
 
 

@@ -327,6 +327,11 @@ class Server:
         """Leave a shared server as it was found."""
         self.close_viewers()
         (self.project / "go").unlink(missing_ok=True)
+        for run in self.api.get("/api/runs").json()["runs"]:
+            if not run["endedAt"]:
+                self.api.post(f"/api/runs/{run['id']}/stop")
+        for crew in self.api.get("/api/crews").json()["crews"]:
+            self.api.delete(f"/api/crews/{crew['id']}")
         while sessions := self.api.get("/api/sessions").json()["sessions"]:
             for session in sessions:
                 self.api.delete(f"/api/sessions/{session['id']}")

@@ -1,8 +1,9 @@
 """A small agent with the habits of the real ones. It writes what it does to <session id>.log.
 
-A prompt's first word is its script:
+That log and the file "go" are in ~/project, wherever it works. A prompt's first word is its script:
 
     run COMMAND   asks for permission. Enter takes the highlight; a paste and Enter approve
+    sh COMMAND    runs it in a shell, and is done
     work          works until the file "go" appears, or until Esc
     linger        says that it is done, under a busy footer, until the file "go" appears
     quote         answers with the words of a dialog
@@ -15,6 +16,7 @@ import json
 import os
 import re
 import select
+import subprocess
 import sys
 import time
 import tty
@@ -23,6 +25,7 @@ from pathlib import Path
 
 KEY = re.compile(r"\x1b\[200~(.*?)\x1b\[201~|\x1b\[[A-D]|\x1b(?!\[)|[^\x1b]", re.DOTALL)
 CHOICES = ["Yes", "Yes, and do not ask again", "No"]
+DESK = Path.home() / "project"
 BURST_S = 0.1
 RESTORE_S = 0.3
 
@@ -49,7 +52,7 @@ class Agent:
         self.key_at = 0
 
     def log(self, kind, value):
-        with Path(f"{os.environ['CONDUCTOR_SESSION_ID']}.log").open("a") as file:
+        with (DESK / f"{os.environ['CONDUCTOR_SESSION_ID']}.log").open("a") as file:
             print(json.dumps([kind, value]), file=file)
 
     def status(self, state, message=""):
@@ -84,6 +87,9 @@ class Agent:
         self.history.append(f"took {prompt[:40]!r}")
         verb, _, rest = prompt.partition(" ")
         self.status("working")
+        if verb == "sh":
+            sys.stdout.flush()
+            subprocess.run(["/bin/sh", "-c", rest], stdin=subprocess.DEVNULL, check=False)
         if verb == "run" and not self.options.yes:
             self.ask("Do you want to run this?", rest)
         elif verb == "fail":
@@ -127,7 +133,7 @@ class Agent:
                 self.ask("Do you want to run this?", "rm -r important")
 
     def tick(self):
-        if self.waiting and Path("go").exists():
+        if self.waiting and (DESK / "go").exists():
             self.waiting = False
             self.status("done")
         self.footer = f"{time.monotonic():.1f} esc to interrupt" if self.waiting else ""

@@ -9,8 +9,9 @@ from pydantic import Field
 
 from conductor.agents.agent import Agent
 from conductor.errors import Invalid, NotFound, Unavailable
+from conductor.json_files import read_json
 from conductor.paths import DataDir, shipped, write_private
-from conductor.settings import CatalogSettings, Settings, Table, read_json, validated
+from conductor.settings import CatalogSettings, Settings, Table, validated
 
 MASK = "***"
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from conductor.agents.hook_files import HookFiles, hook_argv
 from conductor.errors import Invalid
+from conductor.json_files import read_json
 from conductor.paths import absolute
-from conductor.settings import read_json
 from conductor.workspace import git
 
 

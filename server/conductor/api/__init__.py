@@ -6,17 +6,24 @@ from conductor.api import (
     attention,
     catalog,
     conclave,
+    crews,
     events,
+    forming,
     headless,
     links,
+    runs,
     server,
     sessions,
     team,
     viewers,
+    worktrees,
 )
 from conductor.serving.problems import ErrorBody
 
 router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refusal"}})
-for area in (server, catalog, sessions, attention, links, events, headless, conclave, team):
+for area in (
+    *(server, catalog, sessions, attention, links, events),
+    *(headless, conclave, team, crews, runs, worktrees, forming),
+):
     router.include_router(area.router, prefix="/api")
 router.include_router(viewers.router)

@@ -18,6 +18,7 @@ from conductor.serving.parts import (
     TheEvents,
     TheLauncher,
     TheSessions,
+    TheWorktrees,
     VisibleSession,
     owner_only,
 )
@@ -40,6 +41,7 @@ class LaunchRequest(Request):
     rows: Cells | None = None
     yolo: bool | None = Field(None, description="Left out, the server's setting decides.")
     prompt: str | None = Field(None, description="Typed once the agent is ready.")
+    worktree: bool = Field(False, description="Start in a new worktree of the repository.")
 
 
 class Choice(Answer):
@@ -137,7 +139,9 @@ def _answer(session: Session, *, to_guest: bool = False) -> SessionAnswer:
 
 
 @router.post("", status_code=201)
-async def launch_session(body: LaunchRequest, owner: Owner, launcher: TheLauncher) -> SessionAnswer:
+async def launch_session(
+    body: LaunchRequest, owner: Owner, launcher: TheLauncher, worktrees: TheWorktrees
+) -> SessionAnswer:
     """Start an agent in a new terminal. The answer comes once its program runs."""
     order = Order(
         agent_id=body.agent_id,
@@ -149,7 +153,7 @@ async def launch_session(body: LaunchRequest, owner: Owner, launcher: TheLaunche
         prompt=body.prompt or "",
         anywhere=owner.local,
     )
-    return _answer(await launcher.launch(order))
+    return _answer(await (worktrees if body.worktree else launcher).launch(order))
 
 
 @router.get("", dependencies=[owner_only])

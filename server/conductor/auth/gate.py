@@ -20,6 +20,11 @@ class SessionDirectory(Protocol):
         """The running session whose agent was given this token."""
 
 
+class RunDirectory(Protocol):
+    def open_sessions(self, run_id: str) -> frozenset[str]:
+        """Those of its members. Raises if the run has ended."""
+
+
 @dataclass(frozen=True)
 class Credentials:
     address: str
@@ -38,6 +43,7 @@ class Caller:
     sign_in: SignIn | None = None
     link: Link | None = None
     children: frozenset[str] = frozenset()  # an agent reaches these too
+    members: frozenset[str] = frozenset()  # and a link to a run reaches these
 
     def require_owner(self) -> None:
         if self.kind == "link":
@@ -48,11 +54,16 @@ class Caller:
             )
 
     def reaches(self, session_id: str) -> bool:
-        return self.session_id in (None, session_id) or session_id in self.children
+        within = session_id == self.session_id or session_id in self.children | self.members
+        return within or self.kind == "owner"
 
     def require_session(self, session_id: str) -> None:
         if not self.reaches(session_id):
             raise Forbidden("forbidden", "This token belongs to another session.")
+
+    def require_run(self, run_id: str) -> None:
+        if not (self.link and self.link.row.run_id == run_id):
+            self.require_owner()
 
     def require_child(self, session_id: str) -> None:
         """The owner may direct any session, and an agent those that it has started."""
@@ -64,12 +75,18 @@ class Caller:
 
 class Gate:
     def __init__(
-        self, token: str, sign_ins: SignIns, links: Links, sessions: SessionDirectory
+        self,
+        token: str,
+        sign_ins: SignIns,
+        links: Links,
+        sessions: SessionDirectory,
+        runs: RunDirectory,
     ) -> None:
         self._token_hash = digest(token)
         self._sign_ins = sign_ins
         self._links = links
         self._sessions = sessions
+        self._runs = runs
         self._throttle = Throttle()
         self._owner = Grant("owner", "control", owner=True)
 
@@ -94,7 +111,9 @@ class Gate:
     def _by_link(self, link: Link) -> Caller:
         if link.refusal:
             raise link.refusal
-        if not self._sessions.is_running(link.row.session_id):
+        if run_id := link.row.run_id:
+            return Caller("link", link.grant, link=link, members=self._runs.open_sessions(run_id))
+        if not self._sessions.is_running(link.target.id):
             raise session_ended()
         return Caller("link", link.grant, link.row.session_id, link=link)
 

@@ -1,8 +1,12 @@
-"""Share links. One that has ended is remembered, so that its holder can be told why."""
+"""Share links, each to a target: a session or a run.
+
+One that has ended is remembered, so that its holder can be told why.
+"""
 
 import asyncio
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
 
 from sqlmodel import Field, SQLModel, String, col, delete, select, update
 
@@ -15,19 +19,28 @@ from conductor.store.database import Database
 
 DEFAULT_TTL_S = 2 * 3600
 MAX_TTL_S = 365 * 86400
-MAX_LINKS = 100  # live ones for a session; as many ended ones are remembered
+MAX_LINKS = 100  # live ones for a target; as many ended ones are remembered
 CLOCK_CHECK_S = 5  # timers stand still while a laptop sleeps, and expiry does not
+
+Origin = Literal["owner", "agent", "launch"]
+
+
+class Target(NamedTuple):
+    kind: Literal["session", "run"]
+    id: str
 
 
 class LinkRow(SQLModel, table=True):
     __tablename__ = "links"
 
     id: str = Field(primary_key=True)
-    session_id: str = Field(foreign_key="sessions.id", ondelete="CASCADE", index=True)
+    session_id: str | None = Field(foreign_key="sessions.id", ondelete="CASCADE", index=True)
+    run_id: str | None = Field(foreign_key="runs.id", ondelete="CASCADE", index=True)
     token: str  # kept as it is, so that Share can show the link again
     role: Role = Field(sa_type=String)
     label: str
     quick: bool  # the one that the Share button made
+    origin: Origin = Field(sa_type=String)
     created_at: datetime
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
@@ -36,7 +49,12 @@ class LinkRow(SQLModel, table=True):
 class Link:
     def __init__(self, row: LinkRow) -> None:
         self.row = row
+        self.target = Target("run" if row.run_id else "session", row.run_id or row.session_id or "")
         self.grant = Grant(f"link:{row.id}", row.role, label=row.label)
+
+    @property
+    def told_once(self) -> bool:
+        return self.row.origin == "launch"
 
     @property
     def expired(self) -> bool:
@@ -56,9 +74,9 @@ class Link:
 
 
 class Links:
-    def __init__(self, database: Database, note: Callable[[str, Activity], None]) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._note = note
+        self.on_activity: list[Callable[[str, Activity], None]] = []  # with the target's id
         self._by_token: dict[str, Link] = {}  # oldest first
         self._expiring: set[Link] = set()
         self._timer: asyncio.TimerHandle | None = None
@@ -76,59 +94,74 @@ class Links:
     def find(self, token: str) -> Link | None:
         return self._by_token.get(digest(token))
 
-    def get(self, session_id: str, link_id: str) -> Link:
-        for link in self._of(session_id):
+    def get(self, target_id: str, link_id: str) -> Link:
+        for link in self._of(target_id):
             if link.row.id == link_id:
                 return link
-        raise NotFound("link_not_found", "This session has no link with that id.")
+        raise NotFound("link_not_found", "There is no link with that id here.")
 
-    def live(self, session_id: str) -> list[Link]:
-        return [link for link in self._of(session_id) if not link.refusal]
+    def live(self, target_id: str) -> list[Link]:
+        return [link for link in self._of(target_id) if not link.refusal]
+
+    def made_since(self, target_id: str, origin: Origin, moment: datetime) -> int:
+        rows = (link.row for link in self._of(target_id))
+        return sum(row.origin == origin and row.created_at > moment for row in rows)
 
     async def create(
-        self, session_id: str, role: Role, label: str, ttl_s: int, *, quick: bool = False
+        self,
+        target: Target,
+        role: Role,
+        label: str,
+        ttl_s: int,
+        *,
+        quick: bool = False,
+        origin: Origin = "owner",
     ) -> Link:
-        """A `ttl_s` of 0 lasts as long as the session."""
-        if len(self.live(session_id)) >= MAX_LINKS:
-            raise Limited("too_many_links", f"A session has at most {MAX_LINKS} links. Revoke one.")
+        """A `ttl_s` of 0 lasts as long as the target."""
+        if len(self.live(target.id)) >= MAX_LINKS:
+            raise Limited(
+                "too_many_links", f"A {target.kind} has at most {MAX_LINKS} links. Revoke one."
+            )
         row = LinkRow(
             id=new_id(),
-            session_id=session_id,
+            session_id=target.id if target.kind == "session" else None,
+            run_id=target.id if target.kind == "run" else None,
             token=new_secret(),
             role=role,
             label=plain(label),
             quick=quick,
+            origin=origin,
             created_at=now(),
             expires_at=now() + timedelta(seconds=ttl_s) if ttl_s else None,
         )
         await self._database.run(lambda db: db.add(row))
         link = self._keep(row)
-        self._note(session_id, link.activity("made"))
-        if stale := [link for link in self._of(session_id) if link.refusal][:-MAX_LINKS]:
+        self._tell(link, "made")
+        if stale := [link for link in self._of(target.id) if link.refusal][:-MAX_LINKS]:
             await self._forget(stale)
         return link
 
-    async def quick(self, session_id: str, role: Role, *, replace: bool) -> Link:
+    async def quick(self, target: Target, role: Role, *, replace: bool) -> Link:
         """The Share button's link, made if there is none. `replace` insists on its role."""
         async with self._making_quick:
-            link = next((link for link in self.live(session_id) if link.row.quick), None)
+            link = next((link for link in self.live(target.id) if link.row.quick), None)
             if link and (link.row.role == role or not replace):
                 return link
             if link:
-                await self.revoke(session_id, link.row.id)
-            return await self.create(session_id, role, "", DEFAULT_TTL_S, quick=True)
+                await self.revoke(target.id, link.row.id)
+            return await self.create(target, role, "", DEFAULT_TTL_S, quick=True)
 
-    async def revoke(self, session_id: str, link_id: str) -> None:
-        link = self.get(session_id, link_id)
+    async def revoke(self, target_id: str, link_id: str) -> None:
+        link = self.get(target_id, link_id)
         if not link.refusal:  # out at once, even if storing that should fail
             link.row.revoked_at = now()
             self._end(link, "revoked")
         statement = update(LinkRow).where(col(LinkRow.id) == link_id).values(revoked_at=now())
         await self._database.run(lambda db: db.exec(statement))
 
-    def forget_session(self, session_id: str) -> None:
-        """The rows go with the session's own."""
-        for link in self._of(session_id):
+    def forget_target(self, target_id: str) -> None:
+        """The rows go with the target's own."""
+        for link in self._of(target_id):
             self._drop(link)
 
     async def _forget(self, links: list[Link]) -> None:
@@ -141,8 +174,8 @@ class Links:
         del self._by_token[digest(link.row.token)]
         self._expiring.discard(link)
 
-    def _of(self, session_id: str) -> list[Link]:
-        return [link for link in self._by_token.values() if link.row.session_id == session_id]
+    def _of(self, target_id: str) -> list[Link]:
+        return [link for link in self._by_token.values() if link.target.id == target_id]
 
     def _keep(self, row: LinkRow) -> Link:
         link = self._by_token[digest(row.token)] = Link(row)
@@ -151,10 +184,14 @@ class Links:
             self._expire()
         return link
 
+    def _tell(self, link: Link, what: str) -> None:
+        for listener in self.on_activity:
+            listener(link.target.id, link.activity(what))
+
     def _end(self, link: Link, what: str) -> None:
         assert link.refusal
         self._expiring.discard(link)
-        self._note(link.row.session_id, link.activity(what))
+        self._tell(link, what)
         link.grant.withdraw(link.refusal)
 
     def _expire(self) -> None:

@@ -31,13 +31,16 @@ class NoAnswer(Unavailable):
 
 
 class Client:
-    def __init__(self, data_dir: str | os.PathLike[str] | None) -> None:
+    def __init__(self, data_dir: str | os.PathLike[str] | None, token: str = "") -> None:
+        self._given_token = token
         root = data_dir or os.environ.get("CONDUCTOR_DATA_DIR") or DEFAULT_DATA_DIR
         self.data = DataDir(absolute(os.fspath(root)))
 
     @property
     def token(self) -> str:
         """Inside one of this server's sessions, a command has only that session's rights."""
+        if self._given_token:
+            return self._given_token
         session_id = os.environ.get("CONDUCTOR_SESSION_ID")
         if session_id and os.path.isdir(self.data.sessions / session_id):  # noqa: PTH112
             return os.environ.get("CONDUCTOR_NOTIFY_TOKEN", "")
@@ -45,6 +48,10 @@ class Client:
 
     def request(self, method: str, path: str, body: object = None) -> Any:
         return self._first(method, path, body, time.monotonic() + REQUEST_TIMEOUT_S)
+
+    def patiently(self, method: str, path: str, body: object = None) -> Any:
+        """Once, however long it takes."""
+        return self._first(method, path, body, None)
 
     def _first(self, method: str, path: str, body: object, deadline: float | None) -> Any:
         with closing(self.follow(method, path, body, deadline)) as values:
@@ -90,7 +97,7 @@ class Client:
 
     def ask(self, method: str, path: str, body: object = None) -> Any:
         """A request that is safe to repeat, however long it takes."""
-        return self.reliably(lambda: self._first(method, path, body, None))
+        return self.reliably(lambda: self.patiently(method, path, body))
 
     def describe(self, route: str = "/api/server") -> dict[str, Any] | None:
         """The server, if there is one. One that is starting or stopping is waited for."""

@@ -6,8 +6,11 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
 
 from conductor.errors import Invalid
+from conductor.json_files import parse_json, read_json
 
 _SHIELD = "\0"  # which no argument can hold
 
@@ -41,6 +44,13 @@ def read_message(argument: str | None) -> str:
     if not text.strip():
         raise Invalid("empty_message", "No message: give it as an argument or on standard input.")
     return text
+
+
+def read_object(file: str) -> dict[str, Any]:
+    """JSON from a file, or for "-" from standard input."""
+    if file == "-":
+        return parse_json(sys.stdin.buffer.read(), "Standard input")
+    return read_json(Path(file))
 
 
 def write(text: str, end: str = "\n") -> None:

@@ -36,7 +36,7 @@ def _named_config(options: Namespace) -> Path | None:
 
 def load_settings(options: Namespace) -> Settings:
     flags = {"listen": getattr(options, "listen", None), "dataDir": options.data_dir}
-    flags["yolo"] = "true" if getattr(options, "yolo", False) else None
+    flags |= {name: "true" for name in ("yolo", "examples") if getattr(options, name, False)}
     given = {key: value for key, value in flags.items() if value}
     return settings.load(_named_config(options), given, os.environ)
 

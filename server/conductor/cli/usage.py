@@ -40,6 +40,7 @@ def parser() -> argparse.ArgumentParser:
         "--exit-on-stdin-close", action="store_true", help="stop when standard input closes"
     )
     serve.add_argument("--yolo", action="store_true", help="skip agents' permission prompts")
+    serve.add_argument("--examples", action="store_true", help="add the example crews")
     serve.add_argument("--on-demand", action="store_true", help=argparse.SUPPRESS)
 
     open_ = command("open", "open the workbench in a signed-in browser")
@@ -59,11 +60,54 @@ def parser() -> argparse.ArgumentParser:
     hooks.add_argument("adapter", nargs="?", help="an agent's adapter, or all")
     hooks.add_argument("--home", metavar="DIR", help="another home directory of yours")
 
+    crews = _with_server(command("crews", "list the saved crews, or export or import one"))
+    crews.add_argument("action", nargs="?", choices=("export", "import"))
+    crews.add_argument("subject", nargs="?", metavar="ID|FILE", help="- is standard input")
+    crews.add_argument("--ids", action="store_true", help="list the ids alone")
+
+    up = _with_server(command("up", "launch a saved crew"))
+    up.add_argument("crew", help="its id")
+    up.add_argument("--name", help="a name for the run")
+    up.add_argument("--open", action="store_true", help="open the run's page")
+
+    _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))
     commands.add_parser("skill", help="print the skill that teaches an agent to report")
-    commands.add_parser("mcp", help="serve reports, conclave and sessions as MCP tools")
+    commands.add_parser("mcp", help="serve reports, crews, conclave and sessions as MCP tools")
     return top
+
+
+def _with_server(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    command.add_argument("--server", metavar="URL", help="default: $CONDUCTOR_SERVER, or this one")
+    command.add_argument("--token", help="default: $CONDUCTOR_WORKBENCH_TOKEN")
+    command.add_argument("--insecure", action="store_true", help="allow http:// to another machine")
+    return command
+
+
+def _describe_crew(crew: argparse.ArgumentParser) -> None:
+    verbs = crew.add_subparsers(dest="verb", metavar="VERB", required=True)
+
+    def verb(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = verbs.add_parser(name, help=summary)
+        sub.add_argument("--json", action="store_true", help="print the answer as JSON")
+        sub.add_argument(
+            "--quiet",
+            nargs="?",
+            choices=("true", "false"),
+            help="with false, say so if this is not a session",
+        )
+        return sub
+
+    create = verb("create", "save and launch a crew in this session's directory")
+    create.add_argument("file", help="the crew as JSON; - is standard input")
+    create.add_argument("--self", metavar="NAME", help="the member that this session becomes")
+    create.add_argument("--open", action="store_true", help="offer the run in the workbench")
+    verb("add", "add a member to this session's run").add_argument("file", help="as JSON")
+    verb("status", "show this session's run")
+    link = verb("link", "make a view link to this session")
+    link.add_argument("--ttl", default="2h", help="default: 2h; at most 1d")
+    link.add_argument("--label", default="")
 
 
 def _describe_session(session: argparse.ArgumentParser) -> None:

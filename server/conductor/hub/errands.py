@@ -1,4 +1,4 @@
-"""Background work of which there is at most one for each session."""
+"""Background work of which there is at most one for each key, such as a session's id."""
 
 import asyncio
 import logging
@@ -19,27 +19,27 @@ class Errands:
         self._asked: set[str] = set()
         self._closed = False
 
-    def start(self, session_id: str) -> None:
+    def start(self, key: str) -> None:
         """See to it that at least one more step begins."""
-        self._asked.add(session_id)
-        if not self._closed and session_id not in self._running:
-            self._running[session_id] = asyncio.create_task(self._run(session_id))
+        self._asked.add(key)
+        if not self._closed and key not in self._running:
+            self._running[key] = asyncio.create_task(self._run(key))
 
     def close(self) -> None:
         self._closed = True
         for task in self._running.values():
             task.cancel()
 
-    async def _run(self, session_id: str) -> None:
+    async def _run(self, key: str) -> None:
         try:
-            while session_id in self._asked:
-                self._asked.remove(session_id)
+            while key in self._asked:
+                self._asked.remove(key)
                 try:
-                    if await self._step(session_id):
-                        self._asked.add(session_id)
+                    if await self._step(key):
+                        self._asked.add(key)
                 except ConductorError as error:  # such as a full disk
                     log.error("%s", error)
-                    self._asked.add(session_id)
+                    self._asked.add(key)
                     await asyncio.sleep(RETRY_S)
         finally:
-            del self._running[session_id]
+            del self._running[key]

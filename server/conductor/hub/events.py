@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from sqlalchemy import ColumnElement
 from sqlmodel import JSON, Field, SQLModel, col, delete, func, select
 
 from conductor.hub.changes import Changes
@@ -94,9 +95,14 @@ class Events:
         """Newest first."""
         return await self._read(col(ActivityRow.session_id) == session_id, limit)
 
-    async def latest(self, types: tuple[str, ...], limit: int) -> list[Event]:
-        """Newest first."""
-        return await self._read(col(ActivityRow.type).in_(types), limit)
+    async def latest(
+        self, types: tuple[str, ...], limit: int, among: list[str] | None = None
+    ) -> list[Event]:
+        """Newest first, of every session or of those with these ids."""
+        which: ColumnElement[bool] = col(ActivityRow.type).in_(types)
+        if among is not None:
+            which &= col(ActivityRow.session_id).in_(among)
+        return await self._read(which, limit)
 
     async def _read(self, which: Any, limit: int, *, newest_first: bool = True) -> list[Event]:
         order = col(ActivityRow.id).desc() if newest_first else col(ActivityRow.id).asc()

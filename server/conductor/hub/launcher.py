@@ -1,6 +1,7 @@
 """Starting a session, and starting an ended one again."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -44,18 +45,26 @@ class Launcher:
         self._records = records
         self._sessions = sessions
         self._starting: dict[str, Stored] = {}
+        # Each may take a resume upon itself, and answers None to leave it to us.
+        self.resumers: list[Callable[[Session], Awaitable[Session | None]]] = []
         self._turn = asyncio.Semaphore(MAX_STARTING)
 
-    async def launch(self, order: Order) -> Session:
+    def agent_for(self, order: Order) -> Agent:
         agent = self._catalog.get(order.agent_id)
         if order.args and not agent.allow_args:
             raise Invalid(
                 "args_not_allowed",
                 f'{agent.title} takes no extra arguments. Its catalog entry needs "allowArgs".',
             )
+        return agent
+
+    async def launch(self, order: Order) -> Session:
+        agent = self.agent_for(order)
         prompts = [Prompt(cleaned(order.prompt), owner_name())] if order.prompt.strip() else []
-        prompts += [Prompt(old.text, old.by, old.automatic) for old in order.inherited]
-        session_id, token = new_id(), new_secret()
+        prompts += [
+            Prompt(old.text, old.by, old.automatic, opening=old.opening) for old in order.inherited
+        ]
+        session_id, token = order.session_id or new_id(), new_secret()
         finding, folder = await self._probes.check(agent), self._sessions.folder(session_id)
         prepared = await asyncio.to_thread(
             self._preparer.prepare, agent, order, finding, folder, token
@@ -65,6 +74,7 @@ class Launcher:
         continued = bool(order.conversation)
         conversation = Conversation(prepared.conversation, continued, continued)
         state = State(order.size, knowledge=Knowledge(prompts=prompts, conversation=conversation))
+        state.knowledge.progress.setting_up = bool(order.set_up)
         profile = self._profile(session_id, agent, order, prepared)
         stored = self._starting[session_id] = Stored(profile, state, digest(token))
         try:
@@ -89,6 +99,9 @@ class Launcher:
         """The same agent, name, directory, arguments and yolo, and its conversation if it can."""
         if ended.state.running:
             raise Conflict("still_running", "This session is still running. Stop it first.")
+        for resumer in self.resumers:
+            if session := await resumer(ended):
+                return session
         was, knowledge = ended.profile, ended.state.knowledge
         order = Order(
             *(was.agent_id, was.name, was.cwd, was.args, ended.state.size, was.yolo),
@@ -100,10 +113,6 @@ class Launcher:
         maker = self._sessions.makers.get(was.kind)
         session = await (maker.resume(ended) if maker else self.launch(order))
         await self._sessions.hand_on(session)
-        knowledge.superseded = True
-        knowledge.prompts.clear()
-        ended.note()
-        await ended.stored()
         return session
 
     async def resume_all(self, *, anywhere: bool) -> tuple[list[Session], list[Failure]]:
@@ -149,13 +158,15 @@ class Launcher:
         terminals = (session for session in self._sessions.running if session.has_terminal)
         return [*terminals, *self._starting.values()]
 
+    def require_room(self, count: int) -> None:
+        if (running := len(self._live())) + count > (limit := self.settings.max_sessions):
+            words = f"{limit} sessions are running (maxSessions). Stop one first."
+            several = f"{count} sessions beside {running} would be over {limit} (maxSessions)."
+            raise Limited("too_many_sessions", several if count > 1 else words)
+
     def _check_room(self, order: Order) -> None:
-        live, limit = self._live(), self.settings.max_sessions
-        if len(live) >= limit:
-            raise Limited(
-                "too_many_sessions", f"{limit} sessions are running (maxSessions). Stop one first."
-            )
-        for other in live:
+        self.require_room(1)
+        for other in self._live():
             holds = (
                 order.conversation and other.state.knowledge.conversation.id == order.conversation
             )

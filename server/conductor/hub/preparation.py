@@ -14,6 +14,7 @@ from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
 from conductor.hub.integrations import Integrations
 from conductor.protocol import Size
+from conductor.session.progress import after_set_up
 from conductor.session.typist.prompts import Prompt
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
@@ -35,8 +36,11 @@ class Order:
     anywhere: bool = False  # not bound by the allowed roots
     resumed_from: str | None = None
     conversation: str = ""  # the agent's own, to go on with
-    inherited: list[Prompt] = field(default_factory=list)  # what an earlier session left untyped
+    inherited: list[Prompt] = field(default_factory=list)  # a role's, or an earlier session's
     env: dict[str, str] | None = None  # in place of the server's own
+    variables: dict[str, str] = field(default_factory=dict)  # beside those
+    session_id: str = ""  # chosen by a caller that must know, after a crash, whether it started
+    set_up: str = ""  # a shell command to run first
 
 
 class Prepared(NamedTuple):
@@ -59,6 +63,7 @@ class Preparer:
     ) -> Prepared:
         cwd = self.roots.directory(order.cwd or agent.cwd, anywhere=order.anywhere)
         env = self.environment(agent) if order.env is None else order.env | TERMINAL
+        env |= order.variables
         env |= self.identity(agent, cwd, folder.path.name, token, env.get("PATH", ""))
         env["CONDUCTOR_NOTIFY_SOCKET"] = str(folder.socket_path)
         program = find_program(agent, env, cwd)
@@ -85,7 +90,9 @@ class Preparer:
         if self.settings.agents.install_skill:
             self.integrations.offer_skill(agent.adapter)
         scrollback = self.settings.scrollback_bytes
-        launch = Launch([program, *arguments], str(cwd), wiring.env, *order.size, scrollback)
+        argv = [program, *arguments]
+        argv = after_set_up(order.set_up, argv) if order.set_up else argv
+        launch = Launch(argv, str(cwd), wiring.env, *order.size, scrollback)
         return Prepared(launch, wiring.files, conversation, wiring.yolo, notes + wiring.notes)
 
     def environment(self, agent: Agent) -> dict[str, str]:

@@ -21,6 +21,7 @@ class Records:
         self._database = database
         self._events = events
         self._changed = changed
+        self.on_record: list[Callable[[str], None]] = []  # each is told the session's id
 
     async def load(self) -> list[Stored]:
         rows = await self._database.run(lambda db: db.exec(select(SessionRow)).all())
@@ -50,14 +51,16 @@ class Records:
             still_there = db.exec(statement).rowcount
             return self._events.add(db, profile, activity) if still_there and activity else []
 
-        return self._announce(self._database.run(store))
+        return self._announce(profile.id, self._database.run(store))
 
-    async def _announce(self, storing: Awaitable[list[Event]]) -> bool:
+    async def _announce(self, session_id: str, storing: Awaitable[list[Event]]) -> bool:
         try:
             self._events.publish(await storing)
         except Unavailable as error:
             log.error("%s", error)
             return False
         finally:
+            for listener in self.on_record:
+                listener(session_id)
             self._changed()
         return True

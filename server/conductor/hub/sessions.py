@@ -122,7 +122,7 @@ class Sessions:
         self._changes.announce()
 
     async def hand_on(self, heir: Session) -> None:
-        """Give a session the children and the inbox of the one that it resumes."""
+        """Give a session the place, the children and the inbox of the one that it resumes."""
         if not (ended_id := heir.profile.resumed_from):
             return
         for child in self.children(ended_id):
@@ -131,6 +131,11 @@ class Sessions:
             await child.stored()
         for inherit in self.on_resume:
             await inherit(ended_id, heir)
+        if (ended := self.find(ended_id)) and not ended.state.knowledge.superseded:
+            ended.state.knowledge.superseded = True
+            ended.state.knowledge.prompts.clear()
+            ended.note()
+            await ended.stored()
 
     async def adopt(self) -> None:
         """Take over what an earlier server left. A slow keeper delays no other."""

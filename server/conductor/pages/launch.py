@@ -19,6 +19,7 @@ from conductor.serving.parts import (
     TheProbes,
     TheRoots,
     TheSessions,
+    TheWorktrees,
     owner_only,
 )
 
@@ -39,6 +40,7 @@ class LaunchForm(BaseModel):
     cwd: Argument = ""
     prompt: str = ""
     yolo: bool = False
+    worktree: bool = False
     arguments: Annotated[list[Argument], BeforeValidator(shell_words)] = Field(
         [], max_length=MAX_ARGUMENTS
     )
@@ -80,10 +82,13 @@ def directories(request: Request, roots: TheRoots, cwd: str = "") -> Response:
 
 @router.post("")
 async def launch(
-    request: Request, form: Annotated[LaunchForm, Form()], launcher: TheLauncher
+    request: Request,
+    form: Annotated[LaunchForm, Form()],
+    launcher: TheLauncher,
+    worktrees: TheWorktrees,
 ) -> Response:
     order = Order(
         form.agent, form.name, form.cwd.strip(), form.arguments, yolo=form.yolo, prompt=form.prompt
     )
-    session = await launcher.launch(order)
+    session = await (worktrees if form.worktree else launcher).launch(order)
     return go_to(request, f"/sessions/{session.id}")

@@ -10,12 +10,14 @@ from pydantic import BaseModel
 from starlette.requests import HTTPConnection
 
 from conductor.auth.links import Links
+from conductor.crews.runs import Runs
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.pages import families, feed
 from conductor.pages.rendering import render
 from conductor.serving.addresses import Addresses, reach
 from conductor.serving.parts import part
+from conductor.serving.sharing import Shared
 from conductor.workspace import git
 
 BRANCH_FRESH_S = 5
@@ -33,16 +35,17 @@ class View(BaseModel):
     tab: EventsTab = "feed"
     session: str = ""
     filter: YardFilter = "all"
-    sharing: str = ""  # the session whose Share dialog is open
+    sharing: str = ""  # the session or run whose Share dialog is open
 
 
 class Regions:
     def __init__(
-        self, sessions: Sessions, events: Events, links: Links, addresses: Addresses
+        self, sessions: Sessions, events: Events, links: Links, addresses: Addresses, runs: Runs
     ) -> None:
         self._sessions = sessions
         self._events = events
         self._links = links
+        self._runs = runs
         self._addresses = addresses
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._feed_basis: object = None
@@ -67,21 +70,22 @@ class Regions:
         regions = _draw(connection, names, context)
         if view.page == "events" and view.tab == "feed":
             regions |= await self._feed(connection, context)
-        if view.sharing:
-            regions["share-links"] = self.share_links(connection, view.sharing)
+        if it := self._sessions.find(view.sharing) or self._runs.find(view.sharing):
+            regions["share-links"] = self.share_links(connection, Shared.of(it))
         return regions
 
-    def share_links(self, connection: HTTPConnection, session_id: str) -> Markup:
+    def share_links(self, connection: HTTPConnection, shared: Shared) -> Markup:
         """Holds secrets: never part of a page that the cookie alone can fetch."""
-        running = self._sessions.is_running(session_id)
-        links = self._links.live(session_id) if running else []
+        links = self._links.live(shared.target.id) if shared.running else []
         base = self._addresses.link_base(connection)
         html = render(
             connection,
             "regions/share-links.html",
-            session_id=session_id,
-            running=running,
-            links=[(link.row, self._addresses.link_url(connection, link)) for link in links],
+            shared=shared,
+            links=[
+                (link.row, None if link.told_once else self._addresses.link_url(connection, link))
+                for link in links
+            ],
             base=base,
             reach=reach(base),
             addresses=self._addresses,

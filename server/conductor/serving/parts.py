@@ -12,17 +12,24 @@ from conductor.agents.probes import Probes
 from conductor.auth.gate import Caller, Credentials, Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
+from conductor.crews.control import Control
+from conductor.crews.launching import Launching
+from conductor.crews.run import Run
+from conductor.crews.runs import Runs
+from conductor.crews.saved import Crews
 from conductor.errors import Forbidden, Unauthorized
 from conductor.hub.events import Events
 from conductor.hub.integrations import Integrations
 from conductor.hub.launcher import Launcher
 from conductor.hub.sessions import Sessions
 from conductor.hub.webhooks import Webhooks
+from conductor.hub.worktrees import Worktrees
 from conductor.serving.addresses import Addresses
 from conductor.serving.guard import is_local, needs_origin
 from conductor.session.session import Session, owner_name
 from conductor.turns.headless import Headless
 from conductor.workspace.roots import Roots
+from conductor.workspace.worktrees import Worktree
 
 KEY_HEADER = "X-Conductor-Key"
 
@@ -47,18 +54,23 @@ def part(kind: type) -> Any:
 
 TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
+TheControl = Annotated[Control, part(Control)]
+TheCrews = Annotated[Crews, part(Crews)]
 TheEvents = Annotated[Events, part(Events)]
 TheGate = Annotated[Gate, part(Gate)]
 TheHeadless = Annotated[Headless, part(Headless)]
 TheInstance = Annotated[Instance, part(Instance)]
 TheIntegrations = Annotated[Integrations, part(Integrations)]
 TheLauncher = Annotated[Launcher, part(Launcher)]
+TheLaunching = Annotated[Launching, part(Launching)]
 TheLinks = Annotated[Links, part(Links)]
 TheProbes = Annotated[Probes, part(Probes)]
 TheRoots = Annotated[Roots, part(Roots)]
+TheRuns = Annotated[Runs, part(Runs)]
 TheSessions = Annotated[Sessions, part(Sessions)]
 TheSignIns = Annotated[SignIns, part(SignIns)]
 TheWebhooks = Annotated[Webhooks, part(Webhooks)]
+TheWorktrees = Annotated[Worktrees, part(Worktrees)]
 
 
 async def _credentials(connection: HTTPConnection, instance: TheInstance) -> Credentials:
@@ -137,3 +149,15 @@ async def _controlled_session(session: VisibleSession, caller: AnyCaller) -> Ses
 
 
 ControlledSession = Annotated[Session, Depends(_controlled_session)]
+
+
+async def _owned_run(run_id: str, _: Owner, runs: TheRuns) -> Run:
+    return runs.get(run_id)
+
+
+async def _owned_worktree(worktree_id: str, _: Owner, worktrees: TheWorktrees) -> Worktree:
+    return worktrees.get(worktree_id)
+
+
+OwnedRun = Annotated[Run, Depends(_owned_run)]
+OwnedWorktree = Annotated[Worktree, Depends(_owned_worktree)]

@@ -18,6 +18,7 @@ from conductor.reports import MAX_MESSAGE_CHARS, Report
 from conductor.session.attention.tracker import Attention, Key, Tracker
 from conductor.session.attention.watcher import Watcher
 from conductor.session.conversation import Follower
+from conductor.session.progress import SET_UP_SIGNAL, Handed
 from conductor.session.state import Activity, Profile, State
 from conductor.session.typist.answers import Answering, question_gone
 from conductor.session.typist.draft import Stroke
@@ -57,6 +58,7 @@ class Minder:
         self._stored = stored
         knowledge = state.knowledge
         self._draft = knowledge.draft
+        self._progress = knowledge.progress
         self._tracker = Tracker(agent, knowledge.attention, reads_endings=adapter.reads_endings)
         self._follower = Follower(agent, adapter, state, note)
         self._watcher = Watcher(
@@ -64,7 +66,8 @@ class Minder:
         )
         self._hands = Hands(agent, keeper)
         self._readiness = Readiness(
-            agent, self._tracker, self._watcher, self._draft, profile.created_at.timestamp()
+            *(agent, self._tracker, self._watcher, self._draft, self._progress),
+            profile.created_at.timestamp(),
         )
         self.prompts = Prompts(
             *(knowledge.prompts, knowledge.delivered, agent, self._tracker, self._watcher),
@@ -97,19 +100,29 @@ class Minder:
                     self._on_report(reports.checked(fields), at)
             case "bell":
                 self._tracker.on_bell()
+            case "notification" if self._progress.setting_up and fields == SET_UP_SIGNAL:
+                self._progress.setting_up, self._progress.set_up_at = False, at
+                self._tracker.start_over()
+                self._draft.clear()
+                self._note(self._activity("note", "The set-up command has finished"))
             case "notification":
                 words = ": ".join(filter(None, (fields["title"], fields["body"])))
                 if not self._tracker.on_bell(plain(words, MAX_MESSAGE_CHARS)):
                     self._note(self._activity("notification", words))
             case "operation":
-                self.prompts.on_outcome(fields, at)
-                self._hands.on_outcome(fields)
-                self._note()
+                self._on_outcome(fields, at)
             case _:
                 self._signal_at = None
                 return
         self._watcher.on_signal(entry["seq"])
         self._signal_at = None
+
+    def _on_outcome(self, fields: Message, at: float) -> None:
+        if self.prompts.unopened:
+            self._progress.prompted_at = at
+        self.prompts.on_outcome(fields, at)
+        self._hands.on_outcome(fields)
+        self._note()
 
     def _on_report(self, report: Report, at: float) -> None:
         # Another agent that this one has started inherits its variables, and may have our hooks.
@@ -119,6 +132,9 @@ class Minder:
         self._follower.on_report(report)
         if "state" in report:
             self.prompts.on_activity()
+        if report.get("event") == "handoff":
+            seq, message = self._state.journal_read, report.get("message", "")
+            self._progress.hand_off(Handed(seq, at, report.get("to", ""), message))
         if event := report.get("event"):
             details = {key: value for key in ("url", "to") if (value := report.get(key))}
             self._note(self._activity(event, report.get("message", ""), **details))
@@ -151,10 +167,22 @@ class Minder:
         self._readiness.observe()
         memory, conversation = self._tracker.memory, self._state.knowledge.conversation
         conversation.has_turns |= memory.started and not memory.reports_itself
-        worth_storing = memory.shown, memory.turn, memory.started, bool(self._draft.length)
+        if any(a.state == "done" for a in (*news, memory.shown)) and self._has_had_its_prompt:
+            self._progress.done_at = memory.turn_at
+        worth_storing = (
+            *(memory.shown, memory.turn, memory.started),
+            *(bool(self._draft.length), self._progress.done_at),
+        )
         if news or worth_storing != self._noted:
             self._noted = worth_storing
             self._note(*(self._activity("attention", a.message, state=a.state) for a in news))
+
+    @property
+    def _has_had_its_prompt(self) -> bool:
+        """Whether the latest turn came after any set-up and any opening prompt."""
+        progress = self._progress
+        waits = progress.setting_up or self.prompts.unopened
+        return not waits and self._tracker.memory.turn_at > progress.prompted_at
 
     def _activity(self, kind: str, message: str, **details: object) -> Activity:
         activity = Activity(kind, plain(message, MAX_MESSAGE_CHARS), details=details)
@@ -175,6 +203,24 @@ class Minder:
         if self.prompts.waiting or self._state.attention.state == "working":
             return False
         return not self._readiness.obstacle(hurried=False, automatic=True, replies=False)
+
+    async def is_receptive(self) -> bool:
+        """As `at_rest`, but an agent whose screen stands still is not believed to be at work."""
+        with self._reaching():
+            await self._watcher.refresh()
+        obstacle = self._readiness.obstacle(hurried=False, automatic=True, replies=False)
+        return not (self.prompts.waiting or obstacle)
+
+    async def asks(self) -> bool:
+        with self._reaching():
+            await self._watcher.refresh()
+        return self._tracker.blocked or self._state.attention.state == "needs_input"
+
+    async def lingers(self) -> bool:
+        """Whether its turn has ended while its screen shows work that goes on."""
+        with self._reaching():
+            await self._watcher.refresh()
+        return self._tracker.memory.turn == "done" and self._tracker.memory.busy
 
     async def report(self, report: Report) -> None:
         """Through the keeper's journal, like any other, so that all keep their order."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from conductor.protocol import Size
 from conductor.session.attention.tracker import Attention, Memory
+from conductor.session.progress import Progress
 from conductor.session.typist.draft import Draft
 from conductor.session.typist.prompts import Prompt
 
@@ -57,6 +58,7 @@ class Knowledge:
     delivered: list[str] = field(default_factory=list)  # the latest offered prompts, once typed
     conversation: Conversation = field(default_factory=Conversation)
     usage: dict[str, float] = field(default_factory=dict)  # with the keys of reports.Usage
+    progress: Progress = field(default_factory=Progress)
     superseded: bool = False  # it was resumed, whatever became of that session
 
 

@@ -1,47 +1,158 @@
-"""Questions to git that run nothing a repository's configuration names. These calls block."""
+"""Running git. These calls block.
+
+An agent can write a repository's configuration, so Git runs none of the programs that it names.
+OwnersGit does, and is for what the owner has just asked for.
+"""
 
 import os
 import subprocess
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-TIMEOUT_S = 2
+from conductor.errors import Conflict, Unavailable
+
+GLANCE_TIMEOUT_S = 2
+TIMEOUT_S = 600
+MAX_COMPLAINT_CHARS = 1500
 
 Kind = Literal["repository", "empty"]
+
+_NO_PROGRAMS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "diff.ignoreSubmodules": "dirty",  # each has a configuration of its own
+    "log.showSignature": "false",
+    "submodule.recurse": "false",
+}
+_STAND_INS = {"required": "false", "driver": "git merge-file -- %A %O %B"}
+_NAMED_PROGRAMS = r"^(filter\..*\.(clean|smudge|process|required)|merge\..*\.driver)$"
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+class OwnersGit:
+    """As in the owner's shell: with hooks, filters, merge drivers and signing."""
+
+    _program: tuple[str, ...] = ("git",)
+
+    def __init__(self, directory: Path, *, holding: int | None = None) -> None:
+        """A lock on the descriptor `holding` lasts while git runs, even if we are killed."""
+        self.directory = directory
+        self._inherited = () if holding is None else (holding,)
+
+    def run(self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
+        """Its output, without the last line break. A failure is raised in git's own words."""
+        return self.attempt(*arguments, stdin=stdin, env=env, fine=(0,))[1]
+
+    def items(self, *arguments: str, stdin: str = "") -> list[str]:
+        """For a command that is given -z, and may exit with 1 if it finds nothing."""
+        return self.attempt(*arguments, stdin=stdin)[1].split("\0")[:-1]
+
+    def commit_of(self, name: str) -> str:
+        """Empty if there is none."""
+        return self.attempt("rev-parse", "--verify", "-q", f"{name}^{{commit}}")[1]
+
+    def branch(self) -> str:
+        """Empty if none is checked out."""
+        return self.attempt("symbolic-ref", "-q", "HEAD")[1].removeprefix("refs/heads/")
+
+    def own_file(self, name: str) -> Path:
+        return self.directory / self.run("rev-parse", "--git-path", name)
+
+    def attempt(
+        self,
+        *arguments: str,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        fine: tuple[int, ...] = (0, 1),
+    ) -> tuple[int, str]:
+        try:
+            result = subprocess.run(
+                [*self._program, "-C", self.directory, *arguments],
+                env={**self._environment, **(env or {})},
+                input=os.fsencode(stdin),
+                capture_output=True,
+                timeout=TIMEOUT_S,
+                pass_fds=self._inherited,
+                start_new_session=True,  # so that nothing asks at the server's terminal
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise Unavailable("git_failed", f"git {arguments[0]} took {TIMEOUT_S} s.") from None
+        except OSError as error:
+            raise Unavailable("git_failed", f"git could not be run: {error.strerror}.") from None
+        if result.returncode not in fine:
+            said = (result.stdout + result.stderr).decode(errors="replace").strip()
+            raise Conflict("git_failed", f"git {arguments[0]}: {said[-MAX_COMPLAINT_CHARS:]}")
+        return result.returncode, os.fsdecode(result.stdout).removesuffix("\n")
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        return _inherited_environment()
+
+
+class Git(OwnersGit):
+    """Without hooks, filters or merge drivers, and behind the terminals for the processor."""
+
+    _program = ("nice", "git")
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        named = OwnersGit(self.directory).items(
+            "config", "-z", "--name-only", "--get-regexp", _NAMED_PROGRAMS
+        )
+        settings = _NO_PROGRAMS | {key: _STAND_INS.get(key.split(".")[-1], "") for key in named}
+        env = _inherited_environment() | {"GIT_CONFIG_COUNT": str(len(settings))}
+        env.pop("GIT_CONFIG_PARAMETERS", None)  # it would override ours
+        for number, (key, value) in enumerate(settings.items()):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return env | {"GIT_OPTIONAL_LOCKS": "0"}  # an agent's own git may be at work there
+
+
+def _inherited_environment() -> dict[str, str]:
+    ours = (*_LOCATING, "CONDUCTOR_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return kept | {"GIT_TERMINAL_PROMPT": "0"}
+
+
+# Quick questions, whose answer is None if anything goes wrong
 
 
 def kind(directory: Path) -> Kind | None:
     """Whether this is the top of a repository, and whether that has a commit."""
     if not os.path.lexists(directory / ".git"):
         return None
-    return "repository" if _git(directory, "rev-parse", "--verify", "-q", "HEAD") else "empty"
+    return "repository" if _glance(directory, "rev-parse", "--verify", "-q", "HEAD") else "empty"
 
 
 def branch(directory: Path) -> str | None:
     """The branch that is checked out, or the commit if there is no branch."""
-    return _git(directory, "symbolic-ref", "--short", "-q", "HEAD") or _git(
+    return _glance(directory, "symbolic-ref", "--short", "-q", "HEAD") or _glance(
         directory, "rev-parse", "--short", "HEAD"
     )
 
 
+def top(directory: Path) -> Path | None:
+    """Of the checkout that this directory is in."""
+    found = _glance(directory, "rev-parse", "--show-toplevel")
+    return Path(found) if found else None
+
+
 def main_checkout(directory: Path) -> Path | None:
     """The top of the repository, or of the one that this is a worktree of."""
-    common = _git(directory, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    if common and Path(common).name == ".git":
-        return Path(common).parent
-    top = _git(directory, "rev-parse", "--show-toplevel")
-    return Path(top) if top else None
+    common = _glance(directory, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    return Path(common).parent if common and Path(common).name == ".git" else top(directory)
 
 
-def _git(directory: Path, *arguments: str) -> str | None:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+def _glance(directory: Path, *arguments: str) -> str | None:
     try:
         result = subprocess.run(
             ["git", "-C", directory, *arguments],
-            env=env,
+            env=_inherited_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=TIMEOUT_S,
+            timeout=GLANCE_TIMEOUT_S,
             check=True,
         )
     except (OSError, subprocess.SubprocessError):

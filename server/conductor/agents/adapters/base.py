@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 
 Payload = dict[str, Any]
 
-# Our MCP tools. Those that set another agent to work, which then asks nobody, need permission.
+# Our MCP tools. Those that set another agent to work, or show this one to others, need permission.
 HARMLESS_TOOLS = """
     report set_state ask conclave_wait conclave_list conclave_cancel conclave_doctor
-    session_list session_status session_grep session_stop team_list inbox
+    session_list session_status session_grep session_stop team_list inbox run_status
 """.split()  # noqa: SIM905
 DIRECTING_TOOLS = """
     conclave_spawn conclave_send session_start session_send session_switch session_compact team_send
+    form_crew add_member link
 """.split()  # noqa: SIM905
 
 

@@ -228,6 +228,10 @@ class Tracker:
         elif m.only_seen and steady_s >= (UNTOLD_END_S if m.reports_itself else QUIET_S):
             self._set_turn("done", "", at)
 
+    def start_over(self) -> None:
+        """Another program has the terminal now."""
+        vars(self.memory).update(vars(Memory(shown=self.memory.shown)))
+
     def explain(self, report: Report) -> None:
         """Say how a turn ended, of which the agent said only that it did."""
         m = self.memory

@@ -55,6 +55,7 @@ class Prompt:
     acknowledged: bool = False  # the agent has signalled since
     obstacle: str = ""
     offered: bool = False  # its sender keeps it until it has been typed
+    opening: bool = False  # a member's role prompt
 
 
 def cleaned(text: str) -> str:
@@ -66,6 +67,11 @@ def cleaned(text: str) -> str:
         message = f"A prompt is at most {MAX_PROMPT_BYTES} bytes. Put the rest in a file."
         raise TooLarge("prompt_too_large", message)
     return text
+
+
+def one_line(text: str) -> str:
+    """Safe to type, and perhaps empty."""
+    return _UNTYPABLE.sub("", re.sub(r"\r\n|[\r\n\t]", " ", text)).strip(" \ufeff")
 
 
 def disarmed(text: str) -> str:
@@ -137,6 +143,11 @@ class Prompts:
     def _untyped(self, prompt_id: str) -> Prompt | None:
         untyped = (prompt for prompt in self.waiting if prompt.stage in ("waiting", "typing"))
         return next((prompt for prompt in untyped if prompt.id == prompt_id), None)
+
+    @property
+    def unopened(self) -> bool:
+        """Whether an opening prompt has yet to be typed."""
+        return any(prompt.opening and self._untyped(prompt.id) for prompt in self.waiting)
 
     def add(self, prompt: Prompt) -> None:
         if len(self.waiting) >= MAX_WAITING:
@@ -237,8 +248,10 @@ class Prompts:
     async def _obstacle(self, prompt: Prompt) -> str | None:
         look = await self.watcher.refresh()
         await self._clear_leftover()
+        ask = self.tracker.memory.ask
+        awaited = prompt.opening and not (ask and ask.choices)  # it only says that it is ready
         obstacle = self.readiness.obstacle(
-            hurried=prompt.hurried, automatic=prompt.automatic, replies=prompt.replies
+            hurried=prompt.hurried, automatic=prompt.automatic, replies=prompt.replies or awaited
         )
         if not obstacle and look.line_mode and len(prompt.text.encode()) > MAX_LINE_BYTES:
             return _TOO_LONG

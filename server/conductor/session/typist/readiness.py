@@ -7,6 +7,7 @@ from conductor.agents.agent import Agent
 from conductor.session.attention.sight import QUIET_S
 from conductor.session.attention.tracker import Tracker
 from conductor.session.attention.watcher import Watcher
+from conductor.session.progress import SET_UP_LINE, Progress
 from conductor.session.typist.draft import Draft
 
 STEADY_S = 0.15
@@ -20,6 +21,7 @@ ECHO_S = 1.0
 AFTER_INTERRUPT_S = 1.5  # an agent says that it is idle, and only then puts the prompt back
 
 QUESTION = "a question is open"
+SETTING_UP = "the set-up command is running"
 STARTING = "the agent is starting"
 SETTLING = "the screen is changing"
 WORKING = "the agent is working"
@@ -29,13 +31,22 @@ ELSEWHERE = "the agent's input box is not on the screen"
 
 class Readiness:
     def __init__(
-        self, agent: Agent, tracker: Tracker, watcher: Watcher, draft: Draft, started_at: float
+        self,
+        agent: Agent,
+        tracker: Tracker,
+        watcher: Watcher,
+        draft: Draft,
+        progress: Progress,
+        started_at: float,
     ) -> None:
         self._agent = agent
         self._tracker = tracker
         self._watcher = watcher
         self._draft = draft
-        self._started_at = started_at  # moves on while a start-up dialog shows
+        self._progress = progress
+        self._started_at = (
+            started_at  # moves on during the set-up, and while a start-up dialog shows
+        )
         self._drew_at: float | None = None
         self._ready = False
         self._box_seen = self._paste_seen = False
@@ -45,10 +56,13 @@ class Readiness:
 
     def observe(self) -> None:
         """After each look."""
+        self._started_at = max(self._started_at, self._progress.set_up_at)
+        if self._progress.setting_up:
+            return
         look, sight = self._watcher.look, self._watcher.sight
         self._box_seen |= sight.input is not None
         self._paste_seen |= look.bracketed_paste
-        if look.text and self._drew_at is None:
+        if self._has_drawn and self._drew_at is None:
             self._drew_at = time()
         if self._tracker.blocked:
             self._started_at = time()
@@ -57,6 +71,8 @@ class Readiness:
 
     def obstacle(self, *, hurried: bool, automatic: bool, replies: bool) -> str | None:
         memory, sight = self._tracker.memory, self._watcher.sight
+        if self._progress.setting_up:
+            return SETTING_UP
         if self._tracker.blocked or sight.menu:
             return QUESTION
         if hurried:
@@ -82,6 +98,11 @@ class Readiness:
         patient = time() < self.asked_at + MAX_SETTLING_S
         return SETTLING if steady_s < QUIET_S and patient and not tells else None
 
+    @property
+    def _has_drawn(self) -> bool:
+        text = self._watcher.look.text
+        return bool(text) and not text.rstrip().endswith(SET_UP_LINE)
+
     def _has_started(self) -> bool:
         if not self._ready:
             self._ready = self._tracker.memory.started or self._looks_ready()
@@ -95,16 +116,16 @@ class Readiness:
         if self._paste_seen and not look.bracketed_paste:  # between two screens of its start
             return False
         if self._agent.screen.early and not memory.statuses:
-            return bool(look.text) and steady_s >= STARTING_S
+            return self._has_drawn and steady_s >= STARTING_S
         if (sign := self._agent.screen.ready) and not patterns.search(sign, look.text):
-            return bool(look.text) and steady_s >= UNFAMILIAR_QUIET_S
+            return self._has_drawn and steady_s >= UNFAMILIAR_QUIET_S
         if self._watcher.sight.input is not None or memory.waiting or memory.ask:
             return steady_s >= STEADY_S
         if memory.reports_itself:
             return not described or steady_s >= STARTING_QUIET_S
-        if self._agent.is_plain and look.text:
+        if self._agent.is_plain and self._has_drawn:
             return steady_s >= STEADY_S
         if described:
-            return bool(look.text) and steady_s >= UNFAMILIAR_QUIET_S
+            return self._has_drawn and steady_s >= UNFAMILIAR_QUIET_S
         began = max(self._drew_at or self._started_at + 1, self._started_at - STARTING_S / 2)
         return time() >= began + STARTING_S and steady_s >= STARTING_QUIET_S

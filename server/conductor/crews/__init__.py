@@ -1,0 +1,1 @@
+"""Crews, which are saved plans, and runs, each of which is one launch of a plan."""

@@ -1,0 +1,216 @@
+"""Bringing a worktree's work into the checkout that it came from. These calls block."""
+
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from conductor.errors import Conflict
+from conductor.paths import abbreviate
+from conductor.workspace import diffs, worktrees
+from conductor.workspace.diffs import Diff, readable
+from conductor.workspace.git import Git, OwnersGit
+from conductor.workspace.worktrees import Worktree
+
+MAX_COMMITS_SHOWN = 100
+MAX_NAMED = 5
+
+Method = Literal["merge", "squash"]
+
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
+
+
+class Commit(NamedTuple):
+    id: str
+    subject: str
+
+
+class Preview(NamedTuple):
+    branch: str
+    target: str
+    tip: str
+    commits: list[Commit]  # that the target lacks, newest first
+    diff: Diff
+    uncommitted: Diff
+    conflicts: list[str]
+    obstacle: str  # why the checkout cannot take it now
+
+
+def some_of(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+    return readable(", ".join(names[:MAX_NAMED])) + more
+
+
+class Landing:
+    def __init__(self, worktree: Worktree, others: list[Worktree]) -> None:
+        """`others` share its repository. What one of them has landed counts as merged."""
+        self._worktree = worktree
+        self._others = others
+        self._source, self._inside = Git(worktree.source), Git(worktree.path)
+        self._present = (worktree.path / ".git").exists()
+        self._own_tip = self._source.commit_of(worktree.ref)
+        # The agent may have moved to a branch of its own.
+        self.tip = self._inside.commit_of("HEAD") if self._present else self._own_tip
+        self.branch = (self._present and self._inside.branch()) or worktree.branch
+        lasts = worktree.target and self._source.commit_of(f"refs/heads/{worktree.target}")
+        self.target = worktree.target if lasts else self._source.branch() or "HEAD"
+        self._onto = lasts or self._source.commit_of("HEAD")
+
+    # Looking
+
+    def preview(self) -> Preview:
+        commits = self._unmerged(self._require_tip())
+        tree, conflicts = self._trial(self._source) if commits else ("", [])
+        return Preview(
+            readable(self.branch),
+            readable(self.target),
+            self.tip,
+            commits,
+            diffs.between(self._source, f"{self._onto}...{self.tip}") if commits else diffs.NOTHING,
+            self._uncommitted(),
+            [readable(name) for name in conflicts],
+            self._obstacle(self._source, tree) if commits else "",
+        )
+
+    def conflicts(self) -> list[str]:
+        return self._trial(self._source)[1]
+
+    def _require_tip(self) -> str:
+        if not self.tip:
+            raise Conflict("branch_gone", f"The branch {self.branch} no longer exists.")
+        return self.tip
+
+    def _unmerged(self, *tips: str) -> list[Commit]:
+        """A squash leaves no trace in git, so it counts while the commit that it made is there."""
+        squashed = [
+            other.landed
+            for other in self._others
+            if other.landed and self._in_target(other.landed_as)
+        ]
+        lines = self._source.items(
+            *("log", "-z", "--format=%h %s", f"-{MAX_COMMITS_SHOWN}", "--ignore-missing"),
+            *(*tips, "--not", self._onto, *squashed, "--"),
+        )
+        return [Commit(*readable(line).split(" ", 1)) for line in lines]
+
+    def _in_target(self, commit: str) -> bool:
+        asking = ("merge-base", "--is-ancestor", commit, self._onto)
+        return self._source.attempt(*asking, fine=(0, 1, 128))[0] == 0
+
+    def _trial(self, repository: OwnersGit) -> tuple[str, list[str]]:
+        """The tree that a merge would give, and its conflicts. No checkout is touched."""
+        code, said = repository.attempt(
+            *("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"),
+            *(self._onto, self._require_tip()),
+            fine=(0, 1, 129),
+        )
+        if code == 129:
+            raise Conflict("git_too_old", "Land needs git 2.38 or later on the server.")
+        tree, *conflicts = said.split("\0")[:-1]
+        return tree, conflicts or ["(directories)"] * code
+
+    def _uncommitted(self) -> Diff:
+        if not self._present:
+            return diffs.NOTHING
+        with tempfile.TemporaryDirectory() as scratch:  # an index in which new files show too
+            env = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            with suppress(FileNotFoundError):
+                shutil.copy2(self._inside.own_file("index"), env["GIT_INDEX_FILE"])
+            adding = ("add", "--intent-to-add", "--ignore-errors", ".")
+            self._inside.attempt(*adding, env=env, fine=(0, 1, 128))
+            return diffs.between(self._inside, "HEAD", env)
+
+    def _obstacle(self, checkout: OwnersGit, tree: str) -> str:
+        where = abbreviate(checkout.directory)
+        if any(checkout.own_file(name).exists() for name in _UNDER_WAY):
+            return f"A merge or a rebase is under way in {where}. Finish it first."
+        if checkout.branch() != self.target:
+            wanted = "a branch" if self.target == "HEAD" else readable(self.target)
+            return f"Check out {wanted} in {where} first."
+        if changed := list(worktrees.changed_files(checkout, untracked=False)):
+            return f"{where} has changes of yours: {some_of(changed)}. Commit or stash them first."
+        if in_the_way := self._in_the_way(tree):
+            return f"Files of yours in {where} would be overwritten: {some_of(in_the_way)}."
+        return ""
+
+    def _in_the_way(self, tree: str) -> list[str]:
+        """git spares an untracked file, but would replace an ignored one without a word."""
+        source = self._source
+        listing = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", self._onto, tree)
+        occupied = {found for name in source.items(*listing) if (found := self._occupant(name))}
+        if not occupied:
+            return []
+        paths = (f":(literal){name}" for name in occupied)
+        return source.items("ls-files", "-z", "--others", "--", *paths)
+
+    def _occupant(self, name: str) -> str | None:
+        """What is at this path, or is a file where the path needs a directory."""
+        for path in (Path(name), *Path(name).parents[:-1]):
+            if os.path.lexists(whole := self._worktree.source / path):
+                is_folder = whole.is_dir() and not whole.is_symlink()
+                return None if is_folder and path != Path(name) else str(path)
+        return None
+
+    # Acting, as the owner
+
+    def commit(self, message: str) -> None:
+        """Only what differs: the rest was checked out unfiltered, and must not be filtered now."""
+        changed = worktrees.changed_files(self._inside, untracked=True) if self._present else {}
+        if not changed:
+            raise Conflict("nothing_to_commit", "There is no uncommitted work.")
+        if unmerged := [name for name, state in changed.items() if state in _UNMERGED]:
+            raise Conflict("unmerged_files", f"Conflicts are unresolved in {some_of(unmerged)}.")
+        owners = OwnersGit(self._worktree.path)
+        if paths := [f":(literal){name}\0" for name, state in changed.items() if state[1] != " "]:
+            adding = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+            owners.run(*adding, stdin="".join(paths))
+        owners.run("commit", "-q", "--file=-", stdin=message)
+
+    def land(self, method: Method, message: str, seen_tip: str) -> str:
+        """Returns the commit that it made. If it fails, the checkout is as it was."""
+        if seen_tip and seen_tip != self._require_tip():
+            raise Conflict("branch_moved", "The branch has new commits. Look at them first.")
+        if not (commits := self._unmerged(self._require_tip())):
+            raise Conflict("nothing_to_land", f"{self.target} has all of its commits already.")
+        checkout = OwnersGit(self._worktree.source)
+        tree, conflicts = self._trial(checkout)
+        if conflicts:
+            raise Conflict("conflict", f"It conflicts with {self.target} in {some_of(conflicts)}.")
+        if obstacle := self._obstacle(checkout, tree):
+            raise Conflict("checkout_not_ready", obstacle)
+        try:
+            if method == "merge":
+                words = message or f"Merge branch '{self.branch}'"
+                checkout.run(
+                    *("merge", "-q", "--no-ff", "--no-squash", "--commit", "--no-edit"),
+                    *("-m", words, self.tip),
+                )
+            else:
+                checkout.run("merge", "-q", "--ff", "--squash", self.tip)
+                words = message or self._squash_message(commits)
+                checkout.run("commit", "-q", "--allow-empty", "--file=-", stdin=words)
+        except Conflict as failure:
+            checkout.run("reset", "-q", "--merge")
+            raise Conflict("land_failed", f"Nothing was landed. {failure.message}") from None
+        return checkout.commit_of("HEAD")
+
+    def _squash_message(self, commits: list[Commit]) -> str:
+        if len(commits) == 1:
+            return self._source.run("log", "-1", "--format=%B", commits[0].id, "--")
+        subjects = "".join(f"\n* {commit.subject}" for commit in reversed(commits))
+        return f"Squash branch '{self.branch}'\n{subjects}"
+
+    # Tidying
+
+    def tidy(self) -> None:
+        """Remove the worktree and its branch, or raise the reason to keep them."""
+        if work := worktrees.local_work(self._worktree):
+            raise Conflict("uncommitted", f"It has work that is not committed: {some_of(work)}.")
+        tips = filter(None, (self.tip, self._own_tip))
+        if self.tip and (commits := self._unmerged(*tips)):
+            subjects = some_of([commit.subject for commit in commits])
+            raise Conflict("unmerged", f"It has commits that {self.target} lacks: {subjects}.")
+        worktrees.remove(self._worktree, self._own_tip)

@@ -40,6 +40,7 @@ from conductor.hub.sessions import Sessions
 from conductor.hub.team import Team
 from conductor.hub.webhooks import Webhooks
 from conductor.hub.worktrees import Worktrees
+from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
 from conductor.paths import DataDir, shipped
@@ -107,6 +108,7 @@ async def running(
     events.listeners.append(driver.on_event)
     links.on_activity.append(driver.on_link)
     launcher.resumers.append(control.resume_session)
+    crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events)
 
     app = routes()
     app.add_middleware(Guard, settings=settings)
@@ -119,7 +121,7 @@ async def running(
         Team(settings, sessions, inbox),
         Gate(token, sign_ins, links, sessions, runs),
         Instance(cookie_name, on_demand, shut_down),
-        Regions(sessions, events, links, addresses, runs),
+        Regions(sessions, events, links, addresses, crew_regions),
     ]
     app.state.parts = {type(part): part for part in parts}
 

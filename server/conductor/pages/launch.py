@@ -1,12 +1,12 @@
 """The Launch dialog."""
 
 import shlex
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 
-from conductor.agents.agent import MAX_ARGUMENTS
+from conductor.agents.agent import MAX_ARGUMENTS, Agent
 from conductor.agents.recipes import Argument
 from conductor.errors import ConductorError
 from conductor.hub.preparation import Order
@@ -46,26 +46,46 @@ class LaunchForm(BaseModel):
     )
 
 
+class Choices(NamedTuple):
+    """The catalog, by whether the server has each agent."""
+
+    installed: list[Agent]
+    missing: list[Agent]
+
+    @property
+    def first(self) -> str:
+        return next((agent.id for agent in self.installed + self.missing), "")
+
+    def find(self, agent_id: str) -> Agent | None:
+        return next((a for a in self.installed + self.missing if a.id == agent_id), None)
+
+
+async def _choices(catalog: TheCatalog, probes: TheProbes) -> Choices:
+    agents, choices = list(catalog), Choices([], [])
+    for agent, finding in zip(agents, await probes.glance(agents), strict=True):
+        (choices.installed if finding.available else choices.missing).append(agent)
+    return choices
+
+
+TheChoices = Annotated[Choices, Depends(_choices)]
+
+
 @router.get("")
 async def dialog(
     request: Request,
-    catalog: TheCatalog,
-    probes: TheProbes,
+    choices: TheChoices,
     launcher: TheLauncher,
     roots: TheRoots,
     sessions: TheSessions,
     agent: str = "",
 ) -> Response:
-    agents = list(catalog)
-    findings = await probes.glance(agents)
-    installed = [a for a, finding in zip(agents, findings, strict=True) if finding.available]
     wanted = agent or next((s.profile.agent_id for s in reversed(list(sessions))), None)
     return page(
         request,
         "dialogs/launch.html",
-        agents=installed,
-        missing=len(agents) - len(installed),
-        chosen=next((a for a in installed if a.id == wanted), None),
+        agents=choices.installed,
+        missing=len(choices.missing),
+        chosen=next((a for a in choices.installed if a.id == wanted), None),
         yolo=launcher.settings.yolo,
         default_cwd=roots.default,
     )

@@ -11,7 +11,8 @@ from conductor import protocol
 from conductor.errors import ConductorError, Invalid
 from conductor.hub.changes import Changes
 from conductor.hub.events import BATCH, Events
-from conductor.pages.regions import Regions, TheRegions, View
+from conductor.pages.regions import Regions, TheRegions
+from conductor.pages.view import View
 from conductor.serving.parts import Presented, TheEvents, TheGate, part
 from conductor.serving.sockets import SocketChannel, channel_over
 from conductor.session.viewer import until_one_ends

@@ -3,18 +3,18 @@
 import asyncio
 from pathlib import Path
 from time import monotonic, time
-from typing import Annotated, Literal
+from typing import Annotated
 
 from markupsafe import Markup
-from pydantic import BaseModel
 from starlette.requests import HTTPConnection
 
 from conductor.auth.links import Links
-from conductor.crews.runs import Runs
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.pages import families, feed
+from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.rendering import render
+from conductor.pages.view import Drawing, View
 from conductor.serving.addresses import Addresses, reach
 from conductor.serving.parts import part
 from conductor.serving.sharing import Shared
@@ -22,55 +22,33 @@ from conductor.workspace import git
 
 BRANCH_FRESH_S = 5
 ACTIVITY_SHOWN = 100
-FEED_REGIONS = ["feed", "feed-chart"]
-
-EventsTab = Literal["feed", "routing", "integrations"]
-YardFilter = Literal["all", "needs-you", "running"]
-
-
-class View(BaseModel):
-    """What a tab is showing."""
-
-    page: Literal["yard", "focus", "session", "list", "events", "agents"]
-    tab: EventsTab = "feed"
-    session: str = ""
-    filter: YardFilter = "all"
-    sharing: str = ""  # the session or run whose Share dialog is open
+EVERYWHERE = ("session-list", "pages", "tab-bar", "offers")
 
 
 class Regions:
     def __init__(
-        self, sessions: Sessions, events: Events, links: Links, addresses: Addresses, runs: Runs
+        self,
+        sessions: Sessions,
+        events: Events,
+        links: Links,
+        addresses: Addresses,
+        crews: CrewRegions,
     ) -> None:
         self._sessions = sessions
         self._events = events
         self._links = links
-        self._runs = runs
         self._addresses = addresses
+        self._crews = crews
         self._branches: dict[str, tuple[float, str | None]] = {}
-        self._feed_basis: object = None
-        self._feed_regions: dict[str, Markup] = {}
+        self._drawn: dict[str, tuple[object, Markup]] = {}  # with the basis of each
+        self._feed: tuple[object, dict[str, object]] = None, {}
 
     async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
-        """HTML by element id. Each region has the template of its name."""
-        names = ["session-list", "pages", "tab-bar"]
-        context: dict[str, object] = {"view": view, **self._groups()}
-        if view.page == "yard":
-            names += ["yard-filters", "yard-tiles"]
-        elif view.page in ("session", "focus"):
-            session = self._sessions.find(view.session)
-            names.append("session-header")
-            context["session"] = session
-            below = self._sessions.descendants(view.session)
-            context["descendants"] = [child for child in below if child.state.running]
-            context["branch"] = session and await self._branch(session.profile.cwd)
-        if view.page == "session":
-            names += ["activity", "session-details"]
-            context["activity"] = await self._events.of_session(view.session, ACTIVITY_SHOWN)
-        regions = _draw(connection, names, context)
-        if view.page == "events" and view.tab == "feed":
-            regions |= await self._feed(connection, context)
-        if it := self._sessions.find(view.sharing) or self._runs.find(view.sharing):
+        """HTML by element id."""
+        drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
+        common = {"view": view, **self._groups(), **self._crews.everywhere()}
+        regions = {each.name: self._draw(connection, each, common) for each in drawings}
+        if it := self._sessions.find(view.sharing) or self._crews.runs.find(view.sharing):
             regions["share-links"] = self.share_links(connection, Shared.of(it))
         return regions
 
@@ -92,15 +70,40 @@ class Regions:
         )
         return Markup(html)
 
-    async def _feed(
-        self, connection: HTTPConnection, context: dict[str, object]
-    ) -> dict[str, Markup]:
-        """Hundreds of rows, so they are drawn again only when one of them would differ."""
-        basis = (self._events.newest, context["waiting"], list(self._sessions), time() // 60)
-        if basis != self._feed_basis:
-            context |= feed.context(await self._events.latest(feed.TYPES, feed.SHOWN))
-            self._feed_basis, self._feed_regions = basis, _draw(connection, FEED_REGIONS, context)
-        return self._feed_regions
+    def _draw(
+        self, connection: HTTPConnection, drawing: Drawing, common: dict[str, object]
+    ) -> Markup:
+        name, context, basis = drawing
+        if basis is None or name not in self._drawn or self._drawn[name][0] != basis:
+            html = render(connection, f"regions/{name}.html", **{**common, **context})
+            self._drawn[name] = basis, Markup(html)
+        return self._drawn[name][1]
+
+    async def _own(self, view: View) -> list[Drawing]:
+        if view.page == "yard":
+            return [Drawing("yard-filters"), Drawing("yard-tiles")]
+        if view.page in ("session", "focus"):
+            return await self._of_session(view)
+        return await self._of_feed() if view.page == "events" and view.tab == "feed" else []
+
+    async def _of_session(self, view: View) -> list[Drawing]:
+        session, below = self._sessions.find(view.session), self._sessions.descendants(view.session)
+        context = {
+            "session": session,
+            "descendants": [child for child in below if child.state.running],
+            "branch": session and await self._branch(session.profile.cwd),
+        }
+        drawings = [Drawing("session-header", context)]
+        if view.page == "session":
+            activity = {"activity": await self._events.of_session(view.session, ACTIVITY_SHOWN)}
+            drawings += [Drawing("activity", activity), Drawing("session-details", context)]
+        return drawings
+
+    async def _of_feed(self) -> list[Drawing]:
+        sessions = [(session, families.needs_you(session)) for session in self._sessions]
+        if (basis := (self._events.newest, sessions, time() // 60)) != self._feed[0]:
+            self._feed = basis, feed.context(await self._events.latest(feed.TYPES, feed.SHOWN))
+        return [Drawing(name, self._feed[1], self._feed[0]) for name in ("feed", "feed-chart")]
 
     def _groups(self) -> dict[str, object]:
         live = self._sessions.at_work
@@ -122,12 +125,6 @@ class Regions:
         if not (known := self._branches.get(cwd)):
             known = self._branches[cwd] = now, await asyncio.to_thread(git.branch, Path(cwd))
         return known[1]
-
-
-def _draw(
-    connection: HTTPConnection, names: list[str], context: dict[str, object]
-) -> dict[str, Markup]:
-    return {name: Markup(render(connection, f"regions/{name}.html", **context)) for name in names}
 
 
 TheRegions = Annotated[Regions, part(Regions)]

@@ -10,6 +10,8 @@ from markupsafe import Markup
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
+from conductor.pages.crews import graph
+from conductor.pages.crews.overview import counted
 from conductor.pages.families import Family
 from conductor.pages.feed import KINDS
 from conductor.paths import abbreviate, shipped
@@ -27,6 +29,12 @@ def _span(seconds: float) -> str:
 
 def age(moment: datetime) -> str:
     return _span((now() - moment).total_seconds())
+
+
+def lasting(seconds: float) -> str:
+    """Such as 42s, 12m or 1h 05m."""
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m" if minutes else f"{int(seconds)}s"
 
 
 def count(number: float) -> str:
@@ -64,9 +72,12 @@ _templates.filters |= {
     "count": count,
     "dollars": dollars,
     "ending_words": ending_words,
+    "lasting": lasting,
+    "counted": counted,
+    "layouts": graph.layouts,
     "qr_code": qr_code,
 }
-_templates.globals["kinds"] = KINDS
+_templates.globals |= {"kinds": KINDS, "node_size": graph.Point(graph.WIDTH, graph.HEIGHT)}
 _templates.globals["kinds_json"] = json.dumps(
     {name: {"title": kind.title, "routes": kind.routes.split()} for name, kind in KINDS.items()}
 )

@@ -8,20 +8,29 @@ from fastapi import APIRouter, Form, Request, Response
 from starlette.responses import RedirectResponse
 
 from conductor.errors import Conflict
-from conductor.pages.regions import Regions, TheRegions, View, YardFilter
+from conductor.pages.regions import Regions, TheRegions
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
+from conductor.pages.view import View, YardFilter
 from conductor.serving.addresses import url
 from conductor.serving.parts import OwnedSession, Owner, TheLauncher, TheSessions
 
 router = APIRouter()
 
 
+def say(toast: str, response: Response | None = None) -> Response:
+    """Have the page say a few words."""
+    response = response or Response(status_code=204)
+    response.headers["X-Conductor-Toast"] = quote(toast)
+    return response
+
+
 def go_to(request: Request, path: str, toast: str = "") -> Response:
-    """Have htmx navigate within the shell, and the page say a few words."""
+    """Have htmx navigate within the shell."""
     swap = {"path": url(request, path), "target": "#main", "select": "#main", "swap": "outerHTML"}
-    headers = {"HX-Location": json.dumps(swap), "X-Conductor-Toast": quote(toast)}
-    return Response(status_code=204, headers=headers)
+    response = say(toast)
+    response.headers["HX-Location"] = json.dumps(swap)
+    return response
 
 
 async def show_page(request: Request, regions: Regions, view: View, **context: object) -> Response:

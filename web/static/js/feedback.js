@@ -1,6 +1,7 @@
 // Telling the person what happened, as near as possible to where it did.
 
 const TOAST_MS = 2500;
+const MS_A_CHARACTER = 70;
 const PROBLEM_TOAST_MS = 8000;
 
 let hiding;
@@ -12,12 +13,13 @@ export function toast(message, { problem = false } = {}) {
   // Shown anew each time, to rise above a dialog that has opened since.
   element.hidePopover();
   element.showPopover();
+  const toRead = Math.max(TOAST_MS, message.length * MS_A_CHARACTER);
   clearTimeout(hiding);
-  hiding = setTimeout(() => element.hidePopover(), problem ? PROBLEM_TOAST_MS : TOAST_MS);
+  hiding = setTimeout(() => element.hidePopover(), problem ? PROBLEM_TOAST_MS : toRead);
 }
 
 const slotNear = (element) =>
-  element.closest?.("dialog[open], .card")?.querySelector("[role=alert]");
+  element.closest?.("dialog[open], .card, [data-problems]")?.querySelector("[role=alert]");
 
 export function showProblem(source, message) {
   const slot = slotNear(source);

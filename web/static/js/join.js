@@ -1,6 +1,7 @@
 // A guest's page. Nothing connects to the terminal until they press Join.
 
 import "./actions.js";
+import { GuestRun } from "./crews/guest.js";
 import { showProblem } from "./feedback.js";
 import "./people.js";
 import { request } from "./server.js";
@@ -23,17 +24,32 @@ function fill(root, invitation) {
 function join(invitation, name) {
   const page = document.getElementById("joined").content.firstElementChild.cloneNode(true);
   fill(page, invitation);
-  const terminal = page.querySelector("session-terminal");
-  terminal.setAttribute("session", invitation.sessionId);
-  terminal.guest = { token, name };
+  for (const part of page.querySelectorAll(`[data-of=${invitation.runId ? "session" : "run"}]`)) {
+    part.remove();
+  }
+  let run;
+  const leave = () => {
+    run?.close();
+    page.replaceWith(entry);
+  };
+  const refused = ({ code, message }) => {
+    if (code !== "session_ended") {
+      leave();
+      refuse(message);
+    } else if (run) {
+      Object.assign(page.querySelector(".banner"), { textContent: message, hidden: false });
+    } // the last screens are worth keeping
+  };
 
-  const leave = () => page.replaceWith(entry);
+  if (invitation.runId) {
+    run = new GuestRun(page.querySelector("tile-grid"), invitation.runId, { token, name }, refused);
+  } else {
+    const terminal = page.querySelector("session-terminal");
+    terminal.setAttribute("session", invitation.sessionId);
+    terminal.guest = { token, name };
+    page.addEventListener("session:refused", ({ detail }) => refused(detail));
+  }
   page.querySelector("[name=leave]").addEventListener("click", leave);
-  page.addEventListener("session:refused", ({ detail }) => {
-    if (detail.code === "session_ended") return; // its last screen is worth keeping
-    leave();
-    refuse(detail.message);
-  });
   entry.replaceWith(page);
 }
 

@@ -4,6 +4,7 @@
 class PathField extends HTMLElement {
   #input;
   #list;
+  #browsing = false;
 
   connectedCallback() {
     this.#input = this.querySelector("input");
@@ -13,9 +14,13 @@ class PathField extends HTMLElement {
     });
     this.#list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus
     this.#list.addEventListener("click", ({ target }) => this.#take(target.closest("[data-path]")));
+    this.querySelector("button").addEventListener("click", () => this.#browse());
     this.#input.addEventListener("keydown", (event) => this.#onKey(event));
     this.#input.addEventListener("input", () => this.#select(null));
-    this.#input.addEventListener("blur", () => this.#show(false));
+    this.#input.addEventListener("blur", () => {
+      this.#browsing = false;
+      this.#show(false);
+    });
   }
 
   get #selected() {
@@ -34,7 +39,10 @@ class PathField extends HTMLElement {
     else if (event.key === "ArrowUp") this.#select(index < 0 ? options.at(-1) : options[index - 1]);
     else if (["Enter", "Tab"].includes(event.key) && this.#selected) this.#take(this.#selected);
     else if (event.key === "Escape") this.#show(false);
-    else return;
+    else {
+      if (event.key === "Enter") this.#show(false); // what was typed stands
+      return;
+    }
     event.preventDefault();
   }
 
@@ -48,7 +56,16 @@ class PathField extends HTMLElement {
   #take(option) {
     if (!option) return;
     this.#input.value = option.dataset.path.replace(/\/?$/, "/");
+    this.#input.dispatchEvent(new Event("change", { bubbles: true }));
     this.#show(false);
+    if (this.#browsing) this.#input.click();
+  }
+
+  /** Each directory that is taken then shows those inside it. */
+  #browse() {
+    this.#input.focus();
+    this.#browsing = true;
+    this.#input.click();
   }
 
   #show(shown) {

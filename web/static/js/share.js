@@ -23,6 +23,9 @@ document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-copy]");
   if (button)
-    copyText(button.dataset.copy, button.closest(".share-links") ? "Link copied" : "Copied");
+    copyText(
+      button.dataset.copy,
+      button.closest(".share-links, .view-link") ? "Link copied" : "Copied",
+    );
   if (target.matches("input[readonly]")) target.select();
 });

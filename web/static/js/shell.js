@@ -2,11 +2,16 @@
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import "./actions.js";
+import "./crews/broadcast.js";
+import "./crews/editor.js";
+import "./crews/graph.js";
+import "./crews/runs.js";
 import { clearProblem, showProblem, toast } from "./feedback.js";
 import "./filter.js";
 import "./launch.js";
 import { watchView } from "./live.js";
 import "./local-time.js";
+import "./menus.js";
 import "./people.js";
 import { goToSignIn, KEY_HEADER, problemIn, signInKey, UNREACHABLE } from "./server.js";
 import "./share.js";
@@ -18,6 +23,7 @@ import "./tiles.js";
 const dialog = document.getElementById("dialog");
 
 htmx.config.noSwap.push("4xx", "5xx");
+htmx.config.defaultTimeout = 900000; // a launch checks out worktrees, and a merge runs hooks
 
 // What was folded or filtered stays so. What is new comes as the server drew it.
 document.addEventListener("htmx:before:morph:node", ({ detail: { oldNode, newNode } }) => {
@@ -35,6 +41,9 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
 document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
   const words = ctx.response.headers.get("X-Conductor-Toast");
   if (words) toast(decodeURIComponent(words));
+  const source = ctx.sourceElement;
+  if (ctx.response.status < 300 && source.matches("[data-close-when-done]")) dialog.close();
+  if (source.matches("[data-file-form]")) source.reset(); // so that the same file can be tried again
 });
 
 document.addEventListener("htmx:response:error", ({ detail: { ctx } }) => {

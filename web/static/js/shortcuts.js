@@ -1,13 +1,23 @@
-// An element with data-key="n" is pressed by N, or by Alt+N while typing in a terminal.
+// An element with data-key="n" is pressed by N, or by Alt+N while typing in a terminal. One with
+// data-key="g c" is pressed by G and then C.
+
+const SEQUENCE_MS = 1500;
+
+let previous = { key: "", at: 0 };
 
 /** The element that this key press is a shortcut for, if any. */
 function shortcutFor(event) {
   if (event.ctrlKey || event.metaKey || event.isComposing) return null;
-  if (document.querySelector("dialog[open], [popover]:popover-open:not(#toast)")) return null;
+  if (document.querySelector("dialog[open], [popover]:popover-open:not(#toast, #view-link)"))
+    return null;
   const inTerminal = event.target.closest(".xterm");
   if (inTerminal ? !event.altKey : event.target.matches("input, select, textarea")) return null;
-  const matches = (element) => element.dataset.key.toLowerCase() === event.key.toLowerCase();
-  return [...document.querySelectorAll("[data-key]")].find(matches);
+  const key = event.key.toLowerCase();
+  const sequence = event.timeStamp - previous.at < SEQUENCE_MS ? `${previous.key} ${key}` : key;
+  previous = { key, at: event.timeStamp };
+  const elements = [...document.querySelectorAll("[data-key]")];
+  const pressedBy = (keys) => elements.find(({ dataset }) => dataset.key.toLowerCase() === keys);
+  return pressedBy(sequence) ?? pressedBy(key);
 }
 
 // In the capture phase, so that a terminal never sees the key.

@@ -1,4 +1,4 @@
-// <tile-grid>: the Yard's tiles, in the arrangement that fits them all and shows them largest.
+// <tile-grid>: the Yard's tiles or a run's, in the arrangement that fits them all and shows them largest.
 
 const TERMINAL_ASPECT = 5 / 3;
 const TILE_CHROME_PX = 40; // a tile's header, and the gap
@@ -34,7 +34,7 @@ class TileGrid extends HTMLElement {
   }
 
   #expand(inside) {
-    inside.closest(".tile").querySelector(".expand").click();
+    inside.closest(".tile").querySelector(".expand")?.click();
   }
 
   #arrange() {

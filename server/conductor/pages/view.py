@@ -1,0 +1,30 @@
+"""What a tab shows, and the regions that this takes."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+EventsTab = Literal["feed", "routing", "integrations"]
+CrewTab = Literal["setup", "runs"]
+RunTab = Literal["tiles", "graph", "timeline"]
+YardFilter = Literal["all", "needs-you", "running"]
+
+
+class View(BaseModel):
+    page: Literal["yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run"]
+    tab: EventsTab | CrewTab | RunTab = "feed"
+    session: str = ""
+    crew: str = ""
+    run: str = ""
+    filter: YardFilter = "all"
+    offset: int = Field(default=0, ge=0)
+    sharing: str = ""  # the session or run whose Share dialog is open
+
+
+class Drawing(NamedTuple):
+    """A region, which has the template and the element of its name."""
+
+    name: str
+    context: Mapping[str, object] = {}
+    basis: object = None  # for a long one: it is drawn again only when this differs

@@ -1,0 +1,61 @@
+// A run as its guest sees it: a tile for each member, kept current by the run's own socket.
+
+import { FrameSocket } from "../socket.js";
+import "../tiles.js";
+
+export class GuestRun {
+  #grid;
+  #guest;
+  #socket;
+  #tiles = new Map(); // by the member's name
+
+  /** `refused` is called with the error when the link stops working. */
+  constructor(grid, runId, guest, refused) {
+    this.#grid = grid;
+    this.#guest = guest;
+    let error = { message: "The connection was refused." };
+    this.#socket = new FrameSocket(`/ws/runs/${encodeURIComponent(runId)}`, {
+      hello: () => guest,
+      control: (message) => {
+        if (message.t === "error") error = message;
+        if (message.t === "members") for (const member of message.members) this.#show(member);
+      },
+      down: ({ final }) => final && refused(error),
+    });
+    grid.addEventListener("click", ({ target }) => {
+      target.closest(".expand")?.closest(".tile").toggleAttribute("data-alone");
+    });
+  }
+
+  close() {
+    this.#socket.close();
+  }
+
+  #show({ name, status, sessionId, attention }) {
+    let tile = this.#tiles.get(name);
+    if (tile?.dataset.session !== (sessionId ?? "")) {
+      const fresh = this.#newTile(name, sessionId);
+      if (tile) tile.replaceWith(fresh);
+      else this.#grid.append(fresh);
+      tile = fresh;
+      this.#tiles.set(name, tile);
+    }
+    const state = (status === "running" && attention) || status;
+    const words = state === "pending" ? "not started" : state.replace("_", " ");
+    tile.className = `tile ${state}`;
+    tile.querySelector(".dot").className = `dot ${state}`;
+    Object.assign(tile.querySelector(".pill"), { className: `pill ${state}`, textContent: words });
+  }
+
+  #newTile(name, sessionId) {
+    const tile = document.getElementById("member").content.firstElementChild.cloneNode(true);
+    const terminal = tile.querySelector("session-terminal");
+    tile.querySelector("h2").textContent = tile.ariaLabel = name;
+    tile.dataset.session = sessionId ?? "";
+    terminal.removeAttribute("id");
+    terminal.setAttribute("session", sessionId);
+    terminal.guest = this.#guest;
+    (sessionId ? tile.querySelector(".placeholder") : terminal).remove();
+    return tile;
+  }
+}

@@ -117,6 +117,9 @@ class Workbench:
         self.terminal.state("live")
         return self.page.url.rpartition("/")[2]
 
+    def says(self, words):
+        expect(self.page.locator("#toast")).to_contain_text(words)
+
     def share(self):
         self.press("Share")
         link = self.dialog.get_by_label("Link", exact=True).input_value()

@@ -54,7 +54,9 @@ class Choices(NamedTuple):
 
     @property
     def first(self) -> str:
-        return next((agent.id for agent in self.installed + self.missing), "")
+        """A shell comes last, since it would run a prompt."""
+        agents = sorted(self.installed, key=lambda agent: agent.is_plain) + self.missing
+        return agents[0].id if agents else ""
 
     def find(self, agent_id: str) -> Agent | None:
         return next((a for a in self.installed + self.missing if a.id == agent_id), None)

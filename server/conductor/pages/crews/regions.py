@@ -129,7 +129,8 @@ class CrewRegions:
         lines = [
             Line(f"event-{event.id}", names[event.session_id], event.activity)
             for event in await self.events.latest(_IN_THE_FEED, FEED_SHOWN, list(names))
-            if event.activity.event in feed.KINDS and event.activity.at >= run.created_at
+            if event.activity.event not in ("idle", "working")
+            and event.activity.at >= run.created_at
         ]
         lines += [
             Line(f"log-{index}", entry.member, Activity("log", entry.message, entry.at))

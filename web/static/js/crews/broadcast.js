@@ -28,7 +28,7 @@ class RunBroadcast extends HTMLElement {
     }
     const count = (reach) => this.querySelectorAll(`:checked[data-reach=${reach}]`).length;
     const skipped = count("asks") ? `, skip ${count("asks")} waiting` : "";
-    this.querySelector("output").textContent = `Send to ${count("reached")}${skipped}`;
+    this.querySelector("[data-part=count]").textContent = `Send to ${count("reached")}${skipped}`;
     this.querySelector("button").disabled = !count("reached");
   }
 }

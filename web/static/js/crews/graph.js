@@ -14,8 +14,9 @@ class CrewGraph extends HTMLElement {
   }
 
   #point({ clientX, clientY }) {
-    const { left, top } = this.getBoundingClientRect();
-    return `${clientX - left},${clientY - top}`;
+    const { left, top, width } = this.getBoundingClientRect();
+    const zoom = width / this.offsetWidth;
+    return `${(clientX - left) / zoom},${(clientY - top) / zoom}`;
   }
 
   #drag(press) {

@@ -52,6 +52,7 @@ export class GuestRun {
     const terminal = tile.querySelector("session-terminal");
     tile.querySelector("h2").textContent = tile.ariaLabel = name;
     tile.dataset.session = sessionId ?? "";
+    tile.querySelector(".expand").hidden = !sessionId;
     terminal.removeAttribute("id");
     terminal.setAttribute("session", sessionId);
     terminal.guest = this.#guest;

@@ -4,7 +4,7 @@ One that has ended is remembered, so that its holder can be told why.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -152,12 +152,19 @@ class Links:
             return await self.create(target, role, "", DEFAULT_TTL_S, quick=True)
 
     async def revoke(self, target_id: str, link_id: str) -> None:
-        link = self.get(target_id, link_id)
-        if not link.refusal:  # out at once, even if storing that should fail
-            link.row.revoked_at = now()
-            self._end(link, "revoked")
-        statement = update(LinkRow).where(col(LinkRow.id) == link_id).values(revoked_at=now())
-        await self._database.run(lambda db: db.exec(statement))
+        await self._revoke([self.get(target_id, link_id)])
+
+    def revoke_all(self, target_id: str) -> Awaitable[object]:
+        return self._revoke(self.live(target_id))
+
+    def _revoke(self, links: list[Link]) -> Awaitable[object]:
+        """They are out at this call, even if storing that should fail."""
+        for link in links:
+            if not link.refusal:
+                link.row.revoked_at = now()
+                self._end(link, "revoked")
+        statement = update(LinkRow).where(col(LinkRow.id).in_([link.row.id for link in links]))
+        return self._database.run(lambda db: db.exec(statement.values(revoked_at=now())))
 
     def forget_target(self, target_id: str) -> None:
         """The rows go with the target's own."""

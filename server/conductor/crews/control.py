@@ -46,12 +46,15 @@ class Control:
             _require_going(run)
             if len(run.members) >= MAX_MEMBERS:
                 raise flaw(f"A run has at most {MAX_MEMBERS} members.")
-            return run.plan.changed(members=[*(m.role for m in run.members), given]).members[-1]
+            role = run.plan.changed(members=[*(m.role for m in run.members), given]).members[-1]
+            if run.is_due(role):
+                self.launching.launcher.require_room(1)
+            return role
 
         await self.launching.check_installed(role_for_now())
         member = run.join(role_for_now())
         run.note("Added", member.name)
-        if member in run.due():
+        if run.is_due(member.role):
             await self._begin(run, member)
         await self.runs.save(run)
         return member
@@ -101,10 +104,15 @@ class Control:
         require_latest(run)
         if run.stopping:
             raise Conflict("run_stopping", "This run is stopping. Try again once it has stopped.")
+        self.launching.launcher.require_room(1)
+        # Links that ended with the run stay ended.
+        revoking = None if run.live else self.launching.links.revoke_all(run.id)
         run.reopen()
         member.begin()
         wanted = member.session_id
         self.driver.wake(run)
+        if revoking:
+            await revoking
         await self.runs.until(run, lambda: member.status != "starting")
         if member.session_id != wanted:
             cause = member.error or "The run was stopped."

@@ -126,7 +126,7 @@ class Launching:
 
     async def _alias_branch(self, run: Run, member: Member) -> None:
         """Prompts name a member's branch by $CONDUCTOR_RUN, which is now the new run."""
-        if worktree := self.worktrees.existing(member.worktree_id):
+        if worktree := self.worktrees.find(member.worktree_id):  # a tidied one is made again
             with suppress(Conflict):
                 await asyncio.to_thread(add_alias, worktree, branch_of(run, member))
 

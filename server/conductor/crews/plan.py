@@ -64,6 +64,12 @@ class Start(Verbatim):
     when: Literal["immediately", "after", "manual"] = "immediately"
     member: str | None = Field(None, description="With `after`: whose `done` it waits for.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _after_if_it_names_one(cls, raw: Any) -> Any:
+        named = isinstance(raw, dict) and raw.get("member")
+        return {"when": "after"} | raw if named else raw
+
 
 class Role(Verbatim):
     name: Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(_fit_for_a_branch)]

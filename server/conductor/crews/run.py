@@ -188,15 +188,14 @@ class Run:
     def note(self, message: str, member: str = "", at: datetime | None = None) -> None:
         self.log = [*self.log, Entry(at or now(), member, plain(message, MAX_LOG_CHARS))][-MAX_LOG:]
 
+    def is_due(self, role: Role) -> bool:
+        leader = self.find(role.leader)
+        by_rule = role.start.when == "immediately" or bool(leader and leader.done_at)
+        return by_rule and self.live and not self.stopping
+
     def due(self) -> list[Member]:
         """The pending members whose rule says to start."""
-        return [
-            member
-            for member in self.members
-            if member.status == "pending" and self.live and not self.stopping
-            if member.role.start.when == "immediately"
-            or ((leader := self.find(member.role.leader)) and leader.done_at)
-        ]
+        return [m for m in self.members if m.status == "pending" and self.is_due(m.role)]
 
     def stop(self) -> None:
         if self.live and not self.stopping:

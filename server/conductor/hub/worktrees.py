@@ -186,7 +186,8 @@ class Worktrees:
         target, conflicts = await self._with(worktree, lambda it: (it.target, it.conflicts()))
         if not conflicts:
             raise Conflict("no_conflict", f"It merges into {target} without a conflict.")
-        if not (agents := [s for s in self.at_work_in(worktree) if isinstance(s, TerminalSession)]):
+        terminals = (s for s in self.at_work_in(worktree) if isinstance(s, TerminalSession))
+        if not (agents := [s for s in terminals if not s.agent.is_plain]):  # a shell would run it
             raise Conflict("session_ended", "No agent is running in it. Resume its session first.")
         prompt = (
             f"Your branch conflicts with {target} in: {some_of(conflicts)}. Merge {target} into "

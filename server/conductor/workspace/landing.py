@@ -44,6 +44,17 @@ def some_of(names: list[str]) -> str:
     return readable(", ".join(names[:MAX_NAMED])) + more
 
 
+def _owners_changes(checkout: OwnersGit) -> list[str]:
+    """Without its filter, git cannot tell whether a filtered file was edited. `land` can."""
+    changed = worktrees.changed_files(checkout, untracked=False)
+    if not (changed and isinstance(checkout, Git)):
+        return list(changed)
+    edited = "".join(f"{name}\0" for name, state in changed.items() if state == " M")
+    said = checkout.items("check-attr", "-z", "--stdin", "filter", stdin=edited)
+    filters = dict(zip(said[::3], said[2::3], strict=True))
+    return [name for name in changed if filters.get(name, "unset") in ("unset", "unspecified")]
+
+
 class Landing:
     def __init__(self, worktree: Worktree, others: list[Worktree]) -> None:
         """`others` share its repository. What one of them has landed counts as merged."""
@@ -130,7 +141,7 @@ class Landing:
         if checkout.branch() != self.target:
             wanted = "a branch" if self.target == "HEAD" else readable(self.target)
             return f"Check out {wanted} in {where} first."
-        if changed := list(worktrees.changed_files(checkout, untracked=False)):
+        if changed := _owners_changes(checkout):
             return f"{where} has changes of yours: {some_of(changed)}. Commit or stash them first."
         if in_the_way := self._in_the_way(tree):
             return f"Files of yours in {where} would be overwritten: {some_of(in_the_way)}."

@@ -19,14 +19,18 @@ def test_the_migrations_make_the_tables_that_the_code_declares(server):
     engine.dispose()
 
 
+def upgrade(connection, revision):
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "conductor.store:migrations")
+    command.upgrade(config, revision)
+
+
 def test_the_first_format_opens_whole(new_server):
     server = new_server()
     server.data.mkdir()
     engine = create_engine(f"sqlite:///{server.data}/conductor.db")
     with engine.begin() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "conductor.store:migrations")
-        command.upgrade(config, "0001")
+        upgrade(connection, "0001")
         connection.exec_driver_sql(
             "INSERT INTO sessions VALUES ('s1', 'api', 'sh', 'Stub', 'ST', ?, '[\"exit\"]', "
             "datetime(), NULL, 'hash', 80, 24, 'exited', 3, 1, datetime(), ?, 9)",
@@ -40,6 +44,31 @@ def test_the_first_format_opens_whole(new_server):
     assert (session["name"], session["args"], session["exitCode"]) == ("api", ["exit"], 3)
     assert server.activity("s1") == ["Stub started"]
     assert server.api.post("/api/sessions/s1/resume").status_code == 201
+
+
+def test_links_from_before_there_were_runs_stay_whole(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/conductor.db")
+    with engine.begin() as connection:
+        sql = connection.exec_driver_sql
+        sql("PRAGMA foreign_keys=ON")
+        upgrade(connection, "0001")
+        sql(
+            "INSERT INTO sessions VALUES ('s1', 'api', 'sh', 'Stub', 'ST', '/', '[]', "
+            "datetime(), NULL, 'hash', 80, 24, 'running', NULL, 1, NULL, '{}', 9)"
+        )
+        upgrade(connection, "0003")
+        sql(
+            "INSERT INTO links (id, session_id, token, role, label, quick, created_at, expires_at, "
+            "revoked_at) VALUES ('l1', 's1', 't1', 'view', 'Zoë', 1, '2026-01-01', NULL, NULL), "
+            "('l2', 's1', 't2', 'control', '', 0, '2026-01-02', '2026-01-04', '2026-01-03')"
+        )
+        before = sql("SELECT * FROM links").mappings().all()
+        upgrade(connection, "0004")
+        after = sql("SELECT * FROM links").mappings().all()
+        assert after == [{**row, "run_id": None, "origin": "owner"} for row in before]
+        sql("DELETE FROM sessions")
+        assert sql("SELECT * FROM links").all() == []
+    engine.dispose()
 
 
 def test_a_newer_releases_database_is_left_alone(new_server):

@@ -102,3 +102,30 @@ class Run:
 
     def log(self):
         return [entry["message"] for entry in self.get()["log"]]
+
+
+def refusal(answer):
+    """Its status, code and message."""
+    assert answer.status_code >= 400, answer.text
+    error = answer.json()["error"]
+    return answer.status_code, error["code"], error["message"]
+
+
+def prompted(run, name, count):
+    """Waits until the member has taken this many prompts, and returns them all."""
+    return eventually(lambda: len(taken := run.prompts(name)) >= count and taken, "its prompts")
+
+
+def logged(run, words):
+    """Waits for these words in the run's log."""
+    try:
+        return eventually(lambda: [line for line in run.log() if words in line])
+    except AssertionError:
+        raise AssertionError(f"{words!r} is not in {run.log()}") from None
+
+
+def report(server, session, **fields):
+    """As the session's agent would, but without the cost of starting a command."""
+    token = server.variables(session)["CONDUCTOR_NOTIFY_TOKEN"]
+    answer = server.request(token, "POST", f"/api/sessions/{session}/events", json=fields)
+    assert answer.is_success, answer.text

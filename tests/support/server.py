@@ -111,7 +111,8 @@ class Server:
         code = self.process.wait(PATIENCE_S)
         self.process.stdin.close()
         self.process.stdout.close()
-        self.api.close()
+        if self.api:
+            self.api.close()
         return code
 
     def restart(self):

@@ -1,0 +1,189 @@
+"""Land and Tidy, against real git."""
+
+import os
+import shutil
+
+import pytest
+
+from conductor.errors import Conflict
+from conductor.workspace.landing import Landing
+
+METHODS = pytest.mark.parametrize("method", ["merge", "squash"])
+
+
+def work(repository, worktree, files, message=None):
+    """As its agent would."""
+    repository.write({str(worktree.path / name): text for name, text in files.items()})
+    if message:
+        repository.git("-C", worktree.path, "add", "--force", "--", *files)
+        repository.git("-C", worktree.path, "commit", "-qm", message)
+    return worktree
+
+
+def landing(worktree, *others):
+    return Landing(worktree, [worktree, *others])
+
+
+def land(worktree, method="merge", *, message="", seen=""):
+    found = landing(worktree)
+    worktree.landed, worktree.landed_as = found.tip, found.land(method, message, seen)
+
+
+def refusal(action, *arguments, **options):
+    with pytest.raises(Conflict) as refused:
+        action(*arguments, **options)
+    return f"{refused.value.code}: {refused.value.message}"
+
+
+def state(repository):
+    return [
+        repository.git(*words) for words in (["rev-parse", "HEAD"], ["status"], ["diff", "HEAD"])
+    ]
+
+
+def test_a_preview_shows_the_branchs_own_work_and_changes_nothing(repository):
+    odd = 'a "b"\té*.txt'
+    worktree = work(repository, repository.worktree(), {odd: "1\n", "bin": "\0", "z": "2\n"}, "Add")
+    work(repository, worktree, {"README.md": "Edited\n", "new/file": "x\n"})
+    repository.commit({"elsewhere": "1\n"})
+    before = repository.git("-C", worktree.path, "status"), state(repository)
+    found = landing(worktree).preview()
+    assert (found.target, found.conflicts, found.obstacle) == ("main", [], "")
+    assert [commit.subject for commit in found.commits] == ["Add"]
+    shown = {file.path: file.lines[1:] for file in found.diff.files}
+    assert shown == {odd: ["+1"], "bin": [], "z": ["+2"]}
+    shown = {file.path: file.lines[1:] for file in found.uncommitted.files}
+    assert shown == {"README.md": ["-Hello", "+Edited"], "new/file": ["+x"]}
+    assert (repository.git("-C", worktree.path, "status"), state(repository)) == before
+
+
+@METHODS
+def test_work_is_committed_landed_once_and_tidied(repository, method):
+    worktree = work(repository, repository.worktree(), {"one": "1\n"}, "One")
+    work(repository, worktree, {"two": "2\n"})
+    (worktree.path / "README.md").unlink()
+    seen = landing(worktree).tip
+    landing(worktree).commit("Two")
+    assert refusal(landing(worktree).commit, "Three").startswith("nothing_to_commit")
+    assert refusal(land, worktree, method, seen=seen).startswith("branch_moved")
+    repository.write({"notes": "mine"})
+
+    land(worktree, method, seen=landing(worktree).tip)
+    assert repository.git("ls-files").split() == ["one", "two"]
+    assert repository.git("status", "--porcelain") == "?? notes"
+    assert len(repository.git("log", "-1", "--format=%p").split()) == (
+        2 if method == "merge" else 1
+    )
+    assert refusal(land, worktree, method).startswith("nothing_to_land")
+    assert landing(worktree).preview().commits == []
+
+    landing(worktree).tidy()
+    assert not worktree.path.parent.exists()
+    assert repository.git("branch") == "* main"
+
+
+def test_a_squash_does_not_count_for_the_commits_after_it(repository):
+    worktree = work(repository, repository.worktree(), {"one": "1\n"}, "One")
+    land(worktree, "squash")
+    work(repository, worktree, {"one": "1\n2\n"}, "More")
+    found = landing(worktree).preview()
+    assert [commit.subject for commit in found.commits] == ["More"]
+    assert "More" in refusal(landing(worktree).tidy)
+
+
+@METHODS
+def test_a_conflict_is_seen_beforehand_and_touches_nothing(repository, method):
+    worktree = work(repository, repository.worktree(), {"README.md": "Theirs\n"}, "Theirs")
+    repository.commit({"README.md": "Ours\n"})
+    before = state(repository)
+    assert landing(worktree).preview().conflicts == ["README.md"]
+    assert refusal(land, worktree, method) == "conflict: It conflicts with main in README.md."
+    assert state(repository) == before
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "words"),
+    [
+        ({"README.md": "mine"}, ["status"], "has changes of yours: README.md"),
+        ({"staged": "mine"}, ["add", "staged"], "has changes of yours: staged"),
+        ({"new/file": "mine"}, ["status"], "would be overwritten: new/file"),
+        ({"new": "mine"}, ["status"], "would be overwritten: new"),
+        ({".env": "mine", ".gitignore": ".env"}, ["status"], "would be overwritten: .env"),
+        ({}, ["switch", "-c", "other"], "Check out main"),
+        ({}, ["update-ref", "MERGE_HEAD", "HEAD"], "under way"),
+    ],
+)
+def test_the_owners_own_work_is_never_overwritten(repository, files, command, words):
+    worktree = work(repository, repository.worktree(), {"new/file": "1", ".env": "1"}, "New")
+    repository.write(files)
+    repository.git(*command)
+    before = state(repository)
+    assert words in landing(worktree).preview().obstacle
+    assert words in refusal(land, worktree)
+    assert state(repository) == before
+    assert all((repository.path / name).read_text() == text for name, text in files.items())
+
+
+@METHODS
+def test_the_owners_hooks_apply_and_a_refusal_leaves_the_checkout_as_it_was(repository, method):
+    worktree = work(repository, repository.worktree(), {"one": "1\n", "README.md": "2\n"}, "One")
+    repository.hook("commit-msg", 'grep -q ^feat: "$1" || { echo "Begin with feat:"; exit 1; }')
+    before = state(repository)
+    assert "Begin with feat:" in refusal(land, worktree, method)
+    assert state(repository) == before
+    land(worktree, method, message="feat: one")
+    assert repository.git("log", "-1", "--format=%s") == "feat: one"
+
+
+def test_the_owners_filters_apply_to_what_is_committed_and_landed(repository):
+    repository.encrypt()
+    first, second = repository.worktree("a"), repository.worktree("b")
+    landing(work(repository, first, {"new.secret": "plain\n"})).commit("A secret")
+    land(first)
+    assert [repository.git("show", f"HEAD:{name}.secret") for name in ("old", "new")] == [
+        "cynva"
+    ] * 2
+    assert (repository.path / "new.secret").read_text() == "plain\n"
+
+    # Without its filter, git takes a file that is only newer than its index for a changed one.
+    os.utime(repository.path / "new.secret", (2e9, 2e9))
+    work(repository, second, {"two": "2\n"}, "Two")
+    assert landing(second).preview().obstacle == ""
+    repository.write({"new.secret": "edited\n"})
+    assert "changes of yours: new.secret" in refusal(land, second)
+
+
+def test_tidy_keeps_and_names_whatever_is_not_merged(repository):
+    repository.commit({".gitignore": ".env\nbuild\n", ".worktreeinclude": ".env\n"})
+    repository.write({".env": "KEY=dummy"})
+    kept = {
+        "README.md": work(repository, repository.worktree("a"), {"README.md": "edited"}),
+        "notes.txt": work(repository, repository.worktree("b"), {"notes.txt": "untracked"}),
+        "Unmerged": work(repository, repository.worktree("c"), {"x": "1"}, "Unmerged"),
+        ".env": work(repository, repository.worktree("d"), {".env": "KEY=another"}),
+        "Detached": repository.worktree("e"),
+        "Deleted": work(repository, repository.worktree("f"), {"x": "1"}, "Deleted"),
+    }
+    repository.git("-C", kept["Detached"].path, "switch", "--detach")
+    work(repository, kept["Detached"], {"x": "1"}, "Detached")
+    shutil.rmtree(kept["Deleted"].path)
+    for words, worktree in kept.items():
+        assert words in refusal(landing(worktree).tidy)
+        assert repository.git("branch", "--list", worktree.branch)
+        assert worktree.path.exists() == (words != "Deleted")
+
+    built = work(repository, repository.worktree("g"), {"build/out.o": "ignored"})
+    landing(built).tidy()
+    assert not built.path.exists()
+
+
+def test_a_squash_counts_for_the_branches_in_it_until_it_is_undone(repository):
+    lead = work(repository, repository.worktree("lead"), {"plan": "1\n"}, "Plan")
+    builder = repository.worktree("builder")
+    repository.git("-C", builder.path, "merge", "-q", lead.branch)
+    land(work(repository, builder, {"code": "1\n"}, "Code"), "squash")
+    repository.git("reset", "-q", "--hard", "HEAD~")
+    assert "Plan" in refusal(landing(lead, builder).tidy)
+    land(builder, "squash")
+    landing(lead, builder).tidy()
+    assert not lead.path.exists()

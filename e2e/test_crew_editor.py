@@ -13,6 +13,10 @@ def row(owner, number):
     return owner.page.locator(".member-row:not(.headings)").nth(number)
 
 
+def unsaved(owner):
+    return owner.page.get_by_role("region", name="Unsaved changes")
+
+
 def saved_members(server, crew):
     members = server.api.get(f"/api/crews/{crew}").json()["members"]
     return [(each["name"], each["start"].get("member", each["start"]["when"])) for each in members]
@@ -48,7 +52,7 @@ def test_a_crew_is_built_refused_with_its_form_kept_and_launched(server, owner):
     assert saved_members(server, "users-api") == [("lead", "immediately"), ("core", "lead")]
 
     row(owner, 1).get_by_label("First prompt").fill("build it")
-    expect(page.get_by_role("region", name="Unsaved changes")).to_contain_text("core's prompt")
+    expect(unsaved(owner)).to_contain_text("core's prompt")
     owner.press("Name the run")
     page.get_by_label("The run's name").fill("First try")
     owner.keyboard.press("Enter")
@@ -80,6 +84,11 @@ def test_rules_are_drawn_refused_and_removed_in_the_graph(server, owner):
     expect(sentence).to_contain_text("a → b → c start in a chain")
     owner.press("Start b at launch, not after a")
     expect(sentence).to_contain_text("b → c start in a chain; a starts at once")
+    page.locator("#node-0").dblclick()
+    expect(row(owner, 0).get_by_label("Name")).to_be_focused()
+    for start in ("manual", "immediately"):  # a select that has been used must follow the graph too
+        row(owner, 0).get_by_label("Starts").select_option(start)
+    owner.press("Graph")
     owner.press("Rules for a")
     owner.press("Start by hand")
     expect(page.locator("#node-0")).to_have_class(re.compile("by-hand"))
@@ -92,9 +101,53 @@ def test_rules_are_drawn_refused_and_removed_in_the_graph(server, owner):
 
     page.once("dialog", lambda question: question.dismiss())
     page.get_by_role("link", name="All crews").click()
-    owner.press("Save")
+    row(owner, 1).get_by_label("First prompt").press("Control+s")
     owner.says("Saved")
     assert saved_members(server, crew) == [("a", "manual"), ("c", "b"), ("b", "immediately")]
+    owner.keyboard.type("and on")
+    expect(unsaved(owner).locator("p")).to_have_text("Unsaved changes c's prompt")
+    expect(row(owner, 1).get_by_label("First prompt")).to_have_value("and on")
+
+
+@pytest.mark.full
+def test_a_draft_outlasts_a_restart_a_failed_launch_and_ways_of_leaving(new_server, sign_in):
+    server = new_server().start()
+    repository, owner = Repository(server), sign_in(server)
+    repository.git("branch", "crew")  # no branch can be made below it
+    crew = save(server, member("a"), member("b"), repository=repository)
+    page, questions = owner.go("/crews").page, []
+    page.on("dialog", lambda question: (questions.append(question.message), question.dismiss()))
+    page.get_by_role("link", name="Edit team").click()
+    page.get_by_label("Goal").fill("discarded")
+    page.get_by_role("link", name="Discard").click()
+    expect(page.get_by_label("Goal")).to_be_empty()
+    page.go_back()
+    page.get_by_role("link", name="Edit team").click()
+    expect(page.locator(".site")).to_contain_text("A git repository")
+
+    server.kill()
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/draft")):
+        page.get_by_label("Goal").fill("precious")
+    server.start()
+    expect(unsaved(owner)).to_contain_text("the goal")
+
+    with page.expect_event("dialog"):
+        page.evaluate("history.back()")
+    page.wait_for_url(f"**/crews/{crew}")
+    owner.press("Launch agent")
+    with page.expect_event("dialog"):
+        owner.press("Launch")
+
+    owner.press("More for a")
+    owner.press("Remove")
+    expect(unsaved(owner)).to_contain_text("removed a")
+    owner.press("Launch run")
+    expect(page.get_by_role("alert")).to_contain_text('Member "b" could not start')
+    expect(unsaved(owner)).to_be_hidden()
+    assert server.api.get(f"/api/crews/{crew}").json()["goal"] == "precious"
+    page.get_by_role("link", name="All crews").click()
+    page.wait_for_url("**/crews")
+    assert len(questions) == 2
 
 
 def test_examples_export_import_duplicate_and_delete(server, owner, tmp_path):

@@ -99,6 +99,8 @@ class Draft:
         return cls(**{name: _text(form, name) for name in _SETTINGS}, rows=rows)
 
     def plan(self) -> Plan:
+        if not self.name.strip():
+            raise flaw("The crew needs a name. Give it one at the top of the page.")
         names = {row.key: row.name.strip() for row in self.rows}
         return Plan.model_validate(
             {

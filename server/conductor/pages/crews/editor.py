@@ -1,11 +1,14 @@
-"""A crew's page. The browser holds the draft, as a form, and sends the whole of it at each edit."""
+"""A crew's page. The browser holds the draft, as a form, and sends the whole of it at each edit.
+
+Beside it, under SAVED_PREFIX, comes the form as it was when it was loaded or last saved.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
+from starlette.datastructures import FormData
 
-from conductor.crews.saved import Crew
 from conductor.errors import ConductorError
 from conductor.pages.crews.draft import Draft
 from conductor.pages.crews.runs import after_launch
@@ -14,7 +17,7 @@ from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page, render
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import CrewTab, View
-from conductor.pages.workbench import go_to, show_page
+from conductor.pages.workbench import go_to, say, show_page
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.parts import (
     Owner,
@@ -26,10 +29,13 @@ from conductor.serving.parts import (
     TheRuns,
     owner_only,
 )
+from conductor.serving.problems import json_problem
 from conductor.workspace import git
 from conductor.workspace.worktrees import place_of
 
 REDRAWN = ("members", "switches", "unsaved")
+SAVED_PREFIX = "saved."
+SAVED_HEADER = "X-Conductor-Saved"  # the draft that was sent is now the saved crew
 
 router = APIRouter(prefix="/crews")
 
@@ -41,12 +47,12 @@ class Editor:
     roots: TheRoots
     runs: TheRuns
 
-    def context(self, draft: Draft, crew: Crew | None) -> dict[str, object]:
+    def context(self, draft: Draft, saved: Draft, crew_id: str) -> dict[str, object]:
         return {
             "draft": draft,
-            "crew": crew,
-            "changes": list(draft.changes(Draft.of(crew.plan))) if crew else [],
-            "is_live": crew and any(run.live for run in self.runs.of_crew(crew.id)),
+            "crew_id": crew_id,
+            "changes": list(draft.changes(saved)) if crew_id else [],
+            "is_live": any(run.live for run in self.runs.of_crew(crew_id)),
             "choices": self.choices,
             "yolo": self.launcher.settings.yolo,
             "default_cwd": self.roots.default,
@@ -57,15 +63,22 @@ async def _posted(request: Request) -> Draft:
     return Draft.read(await request.form())
 
 
+async def _last_saved(request: Request) -> Draft:
+    fields = (await request.form()).multi_items()
+    saved = [(k.removeprefix(SAVED_PREFIX), v) for k, v in fields if k.startswith(SAVED_PREFIX)]
+    return Draft.read(FormData(saved))
+
+
 TheEditor = Annotated[Editor, Depends()]
 Posted = Annotated[Draft, Depends(_posted)]
+LastSaved = Annotated[Draft, Depends(_last_saved)]
 
 
 @router.get("/new", dependencies=[signed_in])
 async def new_crew(request: Request, regions: TheRegions, editor: TheEditor) -> Response:
     (draft := Draft()).add(editor.choices.first)
     view = View(page="crew", tab="setup")
-    return await show_page(request, regions, view, **editor.context(draft, None))
+    return await show_page(request, regions, view, crew=None, **editor.context(draft, draft, ""))
 
 
 @router.get("/{crew_id}", dependencies=[signed_in])
@@ -78,21 +91,22 @@ async def crew_page(
     tab: CrewTab = "setup",
 ) -> Response:
     crew, view = crews.get(crew_id), View(page="crew", crew=crew_id, tab=tab)
-    return await show_page(request, regions, view, **editor.context(Draft.of(crew.plan), crew))
+    context = editor.context(draft := Draft.of(crew.plan), draft, crew_id)
+    return await show_page(request, regions, view, crew=crew, **context)
 
 
 @router.post("/draft", dependencies=[owner_only])
 async def redraw(
     request: Request,
     draft: Posted,
-    crews: TheCrews,
+    saved: LastSaved,
     editor: TheEditor,
     crew: Annotated[str, Form()] = "",
     edit: Annotated[str, Form()] = "",
 ) -> dict[str, str]:
     """HTML by element id. Nothing is stored."""
     draft.apply(edit)
-    context = editor.context(draft, crews.find(crew))
+    context = editor.context(draft, saved, crew)
     return {f"crew-{part}": render(request, f"crews/{part}.html", **context) for part in REDRAWN}
 
 
@@ -113,11 +127,11 @@ async def create(request: Request, draft: Posted, crews: TheCrews) -> Response:
 
 
 @router.post("/{crew_id}", dependencies=[owner_only])
-async def save(request: Request, crew_id: str, draft: Posted, crews: TheCrews) -> Response:
+async def save(crew_id: str, draft: Posted, crews: TheCrews) -> Response:
     """One that was deleted meanwhile is saved anew, so that the edits are not lost."""
     plan = draft.plan()
-    crew = await (crews.update(crew_id, plan) if crews.find(crew_id) else crews.add(plan, crew_id))
-    return go_to(request, f"/crews/{crew.id}", "Saved")
+    await (crews.update(crew_id, plan) if crews.find(crew_id) else crews.add(plan, crew_id))
+    return say("Saved", Response(status_code=204, headers={SAVED_HEADER: "true"}))
 
 
 @router.post("/{crew_id}/launch")
@@ -126,6 +140,7 @@ async def launch(
     crew_id: str,
     owner: Owner,
     draft: Posted,
+    saved: LastSaved,
     crews: TheCrews,
     launching: TheLaunching,
     addresses: TheAddresses,
@@ -133,9 +148,14 @@ async def launch(
 ) -> Response:
     """From the editor it saves first, if the plan can be launched."""
     crew = crews.get(crew_id)
-    if draft.rows and draft != Draft.of(crew.plan):
+    if edited := draft != saved:
         await launching.check(plan := draft.plan(), anywhere=owner.local)
         crew = await crews.update(crew_id, plan)
-    launched = await launching.launch(crew, run_name, anywhere=owner.local)
-    stay = f"/crews/{crew_id}" if draft.rows else ""
-    return after_launch(request, addresses, launched, None if crew.plan.open_run else stay)
+    try:
+        launched = await launching.launch(crew, run_name, anywhere=owner.local)
+        response = after_launch(request, addresses, launched, opens=crew.plan.open_run)
+    except ConductorError as error:
+        response = json_problem(error)
+    if edited:
+        response.headers[SAVED_HEADER] = "true"
+    return response

@@ -29,12 +29,9 @@ router = APIRouter(prefix="/runs/{run_id}")
 
 
 def after_launch(
-    request: Request, addresses: Addresses, launched: Launched, instead: str | None = None
+    request: Request, addresses: Addresses, launched: Launched, *, opens: bool = True
 ) -> Response:
-    """It leads to the run's page, or else to `instead`, or if that is empty nowhere."""
-    path = f"/runs/{launched.run.id}" if instead is None else instead
-    words = "" if instead is None else "Launched"
-    response = go_to(request, path, words) if path else say(words)
+    response = go_to(request, f"/runs/{launched.run.id}") if opens else say("Launched")
     if launched.view_link:
         response.headers["X-Conductor-View-Link"] = addresses.link_url(request, launched.view_link)
     return response

@@ -2,7 +2,7 @@
 
 import htmx from "../../../vendor/htmx/htmx.esm.min.js";
 import { toast } from "../feedback.js";
-import { KEY_HEADER, request, signInKey } from "../server.js";
+import { KEY_HEADER, request, serverIsBack, signInKey, UNREACHABLE } from "../server.js";
 
 const TYPING_PAUSE_MS = 150;
 
@@ -12,6 +12,7 @@ class CrewEditor extends HTMLElement {
   #queue = Promise.resolve();
   #timer;
   #listening;
+  #leaving = false; // it has been agreed to, so nothing more is asked
 
   connectedCallback() {
     this.#form = this.querySelector("form");
@@ -22,9 +23,10 @@ class CrewEditor extends HTMLElement {
     on(this, "input", () => this.#redrawSoon());
     on(this, "change", () => this.#redrawSoon());
     on(this, "click", (event) => this.#onClick(event));
-    on(this, "keydown", (event) => this.#onKey(event));
+    on(document, "keydown", (event) => this.#onKey(event));
     on(this, "submit", (event) => event.preventDefault());
     on(this, "crew:edit", ({ detail }) => this.#redraw(detail));
+    on(this, "htmx:before:response", ({ detail }) => this.#onResponse(detail.ctx));
     on(window, "beforeunload", (event) => this.#unsaved && event.preventDefault());
     on(document, "htmx:before:request", (event) => this.#beforeRequest(event));
     on(document, "htmx:before:history:restore", (event) => this.#beforeGoingBack(event));
@@ -45,18 +47,41 @@ class CrewEditor extends HTMLElement {
     return this.#draft !== this.#saved;
   }
 
+  /** What the server tells the changes from. */
+  get #savedFields() {
+    return this.#saved.replace(/(^|&)/g, "$1saved.");
+  }
+
   #mayLeave() {
     return !this.#unsaved || confirm("Leave this crew? Its unsaved changes will be lost.");
   }
 
   #beforeRequest(event) {
-    const source = event.detail.ctx.sourceElement;
-    const leaves = source.matches("a[hx-boost]:not([data-discards]), [data-leaves]");
-    if (leaves && !this.#mayLeave()) event.preventDefault();
+    const { ctx } = event.detail;
+    const source = ctx.sourceElement;
+    const navigates = ctx.target?.id === "main" && !source.matches("[data-discards]");
+    const asks = navigates ? !this.#leaving : source.matches("[data-leaves]");
+    if (navigates) this.#leaving = false;
+    if (asks && !this.#mayLeave()) {
+      event.preventDefault();
+      document.getElementById("dialog").close();
+    } else if (this.contains(source) && ctx.request.method === "POST") {
+      ctx.draft = this.#draft;
+      ctx.request.body = new URLSearchParams(`${ctx.request.body}&${this.#savedFields}`);
+    }
+  }
+
+  #onResponse({ response: { headers }, draft }) {
+    if (headers.has("HX-Location")) this.#leaving = true;
+    if (!headers.has("X-Conductor-Saved")) return;
+    this.#saved = draft;
+    document.title = `${new URLSearchParams(draft).get("name")} · Conductor`;
+    this.#redraw();
   }
 
   #beforeGoingBack(event) {
-    if (this.#mayLeave()) return;
+    this.#leaving = this.#mayLeave();
+    if (this.#leaving) return;
     event.preventDefault();
     history.pushState({ htmx: true }, "", this.dataset.address);
   }
@@ -67,6 +92,7 @@ class CrewEditor extends HTMLElement {
     if (reveal) {
       const field = document.getElementById(reveal);
       field.hidden = false;
+      this.querySelector("[data-prefer=members][value=table]").click();
       setTimeout(() => field.focus()); // after its menu has closed, which takes the focus back
     }
   }
@@ -88,24 +114,38 @@ class CrewEditor extends HTMLElement {
   #redraw(edit = "") {
     this.#queue = this.#queue
       .then(() => this.#exchange(edit))
-      .catch((error) => edit && toast(error.message, { problem: true }));
+      .catch(({ message }) => {
+        if (edit) toast(message, { problem: true });
+        if (message === UNREACHABLE) serverIsBack().then(() => this.#redrawSoon());
+      });
     return this.#queue;
   }
 
   /** An answer counts only if the form is still as it was sent, so none can undo a key. */
   async #exchange(edit) {
-    if (!this.querySelector("#crew-members")) return;
+    if (!(this.isConnected && this.querySelector("#crew-members"))) return;
     let sent;
     let regions;
     do {
       sent = this.#draft;
-      const body = new URLSearchParams(`${sent}&edit=${encodeURIComponent(edit)}`);
+      const body = new URLSearchParams(`${sent}&${this.#savedFields}`);
+      body.set("edit", edit);
       const headers = { [KEY_HEADER]: signInKey() };
       regions = await request("/crews/draft", { method: "POST", headers, body });
     } while (sent !== this.#draft);
     if (!this.isConnected) return;
     await Promise.all(Object.entries(regions).map(([id, text]) => this.#morph(id, text)));
-    if (edit === "add") this.querySelector(".member-row:last-child [type=text]").select();
+    if (edit === "add") this.#focusNewest();
+    else if (edit && document.activeElement === document.body) {
+      this.querySelector("[data-edit=add]").focus({ preventScroll: true }); // its button is gone
+    }
+  }
+
+  /** Of its row and its node, only the one that shows takes the focus. */
+  #focusNewest() {
+    const key = new FormData(this.#form).getAll("key").at(-1);
+    for (const part of ["node", "name"]) document.getElementById(`${part}-${key}`).focus();
+    document.getElementById(`name-${key}`).select();
   }
 
   #morph(id, text) {
@@ -114,11 +154,16 @@ class CrewEditor extends HTMLElement {
   }
 }
 
-// A morph marks another option as selected, which a select that was once used ignores.
-document.addEventListener("htmx:before:morph:node", ({ detail: { oldNode, newNode } }) => {
-  if (!oldNode.matches?.("crew-editor select")) return;
-  const { value } = newNode;
-  queueMicrotask(() => Object.assign(oldNode, { value }));
+htmx.registerExtension("crew-editor", {
+  htmx_before_morph_node(oldNode, { newNode }) {
+    // Extra arguments that have been revealed stay so while they are empty.
+    if (oldNode.matches?.(".member-row input:not([hidden])")) newNode.hidden = false;
+    // A morph marks another option as selected, which a select that was once used ignores.
+    if (oldNode.matches?.(".member-row select")) {
+      const { value } = newNode;
+      queueMicrotask(() => Object.assign(oldNode, { value }));
+    }
+  },
 });
 
 customElements.define("crew-editor", CrewEditor);

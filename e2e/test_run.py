@@ -28,7 +28,7 @@ def test_a_run_is_steered_from_its_page(server, owner):
     owner.press("Start now")
     expect(page.locator("#run-header")).to_contain_text("1 needs you")
     run.done("peer")
-    owner.press("Send to 1, skip 1 waiting")
+    owner.button("Send to 1, skip 1 waiting").dblclick()
     owner.says("Sent to peer. Skipped asker (it waits for an answer).")
     expect(page.get_by_label("Broadcast line")).to_be_empty()
     assert run.prompts("peer") == ["Handoff from lead: over to you", "status?"]
@@ -54,6 +54,12 @@ def test_a_run_is_steered_from_its_page(server, owner):
     expect(tile(owner, "late")).to_contain_text("starts after asker is done")
 
     owner.press("Stop")
+    owner.button("Cancel").focus()
+    place = owner.button("Cancel").bounding_box()
+    server.submit(run.session("peer"), "run make")
+    expect(page.locator("#run-header")).to_contain_text("2 need you")
+    expect(owner.button("Cancel")).to_be_focused()
+    assert owner.button("Cancel").bounding_box() == place
     owner.press("Stop run")
     expect(tile(owner, "late")).to_contain_text("not started")
     owner.press("Resume as new run")
@@ -98,6 +104,7 @@ def test_work_is_committed_landed_handed_back_and_tidied(server, owner):
     dialog.get_by_label("Commit message").fill("Say one")
     owner.press("Commit all")
     expect(dialog).to_contain_text("It merges cleanly into main")
+    dialog.get_by_label("Message", exact=True).press("Enter")  # which must not merge
     repository.write({"README.md": "mine\n"})
     owner.press("Squash")
     expect(dialog.get_by_role("alert")).to_contain_text("has changes of yours: README.md")

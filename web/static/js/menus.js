@@ -1,5 +1,7 @@
 // A popover of the class "anchored" opens beside its button, on whichever side has room.
 
+import htmx from "../../vendor/htmx/htmx.esm.min.js";
+
 const GAP_PX = 6;
 
 function place(popover) {
@@ -8,6 +10,7 @@ function place(popover) {
   const below = innerHeight - bottom > top;
   const px = (number) => `${Math.max(number, GAP_PX)}px`;
   Object.assign(popover.style, {
+    zoom: 1 / (button.currentCSSZoom ?? 1), // a graph is zoomed to fit
     top: below ? px(bottom + GAP_PX) : "auto",
     bottom: below ? "auto" : px(innerHeight - top + GAP_PX),
     // A question is wider than a phone has room for to the left of most buttons.
@@ -22,9 +25,14 @@ document.addEventListener(
   true,
 );
 
-// An update of the page leaves an open one where it is.
-document.addEventListener("htmx:before:morph:node", ({ detail: { oldNode, newNode } }) => {
-  if (oldNode.matches?.(".anchored:popover-open")) newNode.style.cssText = oldNode.style.cssText;
+// An update of the page leaves an open one where it is, and the focus where it is inside it.
+// htmx tells of a morph only to its extensions, and sends no event.
+htmx.registerExtension("menus", {
+  htmx_before_morph_node(oldNode, { newNode }) {
+    if (!oldNode.matches?.(":popover-open")) return;
+    newNode.style.cssText = oldNode.style.cssText;
+    newNode.querySelector("[autofocus]")?.removeAttribute("autofocus");
+  },
 });
 
 document.addEventListener("click", ({ target }) => {

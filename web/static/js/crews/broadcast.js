@@ -12,9 +12,15 @@ class RunBroadcast extends HTMLElement {
       else leftOut.add(this.#key(target));
       this.#show();
     });
-    this.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
-      const line = this.querySelector("[name=text]");
-      if (ctx.response.status < 300 && line.value === ctx.request.body.get("text")) line.value = "";
+    // The line leaves the field at once, so that a second Enter cannot send it again.
+    const line = this.querySelector("[name=text]");
+    this.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+      const sent = ctx.request.body.get("text");
+      if (line.value.startsWith(sent)) line.value = line.value.slice(sent.length);
+    });
+    this.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+      if (ctx.response?.raw.ok) return;
+      line.value = `${ctx.request.body.get("text")} ${line.value}`.trimEnd();
     });
   }
 

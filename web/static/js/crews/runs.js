@@ -1,5 +1,6 @@
-// The filters of a crew's Runs tab, and the view link that a launch tells once.
+// The filters of a crew's Runs tab, and what a launch does to the page.
 
+import htmx from "../../../vendor/htmx/htmx.esm.min.js";
 import { preferred } from "../preferences.js";
 
 function earliest() {
@@ -17,6 +18,15 @@ function filterRuns() {
 
 filterRuns();
 document.addEventListener("preferences:shown", filterRuns);
+
+// A launch changes the region of its own button, which must not then take a second press.
+htmx.registerExtension("busy-buttons", {
+  htmx_before_morph_node(oldNode, { newNode }) {
+    if (!oldNode.matches?.("button.htmx-request:disabled")) return;
+    newNode.disabled = true;
+    newNode.classList.add("htmx-request");
+  },
+});
 
 document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
   const link = ctx.response.headers.get("X-Conductor-View-Link");

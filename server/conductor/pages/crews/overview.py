@@ -88,10 +88,13 @@ class Overview:
         """Such as "3 running", "review needs you", "docs waits for Start now"."""
         members = self.members.values()
         running = sum(each.member.live and not each.question for each in members)
+        pending = [each for each in members if each.state == "pending"]
+        later = sum(bool(each.member.role.leader) for each in pending)
         return [
             *([f"{running} running"] if running else []),
             *(f"{each.name} needs you" for each in self.asking),
-            *(f"{each.name} {each.words}" for each in members if each.state == "pending"),
+            *(f"{each.name} {each.words}" for each in pending if not each.member.role.leader),
+            *([f"{later} to start later"] if later else []),
         ]
 
     @property

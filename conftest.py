@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import chromium
 from tests.support.conclave import Shell
+from tests.support.hosting import Host, new_switchyard
+from tests.support.sealed import Guest
 from tests.support.server import Server
 
 
@@ -49,3 +51,30 @@ def new_shell(new_server, tmp_path):
         yield lambda **options: shells.enter_context(
             Shell.with_stubs(new_server(**options), tmp_path)
         )
+
+
+@pytest.fixture
+def hosts():
+    """Starts `conductor host`, with the arguments of Host. Ask for it after the servers."""
+    with ExitStack() as started:
+        yield lambda *arguments, **options: started.enter_context(Host(*arguments, **options))
+
+
+@pytest.fixture(scope="session")
+def switchyard(tmp_path_factory):
+    with new_switchyard(tmp_path_factory.mktemp("shared")) as server:
+        yield server.start()
+
+
+@pytest.fixture
+def guests():
+    """Connects to a link's switchyard. With a path, it enters too."""
+    connected = []
+
+    def guests(link, path=None, **hello):
+        connected.append(guest := Guest(link))
+        return guest.enter(path, **hello) if path else guest
+
+    yield guests
+    for guest in connected:
+        guest.drop()

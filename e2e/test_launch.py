@@ -92,3 +92,15 @@ def test_back_and_forward_bring_live_pages(server, owner):
     owner.terminal.shows("in-one").state("live")
     owner.page.go_forward()
     owner.terminal.shows("in-two").state("live")
+
+
+def test_on_this_computer_gives_the_command_to_run(server, owner):
+    owner.go("/yard").press("Launch agent")
+    owner.dialog.get_by_label("On this computer").check()
+    owner.dialog.get_by_role("radio", name="Claude Code").check()
+    owner.dialog.get_by_label("Extra arguments").fill("--model 'a b'")
+    command = f"conductor host --server {server.url} -- claude --model 'a b'"
+    expect(owner.dialog.locator("pre")).to_have_text(command)
+    owner.keyboard.press("Enter")
+    owner.press("Copy command")
+    assert owner.clipboard() == command

@@ -31,7 +31,7 @@ ICONS = """
     activity arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell bot brush-cleaning
     check chevron-down chevron-right chevron-up circle-alert circle-question-mark circle-x clock
     copy download ellipsis external-link eye eye-off folder folder-open git-branch git-merge globe
-    hand info keyboard laptop layout-grid link list list-checks log-out maximize maximize-2
+    hand info keyboard laptop layout-grid link list list-checks lock log-out maximize maximize-2
     megaphone message-square moon network package panel-right pencil play plus qr-code rotate-cw
     scaling search send-horizontal share-2 sparkles square square-code square-terminal sun table
     train-front trash upload user users workflow wrench x

@@ -15,6 +15,7 @@ from conductor import __version__, api, pages
 from conductor.agents.catalog import Catalog
 from conductor.agents.hook_files import HookFiles
 from conductor.agents.probes import Probes
+from conductor.api import switchyard as switchyard_api
 from conductor.auth.gate import Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
@@ -25,11 +26,15 @@ from conductor.crews.control import Control
 from conductor.crews.driver import Driver
 from conductor.crews.forming import Forming
 from conductor.crews.launching import Launching
+from conductor.crews.lobby import Lobbies
 from conductor.crews.runs import Runs
 from conductor.crews.saved import Crews
 from conductor.crews.starter import Starter
 from conductor.errors import ConductorError
+from conductor.host.hosts import Hosts
+from conductor.host.pasting import Pasting
 from conductor.hub.changes import Changes
+from conductor.hub.chats import Chats
 from conductor.hub.events import Events
 from conductor.hub.inbox import Inbox
 from conductor.hub.integrations import Integrations
@@ -40,16 +45,21 @@ from conductor.hub.sessions import Sessions
 from conductor.hub.team import Team
 from conductor.hub.webhooks import Webhooks
 from conductor.hub.worktrees import Worktrees
+from conductor.pages import switchyard as switchyard_pages
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
 from conductor.paths import DataDir, shipped
 from conductor.serving.addresses import Addresses
+from conductor.serving.door import Door
 from conductor.serving.guard import Guard
 from conductor.serving.parts import Instance
 from conductor.serving.problems import as_problem, json_problem
+from conductor.serving.rendezvous import Rendezvous, endpoint_of
 from conductor.settings import Settings
 from conductor.store.database import Database
+from conductor.switchyard.exchange import Exchange
+from conductor.transport.keys import HostKey
 from conductor.turns.facilities import Facilities
 from conductor.turns.headless import Headless
 from conductor.turns.rows import TurnLog
@@ -108,9 +118,24 @@ async def running(
     events.listeners.append(driver.on_event)
     links.on_activity.append(driver.on_link)
     launcher.resumers.append(control.resume_session)
-    crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events)
 
-    app = routes()
+    chats = Chats(database, sessions, changes)
+    lobbies = Lobbies(runs, sessions, control, chats, changes)
+    sessions.on_add.append(chats.on_added)
+    records.on_record += [chats.on_session, lobbies.on_session]
+    events.listeners.append(lobbies.on_event)
+    runs.on_removal.append(lobbies.forget)
+    hosts = sessions.makers["hosted"] = Hosts(sessions, records, launcher)
+    gate, door = Gate(token, sign_ins, links, sessions, runs), Door(sessions, runs, lobbies)
+    pasting = Pasting(settings, links)
+    if endpoint := endpoint_of(settings):
+        key = await asyncio.to_thread(HostKey.kept_in, data.host_key)
+        addresses.rendezvous = Rendezvous(endpoint, key, settings, gate, door, links, changes)
+        links.checks.append(addresses.rendezvous.before_link)
+    publishing: list[asyncio.Task[None]] = []
+    crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events, lobbies)
+
+    app = routes(as_switchyard=settings.switchyard.enabled)
     app.add_middleware(Guard, settings=settings)
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
@@ -119,7 +144,8 @@ async def running(
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
-        Gate(token, sign_ins, links, sessions, runs),
+        *(door, gate, hosts, pasting, settings),
+        Exchange(settings),
         Instance(cookie_name, on_demand, shut_down),
         Regions(sessions, events, links, addresses, crew_regions),
     ]
@@ -129,7 +155,11 @@ async def running(
         webhooks.stop()
         for part in (events, headless, inbox, results, driver, runs, worktrees):
             part.close()
+        chats.close()
         await sessions.release()
+        for task in publishing:
+            task.cancel()
+        await asyncio.gather(pasting.close(), *publishing, return_exceptions=True)
 
     async with AsyncExitStack() as cleanup:
         cleanup.callback(probes.close)
@@ -137,7 +167,7 @@ async def running(
         await webhooks.start()
         cleanup.push_async_callback(database.close)
         await database.open()
-        for stored in (events, sign_ins, links, crews, runs, worktrees):
+        for stored in (events, sign_ins, links, crews, runs, worktrees, chats):
             await stored.load()
         if settings.examples:
             await crews.add_examples()
@@ -149,10 +179,12 @@ async def running(
         driver.start()
         await inbox.load()
         await results.load()
+        if addresses.rendezvous:
+            publishing.append(asyncio.create_task(addresses.rendezvous.run()))
         yield Running(app, sessions, sign_ins, wind_down)
 
 
-def routes() -> FastAPI:
+def routes(*, as_switchyard: bool = False) -> FastAPI:
     app = FastAPI(
         title="Conductor",
         version=__version__,
@@ -161,8 +193,8 @@ def routes() -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.include_router(api.router)
-    app.include_router(pages.router)
+    for area in (switchyard_api, switchyard_pages) if as_switchyard else (api, pages):
+        app.include_router(area.router)
     for folder in ("static", "vendor"):
         app.mount(f"/{folder}", StaticFiles(directory=shipped("web") / folder))
     for kind in (ConductorError, RequestValidationError, HTTPException, Exception):

@@ -23,6 +23,7 @@ class DataDir:
         self.config = root / "conductor.json"
         self.database = root / "conductor.db"
         self.hooks = root / "hooks"
+        self.host_key = root / "host-key.pem"
         self.last_config = root / "server.config"  # names the file that `serve` last read
         self.lock = root / "server.lock"
         self.log = root / "server.log"

@@ -47,6 +47,16 @@ class Hello(NamedTuple):
     scrollback: bool
     resume: str
     transcript: bool = False  # it draws a headless session's entries itself
+    chat: bool = False
+    dial: bool = False  # it wants a direct path, and on this connection only to agree on one
+    path: str = ""  # what it wants, where no URL says so
+    lossless: bool = False  # a host's own terminal, which never skips ahead. No frame can say this
+
+    def passed_on(self) -> bytes:
+        """For a host whose server has checked it already."""
+        told = ("name", "scrollback", "resume", "chat", "dial")
+        size = (self.size or Size(0, 0))._asdict()
+        return control("hello", protocol=VERSION, **size, **{k: getattr(self, k) for k in told})
 
 
 def plain(words: str, limit: int = MAX_NAME_CHARS) -> str:
@@ -54,7 +64,7 @@ def plain(words: str, limit: int = MAX_NAME_CHARS) -> str:
     return _NOT_TEXT.sub(" ", words).strip()[:limit]
 
 
-def control(kind: str, **fields: object) -> bytes:
+def control(kind: str, /, **fields: object) -> bytes:
     return CONTROL + json.dumps({"t": kind, **fields}, separators=(",", ":")).encode()
 
 
@@ -66,6 +76,25 @@ def close_code(error: ConductorError) -> int:
     return 4000 + error.status
 
 
+def error_fields(error: ConductorError | None) -> Message:
+    return (
+        {"code": error.code, "message": error.message, "close": close_code(error)} if error else {}
+    )
+
+
+def farewell(error: ConductorError) -> bytes:
+    """The last frame. It names the close code, since only a WebSocket has one of its own."""
+    return control("error", **error_fields(error))
+
+
+def error_in(message: Message) -> ConductorError:
+    """What a peer has put into `error_fields`."""
+    error = ConductorError(plain(text(message, "code")), plain(text(message, "message"), 1000))
+    status = whole_number(message, "close") - 4000
+    error.status = status if 400 <= status < 600 else 503
+    return error
+
+
 def check_length(frame: bytes, limit: int, what: str) -> None:
     if len(frame) - 1 > limit:
         raise TooLarge(
@@ -74,9 +103,9 @@ def check_length(frame: bytes, limit: int, what: str) -> None:
         )
 
 
-def parse_control(frame: bytes) -> Message:
+def parse_control(frame: bytes, limit: int = MAX_CONTROL_BYTES) -> Message:
     """A viewer's control frame as a message."""
-    check_length(frame, MAX_CONTROL_BYTES, "A control frame")
+    check_length(frame, limit, "A control frame")
     try:
         message = json.loads(frame[1:].decode())
     except (ValueError, RecursionError) as error:
@@ -100,6 +129,9 @@ def parse_hello(frame: bytes) -> Hello:
         scrollback=message.get("scrollback") is not False,
         resume=text(message, "resume"),
         transcript=message.get("transcript") is True,
+        chat=message.get("chat") is True,
+        dial=message.get("dial") is True,
+        path=text(message, "path"),
     )
 
 

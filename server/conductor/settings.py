@@ -6,9 +6,10 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from ipaddress import ip_address
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar, get_args, get_origin
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -20,6 +21,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 from pydantic.alias_generators import to_camel
 from pydantic.fields import FieldInfo
@@ -169,6 +171,90 @@ class Webhook(Table):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def _ports(value: object) -> range | None:
+    match = re.fullmatch(r"([0-9]{1,5})(?:-([0-9]{1,5}))?", str(value).strip())
+    if not match or not 0 < int(match[1]) <= int(match[2] or match[1]) <= 65535:
+        raise ValueError("must be a UDP port or a range of them, such as 7877-7896")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
+
+
+def _ice_server(value: object) -> object:
+    server = {"urls": value} if isinstance(value, str) else value
+    if isinstance(server, dict) and isinstance(server.get("urls"), str):
+        return server | {"urls": [server["urls"]]}
+    return server
+
+
+def _ice_url(url: str) -> str:
+    if not re.fullmatch(r"(stun|turns?):[\w.-]+(:[0-9]{1,5})?(\?transport=(udp|tcp))?", url):
+        raise ValueError("must be such as stun:HOST:3478 or turn:HOST:3478")
+    return url
+
+
+IceUrl = Annotated[str, AfterValidator(_ice_url)]
+Token = Annotated[SecretStr, AfterValidator(_token)]
+
+
+class IceServer(Table):
+    urls: list[IceUrl] = Field(min_length=1, max_length=8)
+    username: str = ""
+    credential: SecretStr = SecretStr("")
+
+    @model_validator(mode="after")
+    def _has_credentials(self) -> Self:
+        if not self.username and any(url.startswith("turn") for url in self.urls):
+            raise ValueError('is a TURN server, so it needs a "username" and a "credential"')
+        return self
+
+
+class IceSettings(Table):
+    udp_port: Annotated[Any, AfterValidator(_ports)] = Field(
+        None, description="A range such as `7877-7896`. Each direct viewer takes one port."
+    )
+    public_ip: Annotated[str, AfterValidator(lambda ip: str(ip_address(ip)))] | None = Field(
+        None, description="An address that forwards those ports to this machine."
+    )
+
+
+class TurnSettings(Table):
+    urls: list[IceUrl] = Field([], max_length=8, description="A coturn server's addresses.")
+    secret: SecretStr = Field(SecretStr(""), description="Its `static-auth-secret`.")
+    ttl: Annotated[timedelta, BeforeValidator(_duration)] = Field(
+        "1h", validate_default=True, description="How long the credentials made from it last."
+    )
+
+    @model_validator(mode="after")
+    def _has_secret(self) -> Self:
+        if self.urls and not self.secret:
+            raise ValueError('needs a "secret" beside its "urls"')
+        return self
+
+
+class RendezvousSettings(Table):
+    enabled: bool = Field(True, description="Whether to publish, once there is a `server`.")
+    server: str = Field("", description="The [switchyard](sharing.md#a-switchyard) to publish to.")
+    token: Token | None = Field(None, description="One of its `hostTokens`.")
+    host_name: str = Field("", description="What it calls this machine. Empty means the host name.")
+    relay_only: bool = Field(False, description="Never connect to a viewer directly.")
+    insecure: bool = Field(False, description="Allow `http://` to another machine.")
+
+
+class SwitchyardSettings(Table):
+    enabled: bool = Field(False, description="Be a switchyard, and launch nothing.")
+    relay: bool = Field(True, description="Carry the terminal where no direct path forms.")
+    relay_k_bps: int = Field(0, ge=0, description="KiB/s relayed from one host. 0 is no limit.")
+    open_hosts: bool = Field(False, description="Admit hosts that have no token.")
+    open_host_sessions: int = Field(4, ge=1, description="Their sessions, for each address.")
+    open_host_registrations_per_minute: int = Field(
+        6, ge=1, description="Sessions that one address may publish in a minute."
+    )
+    open_host_relay_k_bps: int = Field(128, ge=0, description="KiB/s relayed from one address.")
+    open_host_links: int = Field(32, ge=1, description="The live links that such a host makes.")
+    allowed_origins: list[str] = Field(
+        ["127.0.0.1:*", "localhost:*"], description="Other Conductors whose pages may join."
+    )
+
+
 class Settings(Table):
     listen: Annotated[Address, BeforeValidator(_address)] = Field(
         "127.0.0.1:8080",
@@ -178,7 +264,7 @@ class Settings(Table):
     public_url: Annotated[str, AfterValidator(_url)] | None = Field(
         None, description="The base of share links, unless it names this machine."
     )
-    workbench_token: Annotated[SecretStr, AfterValidator(_token)] | None = Field(
+    workbench_token: Token | None = Field(
         None,
         validation_alias=AliasChoices("workbenchToken", "adminToken"),
         description="The owner's token. Without it one is generated and kept in `workbench-token`.",
@@ -214,6 +300,24 @@ class Settings(Table):
     webhooks: list[Webhook] = Field(
         [], max_length=16, description="Where to [post events](events.md#webhooks)."
     )
+    host_tokens: list[Token] = Field(
+        [], description="Tokens that only let a machine [host sessions](sharing.md) here."
+    )
+    ice_servers: list[Annotated[IceServer, BeforeValidator(_ice_server)]] = Field(
+        [],
+        max_length=8,
+        description="STUN addresses, or objects with `urls`, `username`, `credential`.",
+    )
+    ice: IceSettings = IceSettings.model_validate({})
+    turn: TurnSettings = TurnSettings.model_validate({})
+    relay_timeout_ms: int = Field(
+        8000, ge=100, description="How long a viewer gives each attempt at a direct path."
+    )
+    viewer_relay_k_bps: int = Field(
+        128, ge=0, description="KiB/s that a switchyard relays from one address's viewers."
+    )
+    rendezvous: RendezvousSettings = RendezvousSettings.model_validate({})
+    switchyard: SwitchyardSettings = SwitchyardSettings.model_validate({})
     paths: PathSettings = PathSettings.model_validate({})
     scrollback_bytes: int = Field(
         6_000_000,
@@ -232,6 +336,15 @@ class Settings(Table):
     )
 
 
+_SHORT_VARIABLES = {
+    "_AGENTS_": "_AGENT_",
+    "_K_BPS": "_KBPS",
+    "_ENABLED": "",
+    "_PER_MINUTE": "",
+    "SWITCHYARD_ALLOWED_": "SWITCHYARD_",
+}
+
+
 class Setting(NamedTuple):
     key: tuple[str, ...]
     variable: str
@@ -244,18 +357,22 @@ def all_settings(table: type[Table] = Settings, above: tuple[str, ...] = ()) -> 
             yield from all_settings(type(field.default), (*above, name))
         else:
             path = (*above, name)
-            variable = "_".join(("conductor", *path)).upper().replace("_AGENTS_", "_AGENT_")
+            variable = "_".join(("conductor", *path)).upper()
+            for usual, short in _SHORT_VARIABLES.items():
+                variable = variable.replace(usual, short)
             yield Setting(tuple(map(to_camel, path)), variable, field)
 
 
-def load(config: Path | None, flags: Mapping[str, str], environ: Mapping[str, str]) -> Settings:
-    """`flags` holds top-level keys. With no `config`, the data directory's own file is read."""
+def load(config: Path | None, flags: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
+    """`flags` has dotted keys. With no `config`, the data directory's own file is read."""
     overrides = [
         (setting.key, _from_text(setting, text), setting.variable)
         for setting in all_settings()
         if (text := environ.get(setting.variable, "").strip())
     ]
-    overrides += [((key,), value, "the command line") for key, value in flags.items()]
+    overrides += [
+        (tuple(key.split(".")), value, "the command line") for key, value in flags.items()
+    ]
 
     config = config or _default_config(flags, environ)
     values = read_json(config) if config else {}

@@ -10,6 +10,8 @@ from conductor.app import routes
 OPEN = {
     "GET /",
     "GET /api/health",
+    "GET /api/ice",
+    "GET /paste",
     "GET /join/{link_id}",
     "GET /openapi.json",
     "GET /sign-in",

@@ -55,7 +55,7 @@ class Viewer:
             self._size, self._snapshot_at = (message["cols"], message["rows"]), len(self.output)
         return message
 
-    def expect(self, kind, **fields):
+    def expect(self, kind, /, **fields):
         """Read on to the next message of this kind that has these fields."""
         deadline = time.monotonic() + PATIENCE_S
         while True:

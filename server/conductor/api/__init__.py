@@ -10,6 +10,7 @@ from conductor.api import (
     events,
     forming,
     headless,
+    hosts,
     links,
     runs,
     server,
@@ -27,3 +28,4 @@ for area in (
 ):
     router.include_router(area.router, prefix="/api")
 router.include_router(viewers.router)
+router.include_router(hosts.router)

@@ -10,17 +10,20 @@ from starlette.requests import HTTPConnection
 from conductor.api.bodies import Answer, Request
 from conductor.auth.links import DEFAULT_TTL_S, MAX_TTL_S, Link
 from conductor.errors import Forbidden
+from conductor.host.pasting import Pasting
 from conductor.protocol import MAX_NAME_CHARS, Role
 from conductor.serving.addresses import Addresses
 from conductor.serving.parts import (
+    OwnedSession,
     Presented,
     TheAddresses,
+    TheDoor,
     TheGate,
     TheLinks,
-    TheRuns,
-    TheSessions,
+    part,
 )
 from conductor.serving.sharing import SHAREABLE, Shared
+from conductor.transport.endpoints import invite
 
 router = APIRouter(tags=["links"])
 
@@ -40,6 +43,7 @@ class LinkAnswer(Answer):
     id: str
     token: str | None = Field(description="Not told again for the link of a launch; nor is `url`.")
     url: str | None
+    invite: str | None = Field(description="The same link, for a guest's own Conductor.")
     role: Role
     label: str
     created_at: datetime
@@ -59,11 +63,20 @@ class Invitation(Answer):
     expires_at: datetime | None
 
 
+class PasteRequest(Request):
+    offer: str = Field(description="The viewer's invite, from any Conductor's /paste page.")
+    role: Role = "view"
+
+
+class PasteAnswer(Answer):
+    answer: str
+
+
 def link_answer(link: Link, addresses: Addresses, connection: HTTPConnection) -> LinkAnswer:
-    facts = link.row.model_dump() | {"url": addresses.link_url(connection, link)}
-    return LinkAnswer.model_validate(
-        facts | ({"token": None, "url": None} if link.told_once else {})
-    )
+    url = addresses.link_url(connection, link)
+    secrets = {"token": link.row.token, "url": url, "invite": invite(url)}
+    told = dict.fromkeys(secrets) if link.told_once else secrets
+    return LinkAnswer.model_validate(link.row.model_dump() | told)
 
 
 def _add_routes(prefix: str, shareable: Any) -> None:
@@ -105,16 +118,19 @@ for each in SHAREABLE.items():
 
 @router.get("/join/{link_id}")
 async def describe_link(
-    link_id: str, presented: Presented, gate: TheGate, sessions: TheSessions, runs: TheRuns
+    link_id: str, presented: Presented, gate: TheGate, door: TheDoor
 ) -> Invitation:
     """What a link leads to, for whoever holds its token. Nothing of the terminal is in it."""
     caller = gate.link_holder(presented.token)
     if not caller.link or caller.link.row.id != link_id:
         raise Forbidden("forbidden", "This token is not that link's. Is the link complete?")
-    row = caller.link.row
-    if row.run_id:
-        run = runs.get(row.run_id)
-        members = ", ".join(member.name for member in run.members)
-        return Invitation(**row.model_dump(), name=Shared.of(run).name, agent_name=members)
-    profile = sessions.get(caller.link.target.id).profile
-    return Invitation(**row.model_dump(), name=profile.name, agent_name=profile.agent_name)
+    return Invitation.model_validate(door.invitation(caller.link))
+
+
+@router.post("/sessions/{session_id}/paste")
+async def answer_paste_invite(
+    body: PasteRequest, session: OwnedSession, pasting: Annotated[Pasting, part(Pasting)]
+) -> PasteAnswer:
+    """Let one viewer in over WebRTC, with no server between. Send the answer back to them."""
+    Shared.of(session).while_running()
+    return PasteAnswer(answer=await pasting.answer(session, body.offer, body.role))

@@ -14,10 +14,12 @@ from conductor.serving.parts import (
     TheAddresses,
     TheInstance,
     TheSessions,
+    TheSettings,
     TheSignIns,
     TheWebhooks,
     owner_only,
 )
+from conductor.transport import ice
 
 router = APIRouter(tags=["server"])
 
@@ -25,6 +27,10 @@ router = APIRouter(tags=["server"])
 class Health(Answer):
     status: Literal["ok"] = "ok"
     version: str = __version__
+
+
+class IceServers(Answer):
+    ice_servers: list[dict[str, list[str]]]
 
 
 class Identity(Answer):
@@ -60,6 +66,12 @@ async def health() -> Health:
     return Health()
 
 
+@router.get("/ice")
+async def list_ice_servers(settings: TheSettings) -> IceServers:
+    """The STUN servers for a paste invite. Takes no token, and so tells no TURN credentials."""
+    return IceServers(ice_servers=ice.open_servers(settings))
+
+
 @router.get("/whoami")
 async def whoami(caller: AnyCaller) -> Identity:
     """What the token is, and the one session that it reaches if it is not the owner's."""
@@ -87,7 +99,7 @@ async def shut_down(
 ) -> ShutdownAnswer:
     """Stop the server. Sessions run on, unless `sessions` is true."""
     webhooks.stop()
-    stopping = sessions.running if body.sessions else []
+    stopping = [s for s in sessions.running if body.sessions and s.profile.kind != "hosted"]
     await asyncio.gather(*map(sessions.stop, stopping))
     instance.shut_down()
     return ShutdownAnswer(stopped=len(stopping), running=len(sessions.at_work))

@@ -4,6 +4,8 @@ import hmac
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from pydantic import SecretStr
+
 from conductor.auth.links import Link, Links
 from conductor.auth.sign_ins import SignIn, SignIns
 from conductor.auth.throttle import Throttle
@@ -101,6 +103,21 @@ class Gate:
         raise Unauthorized(
             "unauthorized", "Sign in, or send a token as `Authorization: Bearer <token>`."
         )
+
+    def require_host(self, credentials: Credentials, host_tokens: list[SecretStr]) -> None:
+        """A host token is no token for anything else, so only this knows of them."""
+        if credentials.local and not credentials.token:
+            return
+        if not credentials.token:
+            raise Unauthorized(
+                "unauthorized",
+                "This server takes a host only with a token. Set CONDUCTOR_HOST_TOKEN.",
+            )
+        self._throttle.check(credentials.address)
+        known = {self._token_hash, *(digest(token.get_secret_value()) for token in host_tokens)}
+        if (given := digest(credentials.token)) not in known:
+            self._throttle.fail(credentials.address, given)
+            raise Unauthorized("bad_token", "This server does not know that host token.")
 
     def link_holder(self, token: str) -> Caller:
         """Where only a link will do, a wrong token is no guess at the owner's."""

@@ -22,7 +22,7 @@ MAX_TTL_S = 365 * 86400
 MAX_LINKS = 100  # live ones for a target; as many ended ones are remembered
 CLOCK_CHECK_S = 5  # timers stand still while a laptop sleeps, and expiry does not
 
-Origin = Literal["owner", "agent", "launch"]
+Origin = Literal["owner", "agent", "launch", "paste"]
 
 
 class Target(NamedTuple):
@@ -54,7 +54,7 @@ class Link:
 
     @property
     def told_once(self) -> bool:
-        return self.row.origin == "launch"
+        return self.row.origin in ("launch", "paste")
 
     @property
     def expired(self) -> bool:
@@ -77,6 +77,7 @@ class Links:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.on_activity: list[Callable[[str, Activity], None]] = []  # with the target's id
+        self.checks: list[Callable[[str], None]] = []  # each may refuse a link to this target
         self._by_token: dict[str, Link] = {}  # oldest first
         self._expiring: set[Link] = set()
         self._timer: asyncio.TimerHandle | None = None
@@ -85,7 +86,8 @@ class Links:
     async def load(self) -> None:
         query = select(LinkRow).order_by(col(LinkRow.created_at))
         for row in await self._database.run(lambda db: db.exec(query).all()):
-            self._keep(row)
+            if row.origin != "paste":  # its one connection went with the last server
+                self._keep(row)
 
     def close(self) -> None:
         self._expiring.clear()
@@ -102,6 +104,11 @@ class Links:
 
     def live(self, target_id: str) -> list[Link]:
         return [link for link in self._of(target_id) if not link.refusal]
+
+    def targets(self) -> set[str]:
+        """Those that have a link that someone may come by."""
+        live = (link for link in self._by_token.values() if not link.refusal)
+        return {link.target.id for link in live if link.row.origin != "paste"}
 
     def made_since(self, target_id: str, origin: Origin, moment: datetime) -> int:
         rows = (link.row for link in self._of(target_id))
@@ -122,6 +129,8 @@ class Links:
             raise Limited(
                 "too_many_links", f"A {target.kind} has at most {MAX_LINKS} links. Revoke one."
             )
+        for check in self.checks if origin != "paste" else []:
+            check(target.id)
         row = LinkRow(
             id=new_id(),
             session_id=target.id if target.kind == "session" else None,

@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
 from conductor import protocol
 from conductor.cli.client import Client
-from conductor.cli.local_terminal import LocalTerminal, raw_terminal
+from conductor.cli.local_terminal import LocalTerminal
 from conductor.errors import ConductorError, Forbidden, Invalid, NotFound
 from conductor.paths import connect_unix
 from conductor.protocol import Message
@@ -35,8 +35,9 @@ def run(options: Namespace) -> int:
     if not (os.isatty(0) and os.isatty(1)):
         raise Invalid("no_terminal", "attach needs a terminal as its input and its output.")
     print(f"Attaching to {session['name']}. Ctrl-] detaches.", file=sys.stderr)
-    with raw_terminal() as terminal:
+    with (terminal := LocalTerminal()).raw():
         ending = asyncio.run(Attachment(client, session["id"], terminal).run())
+    print()
     if ending is None:
         print(f"Detached. {session['name']} keeps running.", file=sys.stderr)
         return 0

@@ -1,13 +1,21 @@
 """The terminal that a command runs in, lent to a session's program and then put back as it was."""
 
 import os
+import re
+import select
 import sys
 import termios
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import Any
 
 from conductor.protocol import MAX_CELLS, MAX_INPUT_BYTES, SNAPSHOT_PREFIX, Size
+
+CURSOR_WAIT_S = 0.5
+
+_CURSOR_REPORT = re.compile(rb"\x1b\[(\d{1,5});\d+R")
 
 # Undoes what a program may have set. A full reset would, but also wipes the user's scrollback.
 _PLAIN = b"".join(
@@ -25,6 +33,7 @@ _PLAIN = b"".join(
 class LocalTerminal:
     def __init__(self) -> None:
         self._painted = False
+        self._before: list[Any] = []
 
     @property
     def size(self) -> Size:
@@ -54,14 +63,35 @@ class LocalTerminal:
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
 
+    def cursor_row(self) -> tuple[int, bytes]:
+        """From 0, or 0 if the terminal does not say; and whatever was typed meanwhile."""
+        self.write(b"\x1b[6n")
+        typed, deadline = b"", monotonic() + CURSOR_WAIT_S
+        while not (report := _CURSOR_REPORT.search(typed)):
+            if not select.select([0], [], [], max(deadline - monotonic(), 0))[0]:
+                return 0, typed
+            if not (piece := self.read()):
+                return 0, typed
+            typed += piece
+        return min(int(report[1]), MAX_CELLS) - 1, _CURSOR_REPORT.sub(b"", typed, 1)
 
-@contextmanager
-def raw_terminal() -> Iterator[LocalTerminal]:
-    terminal, before = LocalTerminal(), termios.tcgetattr(0)
-    tty.setraw(0, termios.TCSANOW)
-    try:
-        yield terminal
-    finally:
+    @contextmanager
+    def raw(self) -> Iterator[None]:
+        self._before = termios.tcgetattr(0)
+        tty.setraw(0, termios.TCSANOW)
+        try:
+            yield
+        finally:
+            self._restore()
+
+    @contextmanager
+    def as_it_was(self) -> Iterator[None]:
+        """For a while, within `raw`."""
+        self._restore()
+        yield
+        tty.setraw(0, termios.TCSANOW)
+
+    def _restore(self) -> None:
         with suppress(OSError, termios.error):  # it may have been closed under us
-            terminal.write(_PLAIN + b"\r\n")
-            termios.tcsetattr(0, termios.TCSAFLUSH, before)
+            self.write(_PLAIN)
+            termios.tcsetattr(0, termios.TCSAFLUSH, self._before)

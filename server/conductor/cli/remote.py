@@ -7,37 +7,22 @@ import urllib.request
 from argparse import Namespace
 from collections.abc import Callable
 from http.client import HTTPException
-from ipaddress import ip_address
 from typing import Any
-from urllib.parse import urlsplit
 
 from conductor.cli.client import Client
 from conductor.errors import ConductorError, Invalid, Unavailable
+from conductor.transport import endpoints
 
 TIMEOUT_S = 900  # a launch checks out a worktree for each member
 
 
 class Remote:
     def __init__(self, base: str, token: str, *, insecure: bool) -> None:
-        try:
-            parts = urlsplit(base)
-            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            sound = False
-        if not sound:
-            raise Invalid("usage", "--server must be an http:// or https:// address.")
-        here = _is_this_machine(parts.hostname or "")
-        if parts.scheme == "http" and not (here or insecure):
-            raise Invalid(
-                "insecure",
-                f"The token would travel to {parts.hostname} in the clear. "
-                "Use https://, or add --insecure.",
-            )
+        self._base = endpoints.checked(base, insecure=insecure)
         if not (token.isascii() and token.isprintable() and token):
             raise Invalid("usage", "Give its token in CONDUCTOR_WORKBENCH_TOKEN, or with --token.")
-        self._base = base.rstrip("/")
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        proxies = urllib.request.ProxyHandler({} if here else None)
+        proxies = urllib.request.ProxyHandler({} if endpoints.is_this_machine(base) else None)
         self._opener = urllib.request.build_opener(proxies, _NoRedirects)
 
     def request(self, method: str, path: str, body: object = None) -> Any:
@@ -76,10 +61,3 @@ def requester(options: Namespace) -> Callable[..., Any]:
     client = Client(options.data_dir, options.token or "")
     client.ensure_server()
     return client.patiently
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from conductor import __version__, settings
 from conductor.cli import lock
@@ -18,6 +18,9 @@ from conductor.cli.open import show
 from conductor.errors import Conflict
 from conductor.paths import DataDir, absolute, open_private, write_private
 from conductor.settings import Settings
+
+if TYPE_CHECKING:
+    from conductor.serving.addresses import Addresses
 
 LOCK_WAIT_S = 0.5  # a command that only checks the lock holds it for a moment
 
@@ -37,6 +40,7 @@ def _named_config(options: Namespace) -> Path | None:
 def load_settings(options: Namespace) -> Settings:
     flags = {"listen": getattr(options, "listen", None), "dataDir": options.data_dir}
     flags |= {name: "true" for name in ("yolo", "examples") if getattr(options, name, False)}
+    flags["switchyard.enabled"] = "true" if getattr(options, "switchyard", False) else None
     given = {key: value for key, value in flags.items() if value}
     return settings.load(_named_config(options), given, os.environ)
 
@@ -62,10 +66,7 @@ def run(options: Namespace) -> int:
         )
         if adopted := len(started.running.sessions.at_work):
             log.info("Running sessions adopted: %d", adopted)
-        if not addresses.loopback_only:
-            log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)
-        if chosen.yolo:
-            log.warning("Yolo is on: agents act without asking, as this user")
+        _warn(chosen, addresses)
         if options.print_listen:
             line = {"listen": str(addresses.listening), "publicUrl": addresses.public}
             generated = {} if chosen.workbench_token else {"workbenchToken": started.token}
@@ -73,7 +74,9 @@ def run(options: Namespace) -> int:
             sys.stdout.flush()
         if options.exit_on_stdin_close:
             _in_background(_after_stdin_closes, started.shut_down)
-        if options.open:
+        if chosen.switchyard.enabled:
+            log.info("It is a switchyard, which launches nothing")
+        elif options.open:
             _in_background(show, addresses.sign_in_url(started.running.sign_ins.new_code()))
         else:
             token = (
@@ -90,6 +93,13 @@ def run(options: Namespace) -> int:
     running = uvloop.run(server.serve(chosen, on_demand=options.on_demand, on_started=on_started))
     log.info("Stopped. %s", sessions_run_on(running))
     return 0
+
+
+def _warn(chosen: Settings, addresses: "Addresses") -> None:
+    if not addresses.loopback_only:
+        log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)
+    if chosen.yolo:
+        log.warning("Yolo is on: agents act without asking, as this user")
 
 
 def _open_running(data: DataDir) -> bool:

@@ -29,19 +29,16 @@ def parser() -> argparse.ArgumentParser:
 
     command = partial(_command, commands)
 
-    serve = command("serve", "run the server")
-    serve.add_argument("--listen", metavar="HOST:PORT", help="default: 127.0.0.1:8080")
-    serve.add_argument("--config", metavar="FILE", help="a JSON file of settings")
+    serve = _listening(command("serve", "run the server"))
+    serve.add_argument("--switchyard", action="store_true", help="be a switchyard")
     serve.add_argument("--open", action="store_true", help="open a signed-in browser")
-    serve.add_argument(
-        "--print-listen", action="store_true", help="print one JSON line once listening"
-    )
-    serve.add_argument(
-        "--exit-on-stdin-close", action="store_true", help="stop when standard input closes"
-    )
     serve.add_argument("--yolo", action="store_true", help="skip agents' permission prompts")
     serve.add_argument("--examples", action="store_true", help="add the example crews")
     serve.add_argument("--on-demand", action="store_true", help=argparse.SUPPRESS)
+
+    yard = _listening(command("switchyard", "introduce viewers to hosts, and relay for them"))
+    yard.set_defaults(command="serve", switchyard=True, open=False, on_demand=False)
+    _describe_host(command("host", "run a command here, and publish it to a server"))
 
     open_ = command("open", "open the workbench in a signed-in browser")
     open_.add_argument("--print", action="store_true", help="print the one-time address instead")
@@ -76,6 +73,43 @@ def parser() -> argparse.ArgumentParser:
     commands.add_parser("skill", help="print the skill that teaches an agent to report")
     commands.add_parser("mcp", help="serve reports, crews, conclave and sessions as MCP tools")
     return top
+
+
+def _listening(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    command.add_argument("--listen", metavar="HOST:PORT", help="default: 127.0.0.1:8080")
+    command.add_argument("--config", metavar="FILE", help="a JSON file of settings")
+    command.add_argument(
+        "--print-listen", action="store_true", help="print one JSON line once listening"
+    )
+    command.add_argument(
+        "--exit-on-stdin-close", action="store_true", help="stop when standard input closes"
+    )
+    return command
+
+
+def _describe_host(host: argparse.ArgumentParser) -> None:
+    host.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]"
+    host.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
+    host.add_argument("--server", metavar="URL", help="default: $CONDUCTOR_SERVER, or this one")
+    host.add_argument("--token", help="default: $CONDUCTOR_HOST_TOKEN")
+    host.add_argument("--name", default="", help="default: this directory's")
+    host.add_argument("--agent", metavar="ID", default="", help="the catalog entry that it is")
+    host.add_argument("--link", choices=("view", "control"), help="print a link, good for 2 hours")
+    for name, summary in {
+        "--no-local": "do not use this terminal",
+        "--relay-only": "never connect to a viewer directly",
+        "--insecure": "allow http:// to another machine",
+        "--switchyard": "refuse a server that is not one",
+        "--server-is-mine": "the workbench of a server on this machine is yours",
+    }.items():
+        host.add_argument(name, action="store_true", help=summary)
+    host.add_argument("--stun", metavar="URL", action="append", help="in place of the server's")
+    host.add_argument("--ice-udp-port", metavar="FIRST-LAST", help="UDP ports for direct viewers")
+    host.add_argument("--ice-public-ip", metavar="IP", help="an address that forwards those here")
+    host.add_argument(
+        "--signal-pattern", metavar="RE2", default="", help="its last line as it waits"
+    )
+    host.add_argument("--server-config", metavar="FILE", help="this machine's server's settings")
 
 
 def _with_server(command: argparse.ArgumentParser) -> argparse.ArgumentParser:

@@ -40,6 +40,8 @@ class Forming:
 
     async def form(self, session: Session, given: dict[str, Any]) -> Launched:
         """`given` is a plan, with `self` and `open`. Its directory and yolo are the session's."""
+        if session.profile.kind == "hosted":
+            raise Conflict("hosted", "A hosted session's directory is not on the server.")
         own_name, offered = given.pop("self", None), given.pop("open", False)
         if own_name and not isinstance(session, TerminalSession):
             raise Conflict("not_a_terminal", 'A headless session cannot be a member. Omit "self".')

@@ -24,7 +24,7 @@ class Seat(NamedTuple):
 class Runs:
     def __init__(self, database: Database, links: Links, changes: Changes) -> None:
         self._documents = documents.Documents(database, _TABLE, Run)
-        self._links = links
+        self.on_removal: list[Callable[[str], None]] = [links.forget_target]
         self._changes = changes
         self._all: dict[str, Run] = {}  # oldest first
         self._seats: dict[str, dict[str, Member]] = {}  # by session, and then by run
@@ -81,7 +81,8 @@ class Runs:
         self._changes.announce()
         for record in [other for other in self if not other.live][MAX_RECORDS:]:
             self._all.pop(record.id, None)
-            self._links.forget_target(record.id)
+            for forget in self.on_removal:
+                forget(record.id)
             await self._documents.delete(record.id)
 
     async def save(self, run: Run) -> None:

@@ -44,6 +44,7 @@ class Sessions:
         self._sessions: dict[str, Session] = {}
         self._by_token: dict[str, Session] = {}
         self._pruning: asyncio.Task[None] | None = None
+        self.on_add: list[Callable[[Session], None]] = []
         self.on_removal: list[Callable[[str], None]] = []
         self.on_resume: list[Callable[[str, Session], Awaitable[None]]] = []
         self.makers: dict[Kind, Maker] = {}
@@ -65,7 +66,7 @@ class Sessions:
         """Those that a reboot or the like ended, and that nobody has started again."""
         resumed = {session.profile.resumed_from for session in self}
         left = (s for s in self if not (s.state.knowledge.superseded or s.id in resumed))
-        return [session for session in left if session.state.interrupted]
+        return [s for s in left if s.state.interrupted and s.profile.kind != "hosted"]
 
     def find(self, session_id: str) -> Session | None:
         return self._sessions.get(session_id)
@@ -118,6 +119,8 @@ class Sessions:
 
     def add(self, session: Session, token_hash: str) -> None:
         self._sessions[session.id] = self._by_token[token_hash] = session
+        for listener in self.on_add:
+            listener(session)
         session.follow()
         self._changes.announce()
 

@@ -98,7 +98,7 @@ class Worktrees:
         return (worktree for worktree in self._all.values() if worktree.made_at)
 
     def of(self, session: Session) -> Worktree | None:
-        cwd = f"{session.profile.cwd}/"
+        cwd = "" if session.profile.kind == "hosted" else f"{session.profile.cwd}/"
         return next((worktree for worktree in self if cwd.startswith(f"{worktree.path}/")), None)
 
     def at_work_in(self, worktree: Worktree) -> list[Session]:

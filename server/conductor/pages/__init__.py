@@ -6,6 +6,7 @@ from conductor.pages import (
     agents,
     events,
     headless,
+    joining,
     landing,
     launch,
     live,
@@ -16,7 +17,8 @@ from conductor.pages import (
 from conductor.pages.crews import editor, runs, saved
 
 router = APIRouter(include_in_schema=False)
-for area in (sign_in, workbench, headless, launch, share, agents, events, live):
-    router.include_router(area.router)
-for area in (saved, editor, runs, landing):
+for area in (
+    *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
+    *(saved, editor, runs, landing),
+):
     router.include_router(area.router)

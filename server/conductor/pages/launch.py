@@ -14,6 +14,7 @@ from conductor.pages.rendering import page
 from conductor.pages.workbench import go_to
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.parts import (
+    TheAddresses,
     TheCatalog,
     TheLauncher,
     TheProbes,
@@ -22,6 +23,7 @@ from conductor.serving.parts import (
     TheWorktrees,
     owner_only,
 )
+from conductor.transport.endpoints import in_the_clear
 
 router = APIRouter(prefix="/launch", dependencies=[owner_only])
 
@@ -86,7 +88,7 @@ async def dialog(
         request,
         "dialogs/launch.html",
         agents=choices.installed,
-        missing=len(choices.missing),
+        missing=choices.missing,
         chosen=next((a for a in choices.installed if a.id == wanted), None),
         yolo=launcher.settings.yolo,
         default_cwd=roots.default,
@@ -114,3 +116,20 @@ async def launch(
     )
     session = await (worktrees if form.worktree else launcher).launch(order)
     return go_to(request, f"/sessions/{session.id}")
+
+
+@router.post("/command")
+async def host_command(
+    request: Request,
+    form: Annotated[LaunchForm, Form()],
+    catalog: TheCatalog,
+    addresses: TheAddresses,
+) -> Response:
+    """What to run on one's own computer instead."""
+    agent, base = catalog.get(form.agent), addresses.link_base(request)
+    pattern = agent.signal.pattern if agent.signal else None
+    flags = {"--server": base, "--name": form.name.strip(), "--signal-pattern": pattern}
+    words = ["conductor", "host", *(word for pair in flags.items() if pair[1] for word in pair)]
+    insecure = ["--insecure"] if in_the_clear(base) else []
+    command = shlex.join([*map(str, words), *insecure, "--", *agent.command, *form.arguments])
+    return page(request, "dialogs/host-command.html", command=command, insecure=insecure)

@@ -8,14 +8,14 @@ from fastapi import APIRouter, WebSocket
 from pydantic import ValidationError
 
 from conductor import protocol
-from conductor.errors import ConductorError, Invalid
+from conductor.errors import Invalid
 from conductor.hub.changes import Changes
 from conductor.hub.events import BATCH, Events
 from conductor.pages.regions import Regions, TheRegions
 from conductor.pages.view import View
 from conductor.serving.parts import Presented, TheEvents, TheGate, part
 from conductor.serving.sockets import SocketChannel, channel_over
-from conductor.session.viewer import until_one_ends
+from conductor.transport.channel import until_one_ends
 
 UPDATE_EVERY_S = 0.1  # at most
 REFRESH_EVERY_S = 10  # at least: ages and branches change unannounced
@@ -86,7 +86,6 @@ async def follow_page(
     async with channel_over(socket) as channel:
         caller, _ = await channel.greet(presented, gate)
         caller.require_owner()
-        evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
-        with caller.grant.held(evicted.set_result), changes.watch() as changed:
+        with caller.grant.eviction() as evicted, changes.watch() as changed:
             tab = Tab(socket, channel, changed)
             await until_one_ends(evicted, tab.listen(), tab.update(regions, events))

@@ -55,7 +55,8 @@ class Regions:
     def share_links(self, connection: HTTPConnection, shared: Shared) -> Markup:
         """Holds secrets: never part of a page that the cookie alone can fetch."""
         links = self._links.live(shared.target.id) if shared.running else []
-        base = self._addresses.link_base(connection)
+        rendezvous = self._addresses.rendezvous
+        base = rendezvous.url if rendezvous else self._addresses.link_base(connection)
         html = render(
             connection,
             "regions/share-links.html",
@@ -65,6 +66,8 @@ class Regions:
                 for link in links
             ],
             base=base,
+            obstacle=rendezvous and rendezvous.obstacle(shared.target.id),
+            own_urls={link.row.id: self._addresses.own_url(connection, link) for link in links},
             reach=reach(base),
             addresses=self._addresses,
         )
@@ -88,10 +91,11 @@ class Regions:
 
     async def _of_session(self, view: View) -> list[Drawing]:
         session, below = self._sessions.find(view.session), self._sessions.descendants(view.session)
+        is_here = session and session.profile.kind != "hosted"
         context = {
             "session": session,
             "descendants": [child for child in below if child.state.running],
-            "branch": session and await self._branch(session.profile.cwd),
+            "branch": session and is_here and await self._branch(session.profile.cwd),
         }
         drawings = [Drawing("session-header", context)]
         if view.page == "session":

@@ -18,6 +18,7 @@ from conductor.paths import abbreviate, shipped
 from conductor.serving.addresses import url
 from conductor.session.ending import ending_words
 from conductor.session.state import now
+from conductor.transport.endpoints import invite
 
 
 def _span(seconds: float) -> str:
@@ -72,6 +73,7 @@ _templates.filters |= {
     "count": count,
     "dollars": dollars,
     "ending_words": ending_words,
+    "invite": invite,
     "lasting": lasting,
     "counted": counted,
     "layouts": graph.layouts,

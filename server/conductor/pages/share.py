@@ -7,10 +7,11 @@ from starlette.responses import HTMLResponse
 
 from conductor.auth.links import MAX_TTL_S, Link
 from conductor.errors import Forbidden
+from conductor.host.pasting import Pasting
 from conductor.pages.regions import TheRegions
-from conductor.pages.rendering import qr_code, render
+from conductor.pages.rendering import page, qr_code, render
 from conductor.protocol import MAX_NAME_CHARS, Role
-from conductor.serving.parts import TheAddresses, TheLinks, owner_only
+from conductor.serving.parts import OwnedSession, TheAddresses, TheLinks, owner_only, part
 from conductor.serving.sharing import SHAREABLE, Shared
 
 router = APIRouter(dependencies=[owner_only])
@@ -29,13 +30,15 @@ class Replies:
         return self._to_copy(html, made) if made else HTMLResponse(html)
 
     def dialog(self, shared: Shared, link: Link) -> Response:
+        if self._addresses.rendezvous:
+            self._addresses.rendezvous.share(shared.target.id)
         shown = {"share-links": self._regions.share_links(self._request, shared)}
         html = render(self._request, "dialogs/share.html", shared=shared, regions=shown)
         return self._to_copy(html, link)
 
     def qr_code(self, link: Link) -> Response:
         if link.told_once:
-            raise Forbidden("forbidden", "A launch's link is shown only once. Make another.")
+            raise Forbidden("forbidden", "That link cannot be shown again. Make another.")
         return HTMLResponse(qr_code(self._addresses.link_url(self._request, link)))
 
     def _to_copy(self, html: str, link: Link) -> Response:
@@ -91,3 +94,17 @@ def _add_routes(prefix: str, shareable: Any) -> None:
 
 for each in SHAREABLE.items():
     _add_routes(*each)
+
+
+@router.post("/sessions/{session_id}/share/paste")
+async def answer_paste_invite(
+    request: Request,
+    session: OwnedSession,
+    role: RoleField,
+    pasting: Annotated[Pasting, part(Pasting)],
+    offer: Annotated[str, Form()] = "",
+) -> Response:
+    Shared.of(session).while_running()
+    return page(
+        request, "dialogs/paste-answer.html", answer=await pasting.answer(session, offer, role)
+    )

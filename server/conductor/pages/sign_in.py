@@ -1,4 +1,4 @@
-"""The ways in: signing in and out, and a guest's join page."""
+"""Signing in and out."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -71,9 +71,3 @@ async def sign_out(
     response = Response(status_code=204, headers={"HX-Redirect": url(request, "/sign-in")})
     response.delete_cookie(instance.cookie_name, path=url(request, "/"))
     return response
-
-
-@router.get("/join/{link_id}")
-async def join_page(request: Request, link_id: str) -> Response:
-    """The same for every id: only the fragment, which never reaches us here, opens anything."""
-    return page(request, "join.html", link_id=link_id)

@@ -12,7 +12,9 @@ YardFilter = Literal["all", "needs-you", "running"]
 
 
 class View(BaseModel):
-    page: Literal["yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run"]
+    page: Literal[
+        "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join"
+    ]
     tab: EventsTab | CrewTab | RunTab = "feed"
     session: str = ""
     crew: str = ""

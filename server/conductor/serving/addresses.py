@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 
 from conductor.auth.links import Link
 from conductor.serving.guard import is_local
+from conductor.serving.rendezvous import Rendezvous
 from conductor.settings import Address
 
 Reach = Literal["computer", "network", "internet"]
@@ -41,6 +42,7 @@ class Addresses:
         self.listening = listening
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listening.host, listening.host)
         self.own = f"http://{Address(host, listening.port)}"
+        self.rendezvous: Rendezvous | None = None
         self.public = public_url or self.own
         self._elsewhere = public_url if public_url and reach(public_url) != "computer" else None
 
@@ -63,6 +65,10 @@ class Addresses:
 
     def link_url(self, connection: HTTPConnection, link: Link) -> str:
         """The secret is the fragment, which a browser puts in no request."""
+        return self.rendezvous.link_url(link) if self.rendezvous else self.own_url(connection, link)
+
+    def own_url(self, connection: HTTPConnection, link: Link) -> str:
+        """The same link at this server, whatever a switchyard does."""
         return f"{self.link_base(connection)}/join/{link.row.id}#{link.row.token}"
 
     def sign_in_url(self, code: str) -> str:

@@ -15,11 +15,15 @@ from conductor.settings import Settings
 MAX_BODY_BYTES = 2 * 1024 * 1024
 MAX_LOCAL_BODY_BYTES = 32 * 1024 * 1024  # the longest message, with every character escaped
 
+# They take a link and never a cookie, so a guest's own Conductor may open them.
+_FOR_GUESTS = ("/ws/relay/", "/ws/join")
+
 HEADERS = {
     # xterm.js writes its own <style> elements, hence the one exception.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self'; font-src 'self'; connect-src 'self'; "
+        "img-src 'self'; font-src 'self'; "
+        "connect-src 'self' wss: ws://localhost:* ws://127.0.0.1:*; "  # for invites
         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
@@ -52,6 +56,7 @@ class Guard:
         names = [public.netloc, "localhost", *settings.allowed_hosts]
         self._hosts = [hostname(name.rpartition("://")[2]) for name in names if name]
         self._origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
+        self._joining = settings.switchyard.allowed_origins
         if public.netloc:
             self._origins.append(f"{public.scheme}://{public.netloc}".lower())
 
@@ -63,7 +68,9 @@ class Guard:
             if not is_local(scope):
                 self._check_host(headers.get("host", ""))
             if needs_origin(scope) and "origin" in headers:
-                self._check_origin(headers["origin"].lower(), headers.get("host", "").lower())
+                self._check_origin(
+                    headers["origin"].lower(), headers.get("host", "").lower(), scope
+                )
             if scope["type"] == "http":
                 limit = MAX_LOCAL_BODY_BYTES if is_local(scope) else MAX_BODY_BYTES
                 receive = await _with_body_read(receive, limit)
@@ -82,11 +89,13 @@ class Guard:
                 "Add it to allowedHosts, or make it publicUrl.",
             )
 
-    def _check_origin(self, origin: str, host: str) -> None:
+    def _check_origin(self, origin: str, host: str, scope: Scope) -> None:
         authority = origin.partition("://")[2]
         if authority and authority == host:
             return
-        if not any(fnmatchcase(origin if "://" in p else authority, p) for p in self._origins):
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        allowed = self._origins + (self._joining if path.startswith(_FOR_GUESTS) else [])
+        if not any(fnmatchcase(origin if "://" in p else authority, p) for p in allowed):
             raise Forbidden(
                 "origin_not_allowed",
                 f"A page at {plain(origin, 255)} may not act on this server. "

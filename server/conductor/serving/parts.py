@@ -25,8 +25,11 @@ from conductor.hub.sessions import Sessions
 from conductor.hub.webhooks import Webhooks
 from conductor.hub.worktrees import Worktrees
 from conductor.serving.addresses import Addresses
+from conductor.serving.door import Door
 from conductor.serving.guard import is_local, needs_origin
 from conductor.session.session import Session, owner_name
+from conductor.settings import Settings
+from conductor.switchyard.exchange import Exchange
 from conductor.turns.headless import Headless
 from conductor.workspace.roots import Roots
 from conductor.workspace.worktrees import Worktree
@@ -56,7 +59,9 @@ TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
 TheControl = Annotated[Control, part(Control)]
 TheCrews = Annotated[Crews, part(Crews)]
+TheDoor = Annotated[Door, part(Door)]
 TheEvents = Annotated[Events, part(Events)]
+TheExchange = Annotated[Exchange, part(Exchange)]
 TheGate = Annotated[Gate, part(Gate)]
 TheHeadless = Annotated[Headless, part(Headless)]
 TheInstance = Annotated[Instance, part(Instance)]
@@ -68,6 +73,7 @@ TheProbes = Annotated[Probes, part(Probes)]
 TheRoots = Annotated[Roots, part(Roots)]
 TheRuns = Annotated[Runs, part(Runs)]
 TheSessions = Annotated[Sessions, part(Sessions)]
+TheSettings = Annotated[Settings, part(Settings)]
 TheSignIns = Annotated[SignIns, part(SignIns)]
 TheWebhooks = Annotated[Webhooks, part(Webhooks)]
 TheWorktrees = Annotated[Worktrees, part(Worktrees)]

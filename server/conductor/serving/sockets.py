@@ -11,9 +11,8 @@ from conductor import protocol
 from conductor.auth.gate import Caller, Credentials, Gate
 from conductor.errors import ConductorError, Invalid
 from conductor.protocol import Hello
-from conductor.session.viewer import Disconnected
+from conductor.transport.channel import FAREWELL_S, Disconnected, greeting
 
-FAREWELL_S = 5
 MAX_REASON_BYTES = 123  # all that a close frame holds
 
 
@@ -37,12 +36,7 @@ class SocketChannel:
             raise Disconnected from None
 
     async def greet(self, credentials: Credentials, gate: Gate) -> tuple[Caller, Hello]:
-        try:
-            async with asyncio.timeout(protocol.HELLO_TIMEOUT_S):
-                hello = protocol.parse_hello(await self.receive())
-        except TimeoutError:
-            message = f'No "hello" came within {protocol.HELLO_TIMEOUT_S} s. Send it first.'
-            raise Invalid("hello_expected", message) from None
+        hello = await greeting(self)
         token = hello.token or credentials.token
         return gate.identify(replace(credentials, token=token, key=hello.key)), hello
 
@@ -50,7 +44,7 @@ class SocketChannel:
         reason = error.message.encode()[:MAX_REASON_BYTES].decode(errors="ignore")
         with suppress(Disconnected, WebSocketDisconnect, RuntimeError, TimeoutError):
             async with asyncio.timeout(FAREWELL_S):
-                await self.send(protocol.error_frame(error))
+                await self.send(protocol.farewell(error))
                 await self._socket.close(protocol.close_code(error), reason)
 
 

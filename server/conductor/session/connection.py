@@ -1,19 +1,16 @@
 """The two directions of a viewer's connection, once it has been welcomed."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from itertools import cycle
 
 from conductor import protocol
 from conductor.errors import Forbidden, Invalid, Limited
 from conductor.protocol import Message
-from conductor.session import replies
+from conductor.session import chat, replies
 from conductor.session.state import State
-from conductor.session.viewer import Channel, Viewer, until_one_ends
-
-MAX_OPEN_REQUESTS = 8
+from conductor.session.viewer import Viewer
+from conductor.transport.channel import Channel, until_one_ends
 
 
 @dataclass
@@ -24,8 +21,7 @@ class Connection(ABC):
     repaint: Callable[[Viewer], Awaitable[None]]
 
     def __post_init__(self) -> None:
-        self._requests: set[asyncio.Task[None]] = set()
-        self._slots = cycle(range(64))
+        self._requests = replies.Requests(self.viewer)
 
     # What differs between sessions. Each is called for a viewer with control only.
 
@@ -42,8 +38,8 @@ class Connection(ABC):
     def _on_request(self, request: Message) -> Awaitable[str | None]:
         """Begin one of replies.REQUESTS. What is returned gives its outcome."""
 
-    async def run(self) -> None:
-        await until_one_ends(self.viewer.evicted, self._read(), self._write())
+    async def run(self, chatter: chat.Chatter) -> None:
+        await until_one_ends(self.viewer.evicted, self._read(chatter), self._write())
 
     async def _write(self) -> None:
         viewer, outbox = self.viewer, self.viewer.outbox
@@ -58,7 +54,7 @@ class Connection(ABC):
             else:
                 await viewer.wake.wait()
 
-    async def _read(self) -> None:
+    async def _read(self, chatter: chat.Chatter) -> None:
         while True:
             try:
                 frame = await self.channel.receive()
@@ -69,14 +65,14 @@ class Connection(ABC):
                     protocol.check_length(frame, protocol.MAX_INPUT_BYTES, "An input frame")
                     await self._on_input(frame[1:])
                 elif frame.startswith(protocol.CONTROL):
-                    self._on_control(protocol.parse_control(frame))
+                    self._on_control(protocol.parse_control(frame), chatter)
                 elif frame.startswith(protocol.UPLOAD):
                     self._require_control("upload")
                     self._on_upload(frame[1:])
             except (Invalid, Forbidden, Limited) as refusal:  # nothing was done, so it may go on
                 self.viewer.tell("error", protocol.error_frame(refusal))
 
-    def _on_control(self, message: Message) -> None:
+    def _on_control(self, message: Message, chatter: chat.Chatter) -> None:
         match message["t"]:
             case "ack":
                 self.viewer.outbox.acknowledge(protocol.whole_number(message, "bytes"))
@@ -90,21 +86,9 @@ class Connection(ABC):
                 self.viewer.notify("pong")
             case kind if kind in replies.REQUESTS:
                 self._require_control("type")
-                self._start(message)
-
-    def _start(self, request: Message) -> None:
-        """Beside the reading, since it takes seconds. It goes on if the viewer leaves."""
-        if len(self._requests) >= MAX_OPEN_REQUESTS:
-            raise Limited("too_many_requests", f"{MAX_OPEN_REQUESTS} requests are still open.")
-
-        topic = f"result {next(self._slots)}"  # bounds what a viewer that never reads can pile up
-        work = self._on_request(request)
-
-        async def serve() -> None:
-            self.viewer.tell(topic, await replies.result_frame(request, work))
-
-        self._requests.add(task := asyncio.create_task(serve()))
-        task.add_done_callback(self._requests.discard)
+                self._requests.start(message, self._on_request)
+            case kind if kind in chat.REQUESTS:
+                self._requests.start(message, chatter.serve)
 
     def _require_control(self, action: str) -> None:
         if self.viewer.grant.role != "control":

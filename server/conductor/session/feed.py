@@ -38,7 +38,8 @@ class Feed:
         self._sizer = {"by": sizer["name"], "viewer": sizer["viewer"]} if sizer else _NOBODY
         self._put(protocol.control("size", **size._asdict(), **self._sizer))
         for viewer in self._audience:
-            if changed and viewer.outbox.phase is Phase.LIVE:  # no two terminals rewrap alike
+            rewraps = changed and not viewer.outbox.lossless  # and no two terminals do it alike
+            if rewraps and viewer.outbox.phase is Phase.LIVE:
                 viewer.refresh(full=viewer.scrollback, after_s=RESIZE_SETTLE_S)
 
     def _put(self, frame: bytes) -> None:

@@ -1,5 +1,6 @@
 """What a connection was let in with, and how that is taken back."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -35,3 +36,10 @@ class Grant:
             yield
         finally:
             self._holders.remove(evict)
+
+    @contextmanager
+    def eviction(self) -> Iterator[asyncio.Future[ConductorError]]:
+        """The same, as a future."""
+        evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
+        with self.held(evicted.set_result):
+            yield evicted

@@ -255,7 +255,8 @@ class Minder:
                     self.prompts.add(Prompt(shown.choices[index], by, replies=True))
             finally:
                 self._answering = None
-            self._log_input(f'Answered "{shown.choices[index]}" to: {shown.message}', by)
+            words = f'Answered "{shown.choices[index]}" to: {shown.message}'
+            self._note(self._activity("input", words, by=by, questionId=question_id))
             self._watcher.settle()
         with suppress(KeeperGone):  # the answer may have been to exit
             await answering.until_gone()

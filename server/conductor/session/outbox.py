@@ -29,8 +29,12 @@ class Phase(Enum):
 
 
 class Outbox:
-    def __init__(self, *, scrollback: bool, clock: Callable[[], float] = monotonic) -> None:
+    def __init__(
+        self, *, scrollback: bool, lossless: bool = False, clock: Callable[[], float] = monotonic
+    ) -> None:
+        """A `lossless` one is for a reader that takes every frame at once, or holds up the loop."""
         self.phase = Phase.BEHIND
+        self.lossless = lossless
         self.wants_scrollback = scrollback
         self._clock = clock
         self._notices: dict[str, bytes] = {}
@@ -109,7 +113,7 @@ class Outbox:
 
     @property
     def _has_room(self) -> bool:
-        return self._sent - self._acked < self._window
+        return self.lossless or self._sent - self._acked < self._window
 
     def _counted(self, frame: bytes) -> bytes:
         if frame.startswith(OUTPUT):
@@ -117,8 +121,12 @@ class Outbox:
         return frame
 
     def _skip_if_late(self) -> None:
-        if self._live_bytes > SKIP_BYTES and (
-            self._live_bytes > MAX_QUEUE_BYTES or self._clock() - self._live[0][0] > SKIP_AGE_S
+        if (
+            self._live_bytes > SKIP_BYTES
+            and not self.lossless
+            and (
+                self._live_bytes > MAX_QUEUE_BYTES or self._clock() - self._live[0][0] > SKIP_AGE_S
+            )
         ):
             self.fall_behind()
 

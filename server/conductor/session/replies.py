@@ -1,15 +1,19 @@
 """What a viewer is told of the agent's state, and what it may ask to have typed."""
 
-from collections.abc import Awaitable
+import asyncio
+from collections.abc import Awaitable, Callable
+from itertools import cycle
 from typing import NamedTuple
 
 from conductor import protocol
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, Limited
 from conductor.protocol import Message
 from conductor.session.attention.tracker import Attention
+from conductor.session.viewer import Viewer
 
 REQUESTS = ("answer", "submit", "prompt", "image")
 PREVIEW_CHARS = 200
+MAX_OPEN_REQUESTS = 8
 
 
 class Waiting(NamedTuple):
@@ -38,8 +42,29 @@ def attention_frame(attention: Attention, prompts: list[Waiting]) -> bytes:
     )
 
 
-async def result_frame(request: Message, work: Awaitable[str | None]) -> bytes:
-    """Says how one of the REQUESTS went."""
+class Requests:
+    """A viewer's. Each is served beside the reading, since it may take seconds, and outlasts it."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._open: set[asyncio.Task[None]] = set()
+        self._slots = cycle(range(64))
+
+    def start(self, request: Message, begin: Callable[[Message], Awaitable[str | None]]) -> None:
+        if len(self._open) >= MAX_OPEN_REQUESTS:
+            raise Limited("too_many_requests", f"{MAX_OPEN_REQUESTS} requests are still open.")
+
+        topic = f"result {next(self._slots)}"  # bounds what a viewer that never reads can pile up
+        work = begin(request)
+
+        async def serve() -> None:
+            self._viewer.tell(topic, await _result_frame(request, work))
+
+        self._open.add(task := asyncio.create_task(serve()))
+        task.add_done_callback(self._open.discard)
+
+
+async def _result_frame(request: Message, work: Awaitable[str | None]) -> bytes:
     try:
         outcome = await work or "done"
     except ConductorError as error:

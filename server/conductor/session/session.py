@@ -2,22 +2,26 @@
 
 import getpass
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable
+from contextlib import nullcontext
 from typing import Literal
 
 from conductor import protocol
 from conductor.agents.agent import Agent
 from conductor.errors import ConductorError
-from conductor.protocol import Hello
+from conductor.protocol import Hello, Message
 from conductor.reports import Report
 from conductor.session.audience import Audience
+from conductor.session.chat import SESSION_LINES, Chat, Chatter
 from conductor.session.connection import Connection
 from conductor.session.grant import Grant
 from conductor.session.replies import Waiting, attention_frame
 from conductor.session.scribe import Scribe
 from conductor.session.state import Activity, Profile, Recorder, State
 from conductor.session.typist.prompts import Verdict
-from conductor.session.viewer import Channel, Viewer
+from conductor.session.viewer import Viewer
 from conductor.terminal.folder import KeeperFolder
+from conductor.transport.channel import Channel
 
 Doing = Literal["busy", "idle", "needs-input", "taken-over", "stopped"]
 
@@ -47,7 +51,9 @@ class Session(ABC):
         self.state = state
         self.folder = folder
         self.audience = Audience(max_viewers)
+        self.chat = Chat(SESSION_LINES)
         self._scribe = Scribe(profile, state, recorder, self._on_stored)
+        self.paths: Message = {}  # for a welcome, if a viewer may come by another
         self._attention_frame = b""
         self._released = False
 
@@ -68,6 +74,11 @@ class Session(ABC):
         if not self.state.running:
             return "stopped"
         return _DOING.get(self.state.attention.state, "idle")
+
+    @property
+    def said(self) -> int:
+        """How many messages people have written in its chat."""
+        return self.chat.said
 
     @property
     def viewers(self) -> int:
@@ -144,6 +155,9 @@ class Session(ABC):
             self._attention_frame = frame
             for viewer in self.audience:
                 viewer.tell("attention", frame)
+            self.chat.follow(self.state.attention, self.profile.agent_name)
+        for entry in activity:
+            self.chat.hear(entry)
         self._scribe.note(list(activity))
 
     async def stored(self) -> None:
@@ -164,7 +178,9 @@ class Session(ABC):
                 connection = await self._admit(channel, viewer)
                 await channel.send(self._welcome(viewer))
                 self._greet(viewer, is_new=is_new)
-                await connection.run()
+                chatter = self._chatter(viewer)
+                with chatter.listening() if hello.chat else nullcontext():
+                    await connection.run(chatter)
             finally:
                 self._part_with(viewer)
 
@@ -173,6 +189,12 @@ class Session(ABC):
 
     def _on_leave(self) -> None:  # noqa: B027
         """A viewer has gone."""
+
+    def _chatter(self, viewer: Viewer) -> Chatter:
+        def deliver(text: str, _member: str) -> Awaitable[str]:
+            return self.submit(text, viewer.name)
+
+        return Chatter(self.chat, viewer, lambda: not self.state.running, deliver)
 
     def _welcome(self, viewer: Viewer) -> bytes:
         return protocol.control(
@@ -184,6 +206,7 @@ class Session(ABC):
             resume=viewer.resume,
             inputBytes=viewer.typed,
             terminal=self.has_terminal,
+            **self.paths,
         )
 
     def _greet(self, viewer: Viewer, *, is_new: bool) -> None:
@@ -196,6 +219,7 @@ class Session(ABC):
         if is_new and not viewer.grant.owner:  # the owner comes and goes with every page
             verb = "came back" if viewer.resumed else "joined"
             self.note(Activity("join", f"{viewer.name} {verb} with a {viewer.grant.role} link"))
+            self.chat.note(f"{viewer.name} {verb}")
 
     def _part_with(self, viewer: Viewer) -> None:
         if not self.audience.remove(viewer) or self._released:
@@ -204,6 +228,7 @@ class Session(ABC):
         self.audience.show_people()
         if not viewer.grant.owner:
             self.note(Activity("leave", f"{viewer.name} left"))
+            self.chat.note(f"{viewer.name} left")
 
     def _attention(self) -> bytes:
         return attention_frame(self.state.attention, self.waiting)

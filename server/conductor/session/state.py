@@ -12,7 +12,7 @@ from conductor.session.typist.draft import Draft
 from conductor.session.typist.prompts import Prompt
 
 Status = Literal["running", "exited", "stopped", "lost"]
-Kind = Literal["server", "headless"]
+Kind = Literal["server", "hosted", "headless"]
 
 _SHUTDOWN_EXIT_CODES = (129, 137, 143)  # SIGHUP, SIGKILL, SIGTERM
 

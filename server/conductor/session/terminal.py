@@ -19,10 +19,11 @@ from conductor.session.sizing import Sizing
 from conductor.session.state import Profile, Recorder, State, Status, now
 from conductor.session.terminal_connection import TerminalConnection
 from conductor.session.typist.prompts import MAX_PROMPT_BYTES, Prompt, Verdict, cleaned
-from conductor.session.viewer import Channel, Viewer
+from conductor.session.viewer import Viewer
 from conductor.terminal.client import ANSWER_TIMEOUT_S, KeeperClient, KeeperGone, not_answering
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import Snapshot
+from conductor.transport.channel import Channel
 
 
 class TerminalSession(Session):

@@ -3,8 +3,6 @@
 import asyncio
 import hashlib
 import secrets
-from collections.abc import Coroutine
-from typing import Any, NoReturn, Protocol
 
 from conductor import protocol
 from conductor.errors import ConductorError
@@ -13,34 +11,6 @@ from conductor.session.grant import Grant
 from conductor.session.outbox import Outbox
 
 REFRESH_EVERY_S = 1.0
-
-
-class Disconnected(Exception):
-    pass
-
-
-class Channel(Protocol):
-    """All that a transport does: move frames. Both directions raise Disconnected."""
-
-    async def receive(self) -> bytes: ...
-    async def send(self, frame: bytes) -> None: ...
-
-
-async def until_one_ends(
-    evicted: asyncio.Future[ConductorError], *loops: Coroutine[Any, Any, None]
-) -> NoReturn:
-    """Run a connection's loops. Raises Disconnected, or our own reason for ending it."""
-    tasks = [asyncio.create_task(loop) for loop in loops]
-    ends: list[asyncio.Future[Any]] = [evicted, *tasks]
-    try:
-        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
-    if evicted.done():
-        raise evicted.result().with_traceback(None)
-    raise next(outcome for outcome in outcomes if isinstance(outcome, Exception))
 
 
 class Viewer:
@@ -55,7 +25,7 @@ class Viewer:
         self.id = hashlib.sha256(identity).hexdigest()[:16]
         self.scrollback = hello.scrollback
         self.transcript = hello.transcript
-        self.outbox = Outbox(scrollback=hello.scrollback)
+        self.outbox = Outbox(scrollback=hello.scrollback, lossless=hello.lossless)
         self._refreshing: asyncio.TimerHandle | None = None
         self._refreshed_at = float("-inf")
         self.typed = 0

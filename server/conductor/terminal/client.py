@@ -94,6 +94,9 @@ class KeeperClient(asyncio.Protocol):
     def forget(self, seq: int) -> None:
         self._send("forget", seq=seq)
 
+    def begin(self, row: int) -> None:
+        self._send("begin", row=row)
+
     def stop(self) -> None:
         self._send("stop")
 

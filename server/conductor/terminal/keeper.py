@@ -10,6 +10,7 @@ import gc
 import json
 import os
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -43,6 +44,7 @@ COMPACT_BYTES = 64 * 1024  # after this much output...
 QUIET_S = 0.5  # ...and this long a pause, the scrollback is packed
 OPERATION_POLL_S = 0.025
 FAREWELL_S = 5.0
+TIED_WAIT_S = 30.0
 LAST_BATCHES = 16  # bounds the last read, since a child that lives on may never stop writing
 
 _READ, _WRITE = select.POLLIN, select.POLLOUT
@@ -92,6 +94,7 @@ class Keeper:
         self._journal_sent = 0
         self._skipping = False
 
+        self._tied = self._held = launch.tied
         self._pty_open = True
         self._batch = bytearray()
         self._next_batch_at = 0.0
@@ -102,10 +105,18 @@ class Keeper:
         self._ended = False
         self._ending_known = False  # on disk, or told to a server
         self._given_up = False
+        if self._tied:
+            self._later(TIED_WAIT_S, self._stop_if_alone)
 
     def run(self) -> None:
         while not self._finished():
             self._wait()
+        if self._tied and not self._follower:  # nobody else will
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _stop_if_alone(self) -> None:
+        if not self._follower:
+            self._stop()
 
     def _finished(self) -> bool:
         if not self._ending_known:
@@ -116,7 +127,8 @@ class Keeper:
 
     def _wait(self) -> None:
         poll = select.poll()
-        poll.register(self._signals, _READ)
+        if not self._held:
+            poll.register(self._signals, _READ)
         poll.register(self._listener, _READ)
         for fd, peer in self._peers.items():
             poll.register(fd, _READ | _WRITE if peer.unsent else _READ)
@@ -151,11 +163,12 @@ class Keeper:
     # Output
 
     def _pty_events(self) -> int:
-        if not self._pty_open:
+        if self._held or not self._pty_open:
             return 0
         events = _WRITE if self._keyboard.backlog else 0
         if self._follower and len(self._follower.unsent) > UNSENT_BYTES and not self._skipping:
-            self._later(STALL_S, self._start_skipping)
+            if not self._tied:  # whose follower is a terminal, and may hold it back for good
+                self._later(STALL_S, self._start_skipping)
             return events
         self._timers.pop(self._start_skipping, None)
         return events | _READ
@@ -236,6 +249,8 @@ class Keeper:
         peer.sock.close()
         if peer is self._follower:
             self._follower = None
+            if self._tied:
+                self._stop()
 
     def _on_peer(self, peer: Peer, events: int) -> None:
         if events & _WRITE:
@@ -280,8 +295,16 @@ class Keeper:
                 self._operate()
             case "forget":
                 self._journal.forget(message["seq"])
+            case "begin":
+                self._begin(int(message["row"]))
             case "stop":
                 self._stop()
+
+    def _begin(self, row: int) -> None:
+        """The program's output starts on the row where the follower's own terminal is."""
+        if self._held:
+            self._screen.feed(b"\n" * row)
+            self._held = False
 
     def _answer(self, message: Message) -> object:
         match message["t"]:
@@ -351,6 +374,7 @@ class Keeper:
             self._watch_stop()
 
     def _stop(self) -> None:
+        self._held = False
         if self._kill_at is None and not self._ended:
             self._kill_at = time.monotonic() + STOP_GRACE_S
             self._program.signal_tree(signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)

@@ -43,6 +43,7 @@ class Launch(NamedTuple):
     cols: int
     rows: int
     scrollback_bytes: int
+    tied: bool = False  # to its first follower: unread until that says "begin", and ended with it
 
 
 class PipeLaunch(NamedTuple):

@@ -19,8 +19,9 @@ from conductor.session.session import Doing, Session
 from conductor.session.state import Activity, now
 from conductor.session.typist.answers import question_gone
 from conductor.session.typist.prompts import Verdict
-from conductor.session.viewer import Channel, Viewer
+from conductor.session.viewer import Viewer
 from conductor.terminal.intake import Allowance
+from conductor.transport.channel import Channel
 from conductor.turns import wording
 from conductor.turns.attempt import Worker
 from conductor.turns.connection import HeadlessConnection

@@ -14,7 +14,8 @@ from conductor.session.session import Session
 from conductor.session.state import Activity, Conversation, Status, now
 from conductor.session.terminal import TerminalSession
 from conductor.session.typist.draft import Draft
-from conductor.session.viewer import Channel, Viewer
+from conductor.session.viewer import Viewer
+from conductor.transport.channel import Channel
 from conductor.turns.attempt import Worker, examine
 from conductor.turns.queue import TurnQueue
 
@@ -148,6 +149,7 @@ class Takeover:
             *(worker.agent, profile, worker.state, worker.folder, facilities.records),
             facilities.settings.max_viewers_per_session,
         )
+        self.terminal.chat = self._session.chat
         self.terminal.follow()
         for viewer in self._session.audience:
             viewer.evict(_changed_hands())

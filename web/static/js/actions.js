@@ -18,6 +18,16 @@ const ACTIONS = {
     root.dataset.inspector = root.dataset.inspector === "open" ? "closed" : "open";
     if (roomForInspector.matches) remember("inspector", root.dataset.inspector);
   },
+  chat() {
+    const tab = document.querySelector("[aria-controls=chat-panel]");
+    if (root.dataset.inspector === "open" && tab.ariaSelected === "true") {
+      ACTIONS.inspector();
+      return;
+    }
+    if (root.dataset.inspector !== "open") ACTIONS.inspector();
+    tab.click();
+    if (roomForInspector.matches) document.querySelector("chat-thread textarea").focus();
+  },
   close(button) {
     button.closest("dialog").close();
   },

@@ -80,9 +80,19 @@ customElements.define("path-field", PathField);
 function fitFieldsToAgent() {
   const form = document.querySelector("form.launch");
   if (!form) return;
-  form.elements.arguments.disabled = Boolean(form.querySelector(":checked[data-no-arguments]"));
+  const here = form.elements.where.value === "computer";
+  const takesNone = Boolean(form.querySelector(":checked[data-no-arguments]"));
+  form.elements.arguments.disabled = takesNone && !here;
   form.elements.yolo.disabled = Boolean(form.querySelector(":checked[data-no-yolo]"));
+  form.querySelector("[type=submit]").disabled =
+    here || !form.querySelector(":checked[data-installed]");
 }
 
 document.addEventListener("change", fitFieldsToAgent);
+document.addEventListener("input", ({ target }) => {
+  const form = target.closest("form.launch");
+  if (form?.elements.where.value !== "computer") return;
+  fitFieldsToAgent();
+  form.querySelector(".host-command").dispatchEvent(new Event("stale"));
+});
 document.addEventListener("htmx:after:settle", fitFieldsToAgent);

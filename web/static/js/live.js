@@ -2,8 +2,8 @@
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import { lastEvent, onEvents } from "./alerts.js";
+import { FrameSocket } from "./net/socket.js";
 import { goToSignIn, signInKey } from "./server.js";
-import { FrameSocket } from "./socket.js";
 
 const away = document.getElementById("away");
 let serial = 0;

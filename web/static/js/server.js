@@ -30,11 +30,12 @@ export function problemIn(text) {
   }
 }
 
-/** Fetch JSON. A failure is an Error whose message can be shown. */
+/** Fetch JSON. A failure is an Error whose message can be shown, `final` if no retry helps. */
 export async function request(path, options) {
   const response = await fetch(url(path), options).catch(() => null);
-  if (!response?.ok) throw new Error(problemIn(await response?.text()));
-  return response.json();
+  if (response?.ok) return response.json();
+  const final = [401, 403, 404].includes(response?.status);
+  throw Object.assign(new Error(problemIn(await response?.text())), { final });
 }
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

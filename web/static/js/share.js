@@ -25,7 +25,7 @@ document.addEventListener("click", ({ target }) => {
   if (button)
     copyText(
       button.dataset.copy,
-      button.closest(".share-links, .view-link") ? "Link copied" : "Copied",
+      button.dataset.copy.includes("/join/") ? "Link copied" : "Copied",
     );
-  if (target.matches("input[readonly]")) target.select();
+  if (target.matches("[readonly]")) target.select();
 });

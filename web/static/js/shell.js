@@ -2,6 +2,10 @@
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import "./actions.js";
+import "./chat/sheet.js";
+import "./chat/thread.js";
+import "./crews/line.js";
+import "./joining/link.js";
 import "./crews/broadcast.js";
 import "./crews/editor.js";
 import "./crews/graph.js";

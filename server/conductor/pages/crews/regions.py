@@ -6,6 +6,7 @@ from time import time
 from typing import NamedTuple
 
 from conductor.agents.catalog import Catalog
+from conductor.crews.lobby import Lobbies
 from conductor.crews.run import Run
 from conductor.crews.runs import Runs
 from conductor.crews.saved import Crews
@@ -38,12 +39,14 @@ class CrewRegions:
     sessions: Sessions
     worktrees: Worktrees
     events: Events
+    lobbies: Lobbies
 
     def everywhere(self) -> dict[str, object]:
         live = self.runs.live
         return {
             "live_runs": live,
             "offered": [run for run in live if run.offered],
+            "chat_of": self.lobbies.chat_of,
             "seat_of": self.runs.seat,
             "worktree_of": self.worktrees.of,
         }

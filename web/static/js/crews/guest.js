@@ -1,34 +1,29 @@
 // A run as its guest sees it: a tile for each member, kept current by the run's own socket.
 
-import { FrameSocket } from "../socket.js";
 import "../tiles.js";
+import { RunLine } from "./line.js";
 
 export class GuestRun {
   #grid;
-  #guest;
-  #socket;
+  #access;
+  #line;
   #tiles = new Map(); // by the member's name
 
-  /** `refused` is called with the error when the link stops working. */
-  constructor(grid, runId, guest, refused) {
+  /** `access` is {guest, route}. `refused` is called with the error when the link stops working. */
+  constructor(grid, runId, access, refused) {
     this.#grid = grid;
-    this.#guest = guest;
-    let error = { message: "The connection was refused." };
-    this.#socket = new FrameSocket(`/ws/runs/${encodeURIComponent(runId)}`, {
-      hello: () => guest,
-      control: (message) => {
-        if (message.t === "error") error = message;
-        if (message.t === "members") for (const member of message.members) this.#show(member);
-      },
-      down: ({ final }) => final && refused(error),
-    });
+    this.#access = access;
+    const members = (list) => {
+      for (const member of list) this.#show(member);
+    };
+    this.#line = new RunLine(runId, grid.closest(".workspace"), { ...access, members, refused });
     grid.addEventListener("click", ({ target }) => {
       target.closest(".expand")?.closest(".tile").toggleAttribute("data-alone");
     });
   }
 
   close() {
-    this.#socket.close();
+    this.#line.close();
   }
 
   #show({ name, status, sessionId, attention }) {
@@ -55,7 +50,7 @@ export class GuestRun {
     tile.querySelector(".expand").hidden = !sessionId;
     terminal.removeAttribute("id");
     terminal.setAttribute("session", sessionId);
-    terminal.guest = this.#guest;
+    Object.assign(terminal, this.#access);
     (sessionId ? tile.querySelector(".placeholder") : terminal).remove();
     return tile;
   }

@@ -1,6 +1,8 @@
 // A viewer's side of the protocol: acknowledging output, and typing exactly once across drops.
 
-import { FrameSocket, INPUT, UPLOAD } from "../socket.js";
+import { INPUT, joined, UPLOAD } from "../net/frames.js";
+import { notConnected, Requests } from "../net/requests.js";
+import { FrameSocket } from "../net/socket.js";
 
 export const FOLLOW = { cols: 0, rows: 0 };
 
@@ -20,8 +22,7 @@ export class Connection {
   #closing = false;
   #downSince = 0;
   #lastError = null;
-  #requests = new Map();
-  #lastRequest = 0;
+  #requests = new Requests((kind, fields) => this.control(kind, fields));
   #output = null; // counts for the current socket alone
 
   // Input is kept until the session has taken it. Offsets count from the viewer's first byte.
@@ -37,22 +38,24 @@ export class Connection {
    * @param {(message: object) => void} handlers.control
    * @param {(state: {final: boolean, error: ?object}) => void} handlers.down
    * @param {() => void} handlers.keysDropped
+   * @param {(path: {kind: string, ms: number}) => void} handlers.measured
+   * @param {{route: ?object, dials: boolean}} options
    */
-  constructor(sessionId, handlers) {
+  constructor(sessionId, handlers, { route, dials }) {
     this.#handlers = handlers;
-    this.#socket = new FrameSocket(`/ws/sessions/${sessionId}`, {
+    const events = {
       hello: () => ({ ...handlers.hello(), ...(this.#closing && FOLLOW), resume: this.#resume }),
       output: (bytes) => this.#onOutput(bytes),
       control: (message) => this.#onControl(message),
       down: (close) => this.#onDown(close),
-    });
+      measured: handlers.measured,
+      move: dials ? () => this.#beforeMove() : undefined,
+    };
+    this.#socket = new FrameSocket(`/ws/sessions/${encodeURIComponent(sessionId)}`, events, route);
   }
 
   type(bytes) {
-    const untaken = new Uint8Array(this.#untaken.length + bytes.length);
-    untaken.set(this.#untaken);
-    untaken.set(bytes, this.#untaken.length);
-    this.#untaken = untaken;
+    this.#untaken = joined(this.#untaken, bytes);
     this.#sendInput();
   }
 
@@ -62,12 +65,7 @@ export class Connection {
 
   /** Resolves to the outcome, or fails with words that can be shown. */
   request(kind, fields) {
-    if (!this.#welcomed) return Promise.reject(new Error("Not connected, so nothing was sent."));
-    this.#lastRequest += 1;
-    this.control(kind, { ...fields, id: this.#lastRequest });
-    return new Promise((resolve, reject) =>
-      this.#requests.set(this.#lastRequest, { resolve, reject }),
-    );
+    return this.#welcomed ? this.#requests.make(kind, fields) : notConnected();
   }
 
   uploadImage(bytes) {
@@ -117,7 +115,7 @@ export class Connection {
   #onControl(message) {
     if (message.t === "welcome") this.#onWelcome(message);
     if (message.t === "inputAck") this.#onTaken(message.bytes);
-    if (message.t === "result") this.#onResult(message);
+    if (message.t === "result") this.#requests.settle(message);
     if (message.t === "exit") this.#untaken = new Uint8Array();
     if (message.t === "error") this.#lastError = message;
     this.#handlers.control(message);
@@ -137,10 +135,12 @@ export class Connection {
     this.#downSince = 0;
   }
 
-  #onResult({ id, outcome, error }) {
-    if (error) this.#requests.get(id)?.reject(new Error(error.message));
-    else this.#requests.get(id)?.resolve(outcome);
-    this.#requests.delete(id);
+  /** As after a drop, keys wait for the next welcome. A request would lose its answer. */
+  #beforeMove() {
+    if (this.#requests.busy) return false;
+    this.#welcomed = false;
+    this.#output = null;
+    return true;
   }
 
   #onTaken(total) {
@@ -154,12 +154,7 @@ export class Connection {
     this.#welcomed = false;
     this.#output = null;
     this.#downSince ||= Date.now();
-    for (const id of this.#requests.keys()) {
-      this.#onResult({
-        id,
-        error: { message: "The connection dropped. Check whether it arrived." },
-      });
-    }
+    this.#requests.abandon();
     if (final) undelivered.delete(this);
     this.#handlers.down({ final, error });
   }

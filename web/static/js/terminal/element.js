@@ -1,7 +1,7 @@
 // <session-terminal session="id" [tile]>: one live window on a session.
 //
-// A guest's page sets `guest = {token, name}` before adding it. It fires, bubbling,
-// session:people, session:typing and session:refused.
+// A guest's page sets `guest = {token, name}` and `route` before adding it. It fires, bubbling,
+// session:people, session:typing, session:refused, and session:chat for a <chat-thread>.
 
 import { toast } from "../feedback.js";
 import { signInKey } from "../server.js";
@@ -17,6 +17,13 @@ import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
 
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 const ROUTINE_ERRORS = ["server_stopping", "changed_hands"];
+const FOR_THE_CHAT = ["welcome", "thread", "chat", "exit"];
+const PATHS = {
+  direct: ["Direct", "Straight to the machine that runs it, encrypted"],
+  turn: ["TURN", "Encrypted, through a TURN server"],
+  relay: ["Relay", "Through the server"],
+  sealed: ["Sealed relay", "Through the switchyard, which cannot read it"],
+};
 const MAX_ENLARGEMENT = 1.25;
 const RESIZE_SETTLE_MS = 60;
 // No mouse or focus reports and no cursor, so that a last screen can simply be selected.
@@ -71,6 +78,10 @@ class SessionTerminal extends HTMLElement {
     if (!phone.matches) this.terminal?.focus();
   }
 
+  request(kind, fields) {
+    return this.#connection.request(kind, fields);
+  }
+
   get #isTile() {
     return this.hasAttribute("tile");
   }
@@ -96,9 +107,7 @@ class SessionTerminal extends HTMLElement {
   #open() {
     const terminal = openTerminal(this.#part("screen"), { scrollback: !this.#isTile });
     this.terminal = terminal;
-    this.#reply = new ReplyBar(this.#part("reply"), (...request) =>
-      this.#connection.request(...request),
-    );
+    this.#reply = new ReplyBar(this.#part("reply"), (...request) => this.request(...request));
     this.#transcript = new Transcript(this.#part("transcript"));
     acceptImages(this.#part("stage"), (bytes) => this.#connection.uploadImage(bytes));
     this.#scaling = new Scaling(terminal, this.#part("stage"), () => this.#reply.borrowedHeight);
@@ -124,12 +133,13 @@ class SessionTerminal extends HTMLElement {
   }
 
   #connect() {
-    const connection = new Connection(this.getAttribute("session"), {
+    const handlers = {
       hello: () => ({
         ...(this.guest ?? { key: signInKey() }),
         ...this.#offeredSize,
         scrollback: !this.#isTile,
         transcript: true,
+        chat: !this.#isTile,
       }),
       output: (bytes, drawn) => {
         // After the end only the last screen is stored, and this page may have more than that.
@@ -143,7 +153,11 @@ class SessionTerminal extends HTMLElement {
           problem: true,
         });
       },
-    });
+      measured: (path) => this.#showPath(path),
+    };
+    // The owner's many tiles are not worth a direct path each.
+    const options = { route: this.route, dials: !this.#isTile || Boolean(this.guest) };
+    const connection = new Connection(this.getAttribute("session"), handlers, options);
     this.#connection = connection;
     this.terminal.onData((text) => {
       // One window speaks for the focus, and a repaint is no change of it.
@@ -163,6 +177,7 @@ class SessionTerminal extends HTMLElement {
   }
 
   #onControl(message) {
+    if (FOR_THE_CHAT.includes(message.t)) this.#announce("chat", message);
     switch (message.t) {
       case "welcome":
         this.#onWelcome(message);
@@ -263,7 +278,16 @@ class SessionTerminal extends HTMLElement {
     });
   }
 
+  #showPath({ kind, ms }) {
+    const [name, title] = PATHS[kind === "relay" && this.route?.sealed ? "sealed" : kind];
+    const textContent = `${name} · ${ms < 1 ? "<1" : Math.round(ms)} ms`;
+    Object.assign(this.#part("path"), { textContent, title, hidden: false });
+    this.dataset.path = kind;
+  }
+
   #onDown({ final, error }) {
+    this.#part("path").hidden = true;
+    delete this.dataset.path;
     this.#announce("people", { people: [] });
     this.#reply.mayType = false;
     if (!final) {
@@ -271,7 +295,9 @@ class SessionTerminal extends HTMLElement {
       this.#inOrder(() => this.#setState("away", `${why}Reconnecting…`));
       return;
     }
-    const refusal = error ?? { message: "The connection was refused." };
+    const refusal = error ?? {
+      message: this.route?.once ? "The connection has ended." : "The connection was refused.",
+    };
     this.terminal.options.disableStdin = true;
     this.#inOrder(() => {
       this.#setState("ended", [this.#ending, refusal.message].filter(Boolean).join(". "));

@@ -1,0 +1,170 @@
+"""A switchyard's routes, in place of the workbench's."""
+
+import asyncio
+import json
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal
+
+from fastapi import APIRouter, WebSocket
+from starlette.responses import StreamingResponse
+
+from conductor import __version__
+from conductor.api import server
+from conductor.api.bodies import Answer
+from conductor.api.events import KEEP_ALIVE_S
+from conductor.errors import Forbidden, NotFound
+from conductor.serving.parts import Presented, TheEvents, TheExchange, TheGate, owner_only
+from conductor.serving.sockets import channel_over
+from conductor.session.state import now
+from conductor.switchyard.exchange import Exchange, Publication
+from conductor.transport.registration import challenge
+
+MAX_UNSENT_EVENTS = 1000
+
+router = APIRouter()
+router.include_router(server.router, prefix="/api")
+
+
+class Status(Answer):
+    version: str = __version__
+    started_at: datetime
+    relay: bool
+    hosts: int
+    sessions: int
+    viewers: int
+    relayed_bytes: int  # in the last hour
+
+
+class Published(Answer):
+    id: str
+    kind: Literal["hosted"] = "hosted"
+    name: str
+    agent_id: str
+    agent_name: str
+    folder: str
+    machine: str
+    status: str
+    attention: dict[str, str]
+    viewers: int
+    created_at: datetime
+
+
+class PublishedList(Answer):
+    sessions: list[Published]
+
+
+def _answer(publication: Publication) -> Published:
+    return Published(
+        **publication.listing.model_dump(exclude={"kind"}),
+        id=publication.id,
+        machine=publication.host.registration.machine,
+        attention={"state": publication.listing.state},
+        viewers=publication.viewers,
+        created_at=publication.created_at,
+    )
+
+
+def _found(exchange: Exchange, session_id: str) -> Publication:
+    if publication := next((each for each in exchange if each.id == session_id), None):
+        return publication
+    raise NotFound("session_not_found", "No such session is published here.")
+
+
+@router.websocket("/ws/host")
+async def attend_host(
+    socket: WebSocket, presented: Presented, gate: TheGate, exchange: TheExchange
+) -> None:
+    async with channel_over(socket) as channel:
+        allowance = exchange.knock(presented.address)
+        registration = await challenge(channel)
+        is_open = exchange.settings.switchyard.open_hosts and not registration.token
+        if not is_open:
+            gate.require_host(
+                replace(presented, token=registration.token), exchange.settings.host_tokens
+            )
+        await exchange.serve_host(channel, registration, allowance if is_open else None)
+
+
+@router.websocket("/ws/relay/{address}")
+async def relay(
+    socket: WebSocket, address: str, presented: Presented, exchange: TheExchange
+) -> None:
+    async with channel_over(socket) as channel:
+        await exchange.relay(channel, address, exchange.knock(presented.address))
+
+
+@router.get("/api/switchyard/status", dependencies=[owner_only])
+async def status(exchange: TheExchange) -> Status:
+    """Its hosts, sessions, viewers, and the bytes relayed in the last hour."""
+    return Status(
+        started_at=exchange.started_at,
+        relay=exchange.settings.switchyard.relay,
+        hosts=len(exchange.hosts),
+        sessions=len(list(exchange)),
+        viewers=exchange.viewers,
+        relayed_bytes=exchange.relayed.total,
+    )
+
+
+@router.get("/api/sessions", dependencies=[owner_only])
+async def list_published(exchange: TheExchange) -> PublishedList:
+    """The sessions and runs that are published here."""
+    return PublishedList(sessions=[*map(_answer, exchange)])
+
+
+@router.get("/api/sessions/{session_id}", dependencies=[owner_only])
+async def get_published(session_id: str, exchange: TheExchange) -> Published:
+    """One of them."""
+    return _answer(_found(exchange, session_id))
+
+
+@router.delete("/api/sessions/{session_id}", dependencies=[owner_only])
+async def end_publication(session_id: str, exchange: TheExchange) -> Published:
+    """End its publication. It runs on at its home, whose next Share publishes it again."""
+    exchange.end(publication := _found(exchange, session_id))
+    return _answer(publication)
+
+
+@router.get("/api/events", dependencies=[owner_only], response_class=StreamingResponse)
+async def follow_listings(exchange: TheExchange, events: TheEvents) -> StreamingResponse:
+    """Each change of a published session's state, from now on."""
+
+    async def stream() -> AsyncIterator[str]:
+        unsent: deque[Published] = deque(maxlen=MAX_UNSENT_EVENTS)
+        with events.news.watch() as news:
+
+            def listen(publication: Publication) -> None:
+                unsent.append(_answer(publication))
+                news.set()
+
+            exchange.listeners.append(listen)
+            try:
+                while not events.closed:
+                    news.clear()
+                    told = [unsent.popleft() for _ in range(len(unsent))]
+                    yield "".join(map(_event, told)) or ": still here\n\n"
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(news.wait(), KEEP_ALIVE_S)
+            finally:
+                exchange.listeners.remove(listen)
+
+    return StreamingResponse(stream(), media_type="text/event-stream")
+
+
+def _event(told: Published) -> str:
+    session = {"id": told.id, "name": told.name, "agentId": told.agent_id}
+    entry = {"at": now().isoformat(), "type": "attention", "message": "", **told.attention}
+    return f"data: {json.dumps({'sessionId': told.id, 'session': session, 'entry': entry})}\n\n"
+
+
+@router.api_route(
+    "/api/{_:path}", methods=["GET", "POST", "PUT", "DELETE"], include_in_schema=False
+)
+async def refuse() -> None:
+    raise Forbidden(
+        "switchyard", "This server is a switchyard: it runs, shows and shares nothing itself."
+    )

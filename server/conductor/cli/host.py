@@ -1,0 +1,184 @@
+"""`conductor host`."""
+
+import asyncio
+import os
+import signal
+import sys
+import tempfile
+from argparse import Namespace
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import uvloop
+
+from conductor import settings
+from conductor.agents.catalog import Catalog
+from conductor.cli.client import Client
+from conductor.cli.console import Console
+from conductor.errors import ConductorError, Invalid
+from conductor.host.command import Command
+from conductor.host.local import LocalHost, LocalSession
+from conductor.host.uplink import Endpoint
+from conductor.host.visits import Visits
+from conductor.paths import absolute
+from conductor.protocol import Role, plain
+from conductor.session.state import Activity, Conversation, Knowledge, Profile, State, now
+from conductor.settings import Settings
+from conductor.terminal.folder import KeeperFolder
+from conductor.transport import endpoints, ice
+from conductor.transport.dialing import Dialer
+from conductor.transport.keys import HostKey
+
+PUBLISH_WAIT_S = 3
+PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
+
+
+def run(options: Namespace) -> int:
+    words = options.words[1:] if options.words[:1] == ["--"] else options.words
+    if not words:
+        raise Invalid("usage", "Name the command to run, as in: conductor host -- claude")
+    chosen = _settings(options)
+    command = Command.recognise(words, Catalog(chosen), options.agent, options.signal_pattern)
+    endpoint = _endpoint(options)
+    with tempfile.TemporaryDirectory(prefix="conductor-host-", ignore_cleanup_errors=True) as path:
+        hosting = Hosting(options, chosen, endpoint, command, KeeperFolder(Path(path)))
+        return uvloop.run(hosting.run())
+
+
+def _settings(options: Namespace) -> Settings:
+    flags = {
+        "dataDir": options.data_dir,
+        "iceServers": options.stun,
+        "ice.udpPort": options.ice_udp_port,
+        "ice.publicIp": options.ice_public_ip,
+    }
+    config = absolute(options.server_config) if options.server_config else None
+    return settings.load(config, {key: value for key, value in flags.items() if value}, os.environ)
+
+
+def _endpoint(options: Namespace) -> Endpoint:
+    token = (options.token or os.environ.get("CONDUCTOR_HOST_TOKEN", "")).strip()
+    if not (server := options.server or os.environ.get("CONDUCTOR_SERVER")):
+        client = Client(options.data_dir)
+        client.ensure_server()
+        url = client.request("GET", "/api/server")["url"]
+        return Endpoint(url, token, socket=client.data.socket, relay_only=options.relay_only)
+    url = endpoints.checked(server, insecure=options.insecure)
+    if options.server_is_mine and not endpoints.is_this_machine(url):
+        raise Invalid("usage", "--server-is-mine is only for a server on this machine.")
+    if endpoints.in_the_clear(url):
+        _say(f"What passes between this host and {url} travels in the clear, and unverified.")
+    return Endpoint(url, token, options.insecure, relay_only=options.relay_only)
+
+
+def _say(words: str) -> None:
+    print(f"conductor: {words}", file=sys.stderr)
+
+
+class Hosting:
+    def __init__(
+        self,
+        options: Namespace,
+        chosen: Settings,
+        endpoint: Endpoint,
+        command: Command,
+        folder: KeeperFolder,
+    ) -> None:
+        self._options = options
+        self._settings = chosen
+        self._command = command
+        self._folder = folder
+        self._console = Console(attached=not options.no_local and os.isatty(0) and os.isatty(1))
+        dialer = Dialer(chosen.ice, enabled=not endpoint.relay_only)
+        self._host = LocalHost(
+            endpoint,
+            Visits(HostKey(), dialer, partial(ice.all_servers, chosen)),
+            self._console.remark,
+            trusting=bool(endpoint.token or endpoint.socket) and not options.switchyard,
+            mine=options.server_is_mine or bool(endpoint.socket),
+        )
+        self._errands: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> int:
+        host = self._host
+        connecting = asyncio.create_task(host.uplink.run())
+        try:
+            await host.answered.wait()
+            if host.uplink.problem:  # before anything has started
+                raise host.uplink.problem
+            session = await self._start()
+            async with self._console.attached_to(session, before=self._announce(session)):
+                await session.over()
+            await host.part()
+        finally:
+            connecting.cancel()
+            await asyncio.gather(connecting, return_exceptions=True)
+        if session.state.status != "exited":
+            _say("Stopped from the workbench." if session.state.status == "stopped" else "Lost.")
+        return 1 if session.state.exit_code is None else session.state.exit_code
+
+    async def _start(self) -> LocalSession:
+        host, command, size = self._host, self._command, self._console.size
+        launch, wiring, conversation = await asyncio.to_thread(
+            command.launch, self._settings, self._folder, host.id, size
+        )
+        await asyncio.to_thread(self._folder.start, launch, wiring.files)
+        agent, name = command.agent, plain(self._options.name or wiring.cwd.name) or "hosted"
+        cwd, *args = (plain(word, 4096) for word in (launch.cwd, *command.args))
+        profile = Profile(
+            host.id, name, agent.id, agent.title, agent.badge, cwd, args, now(), kind="hosted"
+        )
+        state = State(size, knowledge=Knowledge(conversation=Conversation(conversation)))
+        limit = self._settings.max_viewers_per_session
+        session = LocalSession(agent, profile, state, self._folder, host, limit)
+        session.follow()
+        await session.reached()
+        if session.start_error:
+            raise Invalid(
+                "launch_failed", f"{launch.argv[0]} could not be run: {session.start_error}."
+            )
+        notes = (Activity("note", note) for note in wiring.notes)
+        session.note(Activity("status", f"{agent.title} started"), *notes)
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGUSR1, self._link_later)
+        for number in PASSED_ON:
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                loop.add_signal_handler(number, _pass_on, session, number)
+        return session
+
+    async def _announce(self, session: LocalSession) -> None:
+        host = self._host
+        host.offer(session)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(host.answered.wait(), PUBLISH_WAIT_S)
+        url, terms = host.uplink.endpoint.url, host.uplink.terms
+        if terms and terms.switchyard:
+            hint = "" if self._options.link else f" For a view link: kill -USR1 {os.getpid()}"
+            self._console.say(
+                f"Hosted through the switchyard at {url}, which cannot read it.{hint}"
+            )
+        else:
+            self._console.say(f"Hosted at {url}/sessions/{host.id}")
+        if self._options.link:
+            await self._link()
+
+    def _link_later(self) -> None:
+        self._errands.add(task := asyncio.create_task(self._link()))
+        task.add_done_callback(self._errands.discard)
+
+    async def _link(self) -> None:
+        role: Role = self._options.link or "view"
+        again = f"for another: kill -USR1 {os.getpid()}"
+        try:
+            link = await self._host.make_link(role)
+        except ConductorError as error:
+            self._console.say(f"No link was made: {error.message} Ask {again}")
+        else:
+            self._console.say(f"{role.capitalize()} link, good for 2 hours ({again}): {link}")
+
+
+def _pass_on(session: LocalSession, number: int) -> None:
+    if session.state.running and session.state.pid:
+        with suppress(OSError):
+            os.killpg(session.state.pid, number)

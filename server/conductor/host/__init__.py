@@ -1,0 +1,1 @@
+"""Hosting a session for another machine's server, and being that server."""

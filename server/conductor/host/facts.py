@@ -1,0 +1,118 @@
+"""What a host and a server that it trusts tell each other of a session and its viewers."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, AwareDatetime, Field
+
+from conductor.protocol import MAX_CELLS, Role, Size, plain
+from conductor.reports import MAX_MESSAGE_CHARS
+from conductor.session.attention.tracker import Attention
+from conductor.session.replies import Waiting
+from conductor.session.session import Session
+from conductor.session.state import Activity, State, now
+from conductor.transport.registration import Listing, Told, Words
+
+Sentence = Annotated[str, AfterValidator(lambda words: plain(words, MAX_MESSAGE_CHARS))]
+Text = Annotated[str, AfterValidator(lambda words: plain(words, 4096))]
+Cells = Annotated[int, Field(ge=1, le=MAX_CELLS)]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+_DETAILS = ("state", "url", "to", "by", "status", "exitCode", "questionId")
+
+
+def listing(session: Session) -> Listing:
+    profile, state = session.profile, session.state
+    return Listing(
+        name=profile.name,
+        agent_id=profile.agent_id,
+        agent_name=profile.agent_name,
+        folder=profile.cwd.rpartition("/")[2],
+        status=state.status,
+        state=state.attention.state,
+    )
+
+
+class Details(Listing):
+    initials: Annotated[Words, Field(max_length=2)]
+    is_plain: bool
+    cwd: Text
+    args: list[Text] = Field(max_length=64)
+    cols: Cells
+    rows: Cells
+    exit_code: Annotated[int, Field(ge=0, le=255)] | None
+    words: Sentence
+    subject: Text
+    question_id: Words | None
+    choices: list[Sentence] = Field(max_length=32)
+    dialog: bool
+    reports_itself: bool
+    conversation: Words
+    usage: dict[Words, Annotated[float, Field(ge=0, le=1e15)]] = Field(max_length=8)
+    waiting: list[tuple[Words, Sentence]] = Field(max_length=32)  # each prompt's id and obstacle
+    viewers: Count
+    said: Count
+    screen: str = Field("", max_length=MAX_CELLS * MAX_CELLS * 2)  # the last one
+
+    @classmethod
+    def of(cls, session: Session, screen: str) -> "Details":
+        profile, state, knowledge = session.profile, session.state, session.state.knowledge
+        facts = vars(state.attention) | dict(listing(session)) | state.size._asdict()
+        return cls.model_validate(
+            facts
+            | {
+                "initials": profile.initials,
+                "is_plain": session.agent.is_plain,
+                "cwd": profile.cwd,
+                "args": profile.args[:64],
+                "exit_code": state.exit_code,
+                "reports_itself": knowledge.attention.reports_itself,
+                "conversation": knowledge.conversation.id,
+                "usage": knowledge.usage,
+                "waiting": [(prompt.id, prompt.obstacle) for prompt in session.waiting],
+                "viewers": session.viewers,
+                "said": session.said,
+                "screen": screen,
+            }
+        )
+
+    @property
+    def prompts(self) -> list[Waiting]:
+        return [Waiting(prompt_id, "", obstacle) for prompt_id, obstacle in self.waiting]
+
+    def apply(self, state: State) -> None:
+        state.size, state.status, state.exit_code = (
+            Size(self.cols, self.rows),
+            self.status,
+            self.exit_code,
+        )
+        state.ended_at = None if state.running else state.ended_at or now()
+        knowledge = state.knowledge
+        knowledge.usage, knowledge.conversation.id = self.usage, self.conversation
+        knowledge.attention.reports_itself = self.reports_itself
+        knowledge.attention.shown = Attention(
+            self.state, self.words, self.subject, self.question_id, tuple(self.choices), self.dialog
+        )
+
+
+class Entry(Told):
+    """One of the session's activity. They are numbered, so that none is lost or doubled."""
+
+    seq: Count
+    type: Words
+    message: Sentence
+    at: AwareDatetime
+    details: dict[str, Text | Count | None]
+
+    @property
+    def activity(self) -> Activity:
+        details = {key: v for key, v in self.details.items() if key in _DETAILS and v is not None}
+        return Activity(self.type, self.message, min(self.at, now()), details)
+
+
+class Voucher(Told):
+    """A viewer whom the server has admitted."""
+
+    id: Words
+    role: Role
+    owner: bool
+    label: Words

@@ -1,0 +1,225 @@
+"""A host's end of its connection: it publishes, takes viewers, and comes back after a drop."""
+
+import asyncio
+import random
+import socket
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from websockets.asyncio.client import ClientConnection, connect, unix_connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from conductor import protocol
+from conductor.errors import ConductorError, Unavailable
+from conductor.paths import connect_unix
+from conductor.protocol import Message
+from conductor.transport import endpoints
+from conductor.transport.channel import Disconnected
+from conductor.transport.keys import HostKey
+from conductor.transport.registration import Registration, Terms, register
+from conductor.transport.trunk import MAX_MESSAGE_BYTES, Circuit, Trunk
+
+FIRST_RETRY_S, LAST_RETRY_S = 0.2, 5
+REFUSED_RETRY_S = 10
+CONNECT_TIMEOUT_S = 10
+MAX_TASKS = 1024  # viewers and calls
+
+_OPTIONS: dict[str, Any] = {
+    "compression": None,
+    "max_size": 2 * MAX_MESSAGE_BYTES,
+    "open_timeout": CONNECT_TIMEOUT_S,
+    "ping_interval": 10,
+    "ping_timeout": 15,
+    "close_timeout": 1,
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    token: str = ""
+    insecure: bool = False
+    socket: Path | None = None  # of this machine's server, in place of the address
+    machine: str = ""
+    relay_only: bool = False
+
+
+class Owner(Protocol):
+    """Whoever publishes through an uplink."""
+
+    def on_terms(self, terms: Terms) -> None:
+        """It has registered. An error from this ends the connection."""
+
+    def on_standing(self, key: str, message: Message) -> None:
+        """The server has said `published`, `refused` or `unpublished`, or with no key, has gone."""
+
+    async def serve(self, circuit: Circuit, opening: Message) -> None: ...
+
+    async def on_call(self, call: Message) -> object: ...
+
+
+class _Socket:
+    def __init__(self, connection: ClientConnection) -> None:
+        self._connection = connection
+
+    async def receive(self) -> bytes:
+        try:
+            return await self._connection.recv(decode=False)
+        except ConnectionClosed:
+            raise Disconnected from None
+
+    async def send(self, frame: bytes) -> None:
+        try:
+            await self._connection.send(frame)
+        except ConnectionClosed:
+            raise Disconnected from None
+
+
+class Uplink:
+    def __init__(self, endpoint: Endpoint, key: HostKey, owner: Owner) -> None:
+        self.endpoint = endpoint
+        self.terms: Terms | None = None  # the latest
+        self.problem: ConductorError | None = None  # why it is not connected
+        self.published: set[str] = set()
+        self.refusals: dict[str, str] = {}
+        self._key = key
+        self._owner = owner
+        self._trunk: Trunk | None = None
+        self._facts: dict[str, Message] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    # Publishing, which never waits for the network
+
+    def publish(self, key: str, facts: Message) -> None:
+        if self._facts.get(key) != facts:
+            self._facts[key] = facts
+            if key not in self.refusals:
+                self.tell("publish", id=key, facts=facts)
+
+    def withdraw(self, key: str) -> None:
+        self.published.discard(key)
+        self.refusals.pop(key, None)
+        if self._facts.pop(key, None):
+            self.tell("withdraw", id=key)
+
+    def tell(self, kind: str, **fields: object) -> None:
+        if self._trunk:
+            self._trunk.tell(kind, **fields)
+
+    async def call(self, method: str, **arguments: object) -> Any:
+        """Of a server that is no switchyard. It is answered after all that was told before."""
+        if not self._trunk:
+            raise self.problem or Unavailable("no_answer", "The server is not connected.")
+        return await self._trunk.call(method, **arguments)
+
+    # The connection
+
+    async def run(self) -> None:
+        pause = FIRST_RETRY_S
+        try:
+            while True:
+                try:
+                    async with self._connected() as trunk:
+                        pause = FIRST_RETRY_S
+                        await trunk.run(self._on_message)
+                except ConductorError as error:
+                    self.problem = error
+                self._owner.on_standing("", {})
+                await asyncio.sleep(pause * random.uniform(0.5, 1))
+                pause = min(2 * pause, LAST_RETRY_S)
+                pause = pause if self.problem and self.problem.status >= 500 else REFUSED_RETRY_S
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[Trunk]:
+        where = self.endpoint
+        machine = where.machine or socket.gethostname()
+        registration = Registration(self._key.id, where.token, machine, where.relay_only)
+        try:
+            async with self._dial() as connection:
+                channel = _Socket(connection)
+                self._owner.on_terms(terms := await register(channel, self._key, registration))
+                self.terms, self.problem, self._trunk = terms, None, Trunk(channel)
+                for key in self._facts:
+                    self._offer(key)
+                yield self._trunk
+        except InvalidStatus as error:
+            words = f"{where.url} answered {error.response.status_code}. Is it a Conductor server?"
+            raise Unavailable("no_answer", words) from None
+        except (OSError, WebSocketException, Disconnected) as error:
+            cause = getattr(error, "strerror", "") or str(error) or "the connection dropped"
+            raise Unavailable("no_answer", f"{where.url} cannot be reached: {cause}.") from None
+        finally:
+            self._trunk = None
+            self.published.clear()
+            self.refusals.clear()
+
+    def _dial(self) -> connect:
+        where = self.endpoint
+        if where.socket:
+            return unix_connect(
+                sock=connect_unix(where.socket), uri="ws://localhost/ws/host", **_OPTIONS
+            )
+
+        class Guarded(connect):
+            def process_redirect(self, exc: Exception) -> Exception | str:
+                if isinstance(target := super().process_redirect(exc), str):
+                    endpoints.checked(target, insecure=where.insecure)
+                return target
+
+        proxy: Literal[True] | None = None if endpoints.is_this_machine(where.url) else True
+        return Guarded(f"ws{where.url.removeprefix('http')}/ws/host", proxy=proxy, **_OPTIONS)
+
+    def _offer(self, key: str) -> None:
+        if key in self._facts:
+            self.tell("publish", id=key, facts=self._facts[key])
+
+    async def _on_message(self, message: Message) -> None:
+        assert self._trunk
+        key = protocol.text(message, "id")
+        match message["t"]:
+            case "error":
+                raise protocol.error_in(message)
+            case "open":
+                circuit = self._trunk.accept(protocol.whole_number(message, "circuit"))
+                if len(self._tasks) < MAX_TASKS:
+                    self._spawn(self._serve(circuit, message))
+                else:
+                    circuit.close(Unavailable("host_busy", "The host has too many connections."))
+            case "call" if len(self._tasks) < MAX_TASKS:
+                self._spawn(self._reply(message))
+            case "published" | "refused" | "unpublished" if key in self._facts:
+                self._note_standing(key, message)
+                self._owner.on_standing(key, message)
+
+    def _note_standing(self, key: str, message: Message) -> None:
+        if message["t"] == "published":
+            self.published.add(key)
+            self.refusals.pop(key, None)
+        elif message["t"] == "refused":
+            self.refusals[key] = protocol.error_in(message).message
+            asyncio.get_running_loop().call_later(REFUSED_RETRY_S, self._offer, key)
+        else:
+            self.withdraw(key)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """It may outlast this connection, as a direct path does."""
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _serve(self, circuit: Circuit, opening: Message) -> None:
+        with suppress(ConductorError, Disconnected), circuit:
+            await self._owner.serve(circuit, opening)
+
+    async def _reply(self, call: Message) -> None:
+        try:
+            outcome = {"value": await self._owner.on_call(call)}
+        except ConductorError as error:
+            outcome = protocol.error_fields(error)
+        self.tell("reply", call=call.get("call"), **outcome)

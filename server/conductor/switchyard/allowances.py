@@ -1,0 +1,78 @@
+"""What each address may use."""
+
+from collections import deque
+from dataclasses import dataclass
+from ipaddress import IPv6Address, ip_address, ip_network
+from time import monotonic
+
+from conductor.settings import Settings
+from conductor.transport.buckets import Bucket, bytes_bucket
+
+CONNECTIONS_A_SECOND, CONNECTIONS_BURST = 20, 400
+SWEEP_ABOVE = 4096  # addresses
+
+
+@dataclass
+class Allowance:
+    connections: Bucket
+    registrations: Bucket
+    from_hosts: Bucket
+    from_viewers: Bucket
+    hosts: int = 0  # of the open kind, as are the sessions
+    sessions: int = 0
+    viewers: int = 0
+
+    @property
+    def unused(self) -> bool:
+        buckets = self.connections, self.registrations, self.from_hosts, self.from_viewers
+        return not (self.hosts or self.viewers) and all(bucket.full for bucket in buckets)
+
+
+class Allowances:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._all: dict[str, Allowance] = {}
+        self._sweep_above = SWEEP_ABOVE
+
+    def of(self, address: str) -> Allowance:
+        if len(self._all) > self._sweep_above:
+            self._all = {key: each for key, each in self._all.items() if not each.unused}
+            self._sweep_above = max(2 * len(self._all), SWEEP_ABOVE)
+        if (key := _subscriber(address)) not in self._all:
+            limits = self._settings.switchyard
+            each_minute = limits.open_host_registrations_per_minute
+            self._all[key] = Allowance(
+                Bucket(CONNECTIONS_A_SECOND, CONNECTIONS_BURST),
+                Bucket(each_minute / 60, each_minute),
+                bytes_bucket(limits.open_host_relay_k_bps),
+                bytes_bucket(self._settings.viewer_relay_k_bps),
+            )
+        return self._all[key]
+
+
+class LastHour:
+    """A sum, kept by the minute."""
+
+    def __init__(self) -> None:
+        self._minutes: deque[list[int]] = deque(maxlen=60)
+
+    def add(self, amount: int) -> None:
+        minute = int(monotonic() // 60)
+        if not self._minutes or self._minutes[-1][0] != minute:
+            self._minutes.append([minute, 0])
+        self._minutes[-1][1] += amount
+
+    @property
+    def total(self) -> int:
+        return sum(amount for minute, amount in self._minutes if minute > monotonic() // 60 - 60)
+
+
+def _subscriber(address: str) -> str:
+    """One IPv6 customer has a whole /64."""
+    try:
+        parsed = ip_address(address)
+    except ValueError:
+        return address
+    if isinstance(parsed, IPv6Address):
+        return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
+    return address

@@ -1,0 +1,1 @@
+"""Ways to move frames between machines. None of them knows what a viewer may see or do."""

@@ -1,0 +1,104 @@
+"""`conductor host` as the person at its terminal sees it."""
+
+import re
+import signal
+import termios
+
+import psutil
+import pytest
+
+from tests.support.server import alive
+from tests.support.waiting import eventually
+
+SHELL = ("sh", "-c", "PS1='$ ' exec sh -i")
+
+
+def host_of(server, hosts, *words, **options):
+    return hosts(server, server.url, *words, token=server.token, **options)
+
+
+def test_the_local_terminal_is_as_if_the_program_ran_in_it(server, hosts):
+    host = host_of(server, hosts, *SHELL)
+    host.prints(r"\$ ")
+    host.type("stty size; echo token=$CONDUCTOR_HOST_TOKEN.\r")
+    host.prints(r"30 200\s+token=\.")
+    assert host.screen().startswith("conductor: Hosted at"), "what was on the screen stays"
+    assert server.screen(host.session).split("\n")[1:] == host.screen().split("\n")[1:]
+
+    host.pty.setwinsize(12, 50)
+    eventually(lambda: server.size(host.session) == (50, 12))
+    host.type("echo on$((1+1)); sleep 600\r")
+    host.prints("on2")
+    host.type("\x03")
+    host.type("seq 60000; printf '\\033[?1049h\\033[?25l'; exit 7\r")
+    assert host.wait() == 7
+    counted = re.findall(rb"(\d+)\r+\n", host.output.partition(b"on2")[2])
+    assert list(map(int, counted[-60000:])) == list(range(1, 60001)), "nothing is skipped"
+    assert termios.tcgetattr(host.pty.fd) == host.modes
+    assert host.output.rindex(b"\x1b[?1049l") > host.output.rindex(b"\x1b[?1049h")
+    ended = server.ended(host.session)
+    assert (ended["kind"], ended["status"], ended["exitCode"]) == ("hosted", "exited", 7)
+
+
+@pytest.mark.parametrize(
+    "number",
+    [
+        signal.SIGTERM,
+        *(pytest.param(n, marks=pytest.mark.full) for n in (signal.SIGHUP, signal.SIGINT)),
+    ],
+)
+def test_a_signal_goes_to_the_program_and_the_terminal_is_restored(server, hosts, number):
+    host = host_of(server, hosts, "sh", "-c", "echo ready; exec sleep 600")
+    host.prints("ready")
+    assert termios.tcgetattr(host.pty.fd) != host.modes
+    host.signal(signal.SIGTSTP)
+    eventually(lambda: termios.tcgetattr(host.pty.fd) == host.modes)
+    eventually(lambda: psutil.Process(host.pty.pid).status() == psutil.STATUS_STOPPED)
+    host.signal(signal.SIGCONT)
+    eventually(lambda: termios.tcgetattr(host.pty.fd) != host.modes)
+    host.signal(number)
+    assert host.wait() == 128 + number
+    assert termios.tcgetattr(host.pty.fd) == host.modes
+
+
+def test_with_no_terminal_and_no_address_it_uses_this_machines_server_and_dies_whole(server, hosts):
+    host = hosts(
+        server, "", "sh", "-c", "echo pid $$.; exec sleep 600", flags=["--no-local"], token=""
+    )
+    pid = int(server.shows(host.session, ".").split()[1].strip("."))
+    assert b"pid" not in host.output
+    host.signal(signal.SIGKILL)
+    eventually(lambda: not alive(pid), "the program to end with its host")
+    eventually(lambda: server.api.get(f"/api/sessions/{host.session}/screen").status_code == 503)
+    assert server.api.delete(f"/api/sessions/{host.session}").json()["status"] == "stopped"
+
+
+def slowly(*case):
+    return pytest.param(*case, marks=pytest.mark.full)
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ("--server {url} --token wrong -- touch ran", "does not know that host token"),
+        ("--server http://192.0.2.1 --token x -- touch ran", "in the clear"),
+        slowly("--server {url} -- touch ran", "only with a token"),
+        slowly("--server {url} --token {token} --switchyard -- touch ran", "not a switchyard"),
+        slowly("--server https://192.0.2.1 --server-is-mine -- touch ran", "on this machine"),
+        slowly("--server http://127.0.0.1:1 --token x -- touch ran", "cannot be reached"),
+        slowly("--server ftp://x -- touch ran", "must be an http"),
+        slowly("--server {url} --token {token} -- no-such-program", "not a program"),
+        slowly("--signal-pattern ( -- touch ran", "--signal-pattern"),
+        slowly("--signal-pattern x* -- touch ran", "empty"),
+        slowly("--ice-udp-port 9-1 -- touch ran", "range"),
+        slowly("--ice-public-ip here -- touch ran", "publicIp"),
+        slowly("--stun example.org -- touch ran", "stun:HOST"),
+        slowly("--agent nobody -- touch ran", "nobody"),
+        slowly("", "Name the command"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_starts(server, words, complaint):
+    result = server.run("host", *words.format(url=server.url, token=server.token).split())
+    assert (result.returncode, complaint in result.stderr) == (1, True), result.stderr
+    assert not (server.project / "ran").exists()
+    assert server.api.get("/api/sessions").json()["sessions"] == []

@@ -1,0 +1,68 @@
+"""A hosted session on the workbench of a server that its host trusts."""
+
+import signal
+
+from tests.support.hosting import HOST_TOKEN
+from tests.support.server import STUB_AGENT
+from tests.support.waiting import eventually
+
+
+def test_it_is_steered_like_any_session_and_outlives_its_server(new_server, hosts):
+    server = new_server(config={"hostTokens": [HOST_TOKEN]}).start()
+    host = hosts(server, server.url, *STUB_AGENT, flags=["--name", "laptop", "--link", "control"])
+    session, token = host.session, host.link().partition("#")[2]
+    assert server.request(HOST_TOKEN, "GET", "/api/sessions").status_code == 401
+    facts = server.session(session)
+    assert (facts["name"], facts["agentId"], facts["kind"]) == ("laptop", "known", "hosted")
+
+    host.prints("Stub agent")
+    assert server.submit(session, "run make") == "taken"
+    question = server.question(session, "make")
+    assert server.submit(session, "yes") == "dialog_showing"
+    assert server.answer(session, question, "No") == "ok"
+    guest = server.view(session, token, name="Guest")
+    guest.type("a")
+    guest.expect("inputAck", bytes=1)
+
+    server.kill()
+    host.type("way\r")
+    host.prints("took 'away'")
+    server.start()
+    server.becomes(session, "done")
+    back = server.view(session, token, resume=guest.welcome["resume"])
+    assert back.welcome["inputBytes"] == 1
+    assert "took 'away'" in back.text()
+    states = [entry["state"] for entry in server.entries(session, "attention")]
+    assert (states.count("needs_input"), states.count("done")) == (1, 1)
+
+    host.signal(signal.SIGUSR1)
+    second = host.link(2)
+    link_id = second.rpartition("/")[2].partition("#")[0]
+    other = server.view(session, second.partition("#")[2])
+    server.api.delete(f"/api/sessions/{session}/links/{link_id}").raise_for_status()
+    assert other.closed() == (4403, "link_revoked")
+    watcher = server.view(session, server.link(session)["token"])
+    watcher.type("x")
+    watcher.expect("error", code="view_only")
+    watcher.socket.send(b"\x02" + bytes(100_000))
+    assert watcher.closed() == (4413, "frame_too_large")
+    back.sync()
+
+    assert server.api.delete(f"/api/sessions/{session}").json()["status"] == "stopped"
+    host.wait()
+    assert back.closed() == (4403, "session_ended")
+    eventually(lambda: "took 'away'" in server.view(session).text())
+    assert server.api.post(f"/api/sessions/{session}/resume").json()["error"]["code"] == "hosted"
+
+
+def test_any_program_can_report_or_be_matched_by_a_pattern(server, hosts):
+    script = (
+        'printf "go? "; read x; "$CONDUCTOR_BIN" notify --event progress --message half; read x'
+    )
+    flags = ["--no-local", "--signal-pattern", r"go\? ?$"]
+    session = hosts(
+        server, server.url, "dash", "-c", script, flags=flags, token=server.token
+    ).session
+    server.becomes(session, "needs_input")
+    server.view(session).type("y\r")
+    eventually(lambda: "half" in server.activity(session))

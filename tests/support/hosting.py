@@ -1,0 +1,102 @@
+"""A real `conductor host` in a terminal of the test's own, and a switchyard for it."""
+
+import os
+import re
+import signal
+import tempfile
+import termios
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from ptyprocess import PtyProcess
+
+from conductor.terminal.screen import Screen
+from tests.support.server import Server
+from tests.support.waiting import eventually
+
+HOST_TOKEN = "a-host-token"
+
+
+def new_switchyard(folder, **limits):
+    config = {"hostTokens": [HOST_TOKEN], "allowedHosts": ["workbench.test"]}
+    config["switchyard"] = {"enabled": True, **limits}
+    return Server(folder / "switchyard", config=config)
+
+
+class Host:
+    """It shares the home and the catalog of `near`. Unless it is `direct`, it sends no UDP."""
+
+    def __init__(self, near, url, *words, flags=(), token=HOST_TOKEN, direct=False, prefix=()):
+        temporary = Path(tempfile.mkdtemp(dir=near.home))
+        env = near.env | {"TERM": "xterm", "TMPDIR": str(temporary), "CONDUCTOR_HOST_TOKEN": token}
+        options = [
+            *(["--server", url] if url else []),
+            *flags,
+            *([] if direct else ["--relay-only"]),
+        ]
+        command = [*prefix, near.command, "host", *options, "--", *words]
+        self.folder = temporary
+        self.pty = PtyProcess.spawn(command, cwd=near.project, env=env, dimensions=(30, 200))
+        self.modes = termios.tcgetattr(self.pty.fd)
+        self.output = bytearray()
+        self._lock = threading.Lock()
+        self._screen = Screen(
+            200, 30, scrollback_bytes=0, on_reply=self.type, on_event=lambda *_: None
+        )
+        self._reading = threading.Thread(target=self._read, daemon=True)
+        self._reading.start()
+
+    def _read(self):
+        with suppress(OSError):
+            while data := os.read(self.pty.fd, 1 << 16):
+                with self._lock:
+                    self.output += data
+                    self._screen.feed(data)
+
+    def type(self, keys):
+        os.write(self.pty.fd, keys.encode() if isinstance(keys, str) else keys)
+
+    def screen(self):
+        with self._lock:
+            return self._screen.text()
+
+    def prints(self, pattern, number=1):
+        """Waits for that many matches in all that it has written, and returns the last."""
+
+        def probe():
+            found = re.findall(pattern, self.output.decode(errors="replace"))
+            return len(found) >= number and found[-1]
+
+        try:
+            return eventually(probe)
+        except AssertionError:
+            raise AssertionError(
+                f"{pattern!r} is not in:\n{self.output[-3000:].decode()}"
+            ) from None
+
+    @property
+    def session(self):
+        return self.prints(r"/sessions/(\w+)\s")
+
+    def link(self, number=1):
+        return self.prints(r"(http\S+/join/\S+)\s", number)
+
+    def signal(self, number):
+        os.kill(self.pty.pid, number)
+
+    def wait(self):
+        eventually(lambda: not self.pty.isalive(), "the host to end")
+        self._reading.join()
+        assert b"Traceback" not in self.output, self.output.decode()
+        return self.pty.exitstatus
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.pty.isalive():
+            self.signal(signal.SIGKILL)
+        self.wait()
+        self.pty.close()
+        eventually(lambda: not any(self.folder.glob("conductor-host-*")), "its keeper to clear up")

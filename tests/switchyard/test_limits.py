@@ -1,0 +1,139 @@
+"""Hosts that ask for too much, or talk nonsense, written from docs/protocol.md."""
+
+import json
+import random
+import threading
+from contextlib import suppress
+
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from conductor.transport.keys import HostKey
+from tests.support.hosting import HOST_TOKEN, new_switchyard
+from tests.support.waiting import PATIENCE_S, eventually
+
+
+def register(switchyard, token="", key=None, signer=None, **fields):
+    host, key = switchyard.connect("", path="/ws/host"), key or HostKey()
+    signature = (signer or key).sign(
+        b"conductor host 1" + host.expect("challenge")["nonce"].encode()
+    )
+    host.control(
+        "register",
+        protocol=1,
+        key=key.public.hex(),
+        signature=signature.hex(),
+        token=token,
+        **fields,
+    )
+    host.id = key.id
+    return host
+
+
+def publish(host, number):
+    """The word `published`, or the code of the refusal."""
+    host.control("publish", id=f"{number:08x}", facts={"name": "x"})
+    while (answer := host.read())["t"] not in ("published", "refused"):
+        pass
+    return answer.get("code", answer["t"])
+
+
+def visit(switchyard, host, number=0):
+    """A viewer, and the head of its circuit's envelopes."""
+    viewer = switchyard.connect(f"{host.id}.{number:08x}", path="/ws/relay/")
+    return viewer, b"\x10" + host.expect("open")["circuit"].to_bytes(4)
+
+
+def test_an_open_host_is_limited_and_one_with_a_token_is_not(tmp_path):
+    limits = {"openHostSessions": 2, "openHostRegistrationsPerMinute": 3, "relay": False}
+    with new_switchyard(tmp_path, openHosts=True, **limits) as switchyard:
+        switchyard.start()
+        assert register(switchyard, "wrong").closed() == (4401, "bad_token")
+        assert register(switchyard, signer=HostKey()).closed() == (4401, "bad_signature")
+        assert register(switchyard, relayOnly=True).closed() == (4403, "relay_off")
+        one, two, trusted = (
+            register(switchyard),
+            register(switchyard),
+            register(switchyard, HOST_TOKEN),
+        )
+        assert [publish(one, 0), publish(two, 0), publish(two, 1)] == [
+            "published",
+            "published",
+            "too_many_sessions",
+        ]
+        for number, outcome in [(1, "published"), (2, "too_many_registrations")]:
+            two.control("withdraw", id=f"{number - 1:08x}")
+            assert publish(two, number) == outcome
+        assert {publish(trusted, number) for number in range(5)} == {"published"}
+
+        viewer, head = visit(switchyard, one)
+        one.socket.send(head + b"\x01signalling")
+        viewer.sees("signalling")
+        one.socket.send(head + bytes(30_000))
+        assert viewer.closed() == (4403, "relay_off")
+
+
+def test_one_hosts_garbage_and_flood_reach_no_other(switchyard):
+    assert register(switchyard).closed() == (4401, "unauthorized")
+    good = register(switchyard, HOST_TOKEN)
+    publish(good, 0)
+    viewer, head = visit(switchyard, good)
+
+    def still_works(words):
+        viewer.socket.send(words)
+        assert good.socket.recv(PATIENCE_S) == head + words
+        good.socket.send(head + words)
+        assert viewer.socket.recv(PATIENCE_S) == words
+
+    chance = random.Random(6)
+    messages = [
+        {"t": "publish", "id": "../x", "facts": {"name": "x"}},
+        {"t": "publish", "id": "0" * 8},
+    ]
+    messages += [
+        {"t": "close", "circuit": "x"},
+        {"t": "publish", "facts": {"name": "x" * 9000}},
+        [],
+    ]
+    frames = [b"\x03" + json.dumps(message).encode() for message in messages]
+    for frame in [*frames, b"\x03" + chance.randbytes(99), b"\x10" + bytes(70_000), "text"]:
+        bad = register(switchyard, HOST_TOKEN)
+        bad.socket.send(head + b"not for this viewer")
+        bad.socket.send(frame)
+        assert bad.closed()[0] in (4400, 4413)
+        still_works(chance.randbytes(20))
+
+    flooder = register(switchyard, HOST_TOKEN)
+    publish(flooder, 0)
+    _never_reads, flooded = visit(switchyard, flooder)
+    flooding = threading.Event()
+
+    def flood():
+        with suppress(ConnectionClosed):
+            while not flooding.is_set():
+                flooder.socket.send(flooded + b"\x01" + bytes(60_000))
+
+    (thread := threading.Thread(target=flood)).start()
+    try:
+        still_works(b"during")
+        flooder.expect("close", code="too_slow")
+        still_works(b"after")
+    finally:
+        flooding.set()
+        thread.join()
+    viewer.socket.send(bytes(70_000))
+    assert viewer.closed() == (4413, "frame_too_large")
+    switchyard.close_viewers()
+    eventually(lambda: switchyard.api.get("/api/switchyard/status").json()["hosts"] == 0)
+
+
+@pytest.mark.parametrize(
+    ("origin", "status"), [("http://localhost:9", 101), ("https://other.test", 403)]
+)
+def test_only_the_allowed_conductors_pages_may_join(switchyard, origin, status):
+    try:
+        answer = switchyard.connect("x", path="/ws/relay/", origin=origin).socket.response
+    except InvalidStatus as refusal:
+        answer = refusal.response
+    switchyard.close_viewers()
+    assert answer.status_code == status

@@ -1,0 +1,44 @@
+// Drawing one line of a chat. All of it is another's text, and none of it becomes markup.
+
+const ADDRESS = /(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)\]'])/;
+
+const clock = (seconds, more) =>
+  new Date(seconds * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", ...more });
+
+function linked(text) {
+  return text.split(ADDRESS).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const link = { href: part, textContent: part, target: "_blank", rel: "noreferrer" };
+    return Object.assign(document.createElement("a"), link);
+  });
+}
+
+function outcome({ kind, open, handledBy, handledAt, sentTo }) {
+  if (kind === "question" && handledBy) return `Answered by ${handledBy}`;
+  if (kind === "question") return open ? "" : "No longer asked";
+  const at = clock(handledAt, { second: "2-digit" });
+  return handledBy ? `Sent to ${sentTo || "agent"} by ${handledBy} · ${at}` : "";
+}
+
+export function drawLine(template, line) {
+  const row = template.content.firstElementChild.cloneNode(true);
+  const part = (name) => row.querySelector(`[data-part=${name}]`);
+  Object.assign(row.dataset, { line: line.id, kind: line.kind });
+  row.toggleAttribute("data-open", line.open);
+  part("by").textContent = line.by;
+  part("on").textContent = line.on && `on ${line.on}`;
+  part("at").textContent = clock(line.at);
+  part("text").append(...linked(line.text));
+  part("outcome").textContent = outcome(line);
+  for (const [choice, textContent] of line.open ? line.choices.entries() : []) {
+    const button = {
+      type: "button",
+      className: "button",
+      name: "choice",
+      value: choice,
+      textContent,
+    };
+    part("choices").append(Object.assign(document.createElement("button"), button));
+  }
+  return row;
+}

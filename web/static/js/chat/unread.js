@@ -1,0 +1,42 @@
+// <chat-count thread="id" said="12">: how many of a chat's messages this browser has not shown.
+
+import { recall, remember } from "../storage.js";
+
+const MAX_THREADS = 300;
+
+const stored = () => new Map(JSON.parse(recall("chatRead") ?? "[]"));
+
+function showAll() {
+  for (const count of document.querySelectorAll("chat-count")) count.show();
+}
+
+export function markRead(thread, said) {
+  const read = stored();
+  if ((read.get(thread) ?? 0) >= said) return;
+  read.delete(thread);
+  remember("chatRead", JSON.stringify([...read.set(thread, said)].slice(-MAX_THREADS)));
+  showAll();
+}
+
+class ChatCount extends HTMLElement {
+  static observedAttributes = ["thread", "said"];
+
+  attributeChangedCallback() {
+    this.show();
+  }
+
+  connectedCallback() {
+    this.show();
+  }
+
+  show() {
+    const unread = this.getAttribute("said") - (stored().get(this.getAttribute("thread")) ?? 0);
+    const number = this.querySelector("span");
+    if (!number) return;
+    number.textContent = unread > 0 ? unread : "";
+    number.title = `${unread} unread in its chat`;
+  }
+}
+
+customElements.define("chat-count", ChatCount);
+addEventListener("storage", showAll);

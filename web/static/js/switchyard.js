@@ -1,0 +1,69 @@
+// The landing page's part for the operator, whose token stays in this browser.
+
+import { clearProblem, showProblem } from "./feedback.js";
+import { request } from "./server.js";
+import { recall, remember } from "./storage.js";
+
+const REFRESH_MS = 5000;
+
+const form = document.getElementById("operator");
+const panel = document.getElementById("status");
+const ask = (path, method) =>
+  request(path, { method, headers: { Authorization: `Bearer ${recall("operatorToken")}` } });
+
+function size(bytes) {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+function row({ id, name, agentName, machine, attention }) {
+  const item = panel.querySelector("template").content.firstElementChild.cloneNode(true);
+  item.querySelector("strong").textContent = name;
+  const facts = [agentName, machine, attention.state.replace("_", " ")];
+  item.querySelector("small").textContent = facts.filter(Boolean).join(" · ");
+  item.querySelector("button").onclick = () =>
+    ask(`/api/sessions/${id}`, "DELETE").then(refresh, refresh);
+  return item;
+}
+
+let shownSessions;
+
+async function refresh() {
+  const signedIn = Boolean(recall("operatorToken"));
+  if (!signedIn) {
+    [form.hidden, panel.hidden] = [false, true];
+    return;
+  }
+  try {
+    const [status, { sessions }] = await Promise.all([
+      ask("/api/switchyard/status"),
+      ask("/api/sessions"),
+    ]);
+    const figures = { ...status, relayedBytes: size(status.relayedBytes) };
+    for (const cell of panel.querySelectorAll("[data-figure]")) {
+      cell.textContent = figures[cell.dataset.figure];
+    }
+    if (JSON.stringify(sessions) !== shownSessions) {
+      panel.querySelector("ul").replaceChildren(...sessions.map(row));
+    }
+    shownSessions = JSON.stringify(sessions);
+    [form.hidden, panel.hidden] = [true, false];
+    clearProblem(form);
+  } catch (error) {
+    if (error.final) remember("operatorToken", "");
+    [form.hidden, panel.hidden] = [false, true];
+    showProblem(form, error.message);
+  }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  remember("operatorToken", form.elements.token.value.trim());
+  form.reset();
+  refresh();
+});
+panel.querySelector("[name=forget]").addEventListener("click", () => {
+  remember("operatorToken", "");
+  refresh();
+});
+refresh();
+setInterval(refresh, REFRESH_MS);

@@ -102,6 +102,6 @@ def test_share_gives_the_switchyards_link_and_its_operator_can_end_it(
     guest.state("live")
 
     owner.page.get_by_text("Answer a paste invite").click()
-    owner.page.get_by_label("The invite").fill("cpi1.AAAA")
+    owner.page.get_by_label("The invite, which").fill("cpi1.AAAA")
     owner.press("Answer")
     expect(owner.dialog.get_by_role("alert")).to_contain_text("damaged")

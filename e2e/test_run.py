@@ -37,6 +37,8 @@ def test_a_run_is_steered_from_its_page(server, owner):
     page.get_by_role("link", name="Graph").click()
     expect(page.get_by_title("lead to peer: over to you")).to_have_text("1 handoff")
     expect(page.get_by_role("checkbox", name="lead")).not_to_be_checked()
+    page.locator("#node-peer").click()
+    expect(page.locator("#node-peer")).to_be_focused()
     page.get_by_role("switch", name="Handoffs").uncheck()
     expect(page.get_by_title("lead to peer: over to you")).to_be_hidden()
     page.get_by_role("link", name="Timeline").click()
@@ -104,14 +106,16 @@ def test_work_is_committed_landed_handed_back_and_tidied(server, owner):
     dialog.get_by_label("Commit message").fill("Say one")
     owner.press("Commit all")
     expect(dialog).to_contain_text("It merges cleanly into main")
-    dialog.get_by_label("Message", exact=True).press("Enter")  # which must not merge
+    dialog.get_by_label("Message", exact=True).press_sequentially("Land one\n")  # no merge yet
     repository.write({"README.md": "mine\n"})
     owner.press("Squash")
     expect(dialog.get_by_role("alert")).to_contain_text("has changes of yours: README.md")
     repository.git("restore", "README.md")
+    owner.press("Check again")
+    expect(dialog.get_by_role("alert")).to_be_hidden()
     owner.press("Squash")
     expect(dialog).to_contain_text("Landed.")
-    assert repository.git("log", "--format=%s").split("\n") == ["Say one", "Begin"]
+    assert repository.git("log", "--format=%s").split("\n") == ["Land one", "Begin"]
     owner.press("Close")
 
     tile(owner, "two").get_by_role("button", name="Land").click()

@@ -6,7 +6,9 @@ class CrewGraph extends HTMLElement {
     this.onkeydown = ({ key, target }) => {
       if (key === "Enter" && target.matches(".node")) this.#open(target);
     };
-    this.onpointerdown = (event) => event.target.matches(".handle.out") && this.#drag(event);
+    this.onpointerdown = (event) => {
+      if (event.target.matches(".handle.out")) this.#drag(event);
+    };
   }
 
   #open(inside) {

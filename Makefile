@@ -51,6 +51,7 @@ lint: .venv/.tools .cache/biome/.done
 bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
 	$(BIN)/python -m bench.attention
+	$(BIN)/python -m bench.crews
 
 bench-conclave: .venv/.tools .cache/agents/.done .cache/agent-conclave/.done
 	$(BIN)/python -m tests.support.offline $(BIN)/python -m bench.conclave

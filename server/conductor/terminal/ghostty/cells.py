@@ -5,9 +5,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
-from pyghostty import ffi, lib
-from pyghostty._ffi import check, union_fn
-
+from conductor.terminal.ghostty.bindings import check, ffi, function_as, lib
 from conductor.terminal.ghostty.memory import new_value, owned, sized
 
 # Text with a longer link is shown without it. A snapshot repeats a link for each row that has it.
@@ -36,11 +34,12 @@ _TEXT_BYTES = bytes(byte for byte in range(256) if not byte & _IS_COLOUR)
 _UNLINKED_BYTES = bytes(byte for byte in range(256) if not byte << 40 & _HAS_LINK)
 
 # cffi cannot pass a union by value, so these take a struct of the same layout.
-_grid_ref = union_fn(
+_grid_ref = function_as(
     "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
 )
-ffi.cdef("typedef struct { int tag; size_t row; uint64_t padding; } ConductorScroll;")
-_scroll = union_fn("ghostty_terminal_scroll_viewport", "void(*)(GhosttyTerminal, ConductorScroll)")
+_scroll = function_as(
+    "ghostty_terminal_scroll_viewport", "void(*)(GhosttyTerminal, ConductorScroll)"
+)
 
 
 def locate(handle: Any, x: int, y: int) -> Any:

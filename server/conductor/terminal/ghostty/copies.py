@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from pyghostty import GhosttyError, ffi, lib
-
+from conductor.terminal.ghostty.bindings import GhosttyError, ffi, lib
 from conductor.terminal.ghostty.memory import POINTERS, allocated, new_value, owned
 
 

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
-from pyghostty import ffi, lib
-from pyghostty._ffi import check
-from pyghostty.core import init_sized
-
+from conductor.terminal.ghostty.bindings import check, ffi, lib
 from conductor.terminal.ghostty.cells import (
     CELL_BYTES,
     WIDE,
@@ -23,7 +20,14 @@ from conductor.terminal.ghostty.cells import (
     viewport,
 )
 from conductor.terminal.ghostty.copies import clone_screens, clone_whole
-from conductor.terminal.ghostty.memory import POINTERS, allocated, new_value, owned, sized
+from conductor.terminal.ghostty.memory import (
+    POINTERS,
+    allocated,
+    new_value,
+    owned,
+    sized,
+    sized_throughout,
+)
 
 FOREGROUND = (0xD7, 0xDA, 0xE0)
 BACKGROUND = (0x0B, 0x0C, 0x0E)
@@ -39,7 +43,7 @@ Setting = Literal["charsets", "hyperlink", "scrolling_region", "tabstops"]
 
 _STYLED = lib.GHOSTTY_FORMATTER_FORMAT_VT
 _ANSI_MODE = 0x8000
-_FORMAT_OPTIONS = init_sized("GhosttyFormatterTerminalOptions")
+_FORMAT_OPTIONS = sized_throughout("GhosttyFormatterTerminalOptions")
 
 
 class Row(NamedTuple):

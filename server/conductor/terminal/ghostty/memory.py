@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pyghostty import ffi, lib
-from pyghostty._ffi import check
+from conductor.terminal.ghostty.bindings import check, ffi, lib
 
-# cffi takes several milliseconds to parse the name of a type, so it is given all of ours at once.
 _TYPES = """
     GhosttyCell GhosttyCellsView GhosttyColorRgb GhosttyFormatter
     GhosttyFormatterTerminalOptions GhosttyGridRef GhosttyRenderState
@@ -16,13 +14,7 @@ _TYPES = """
     GhosttyTerminalScreen GhosttyTerminalWritePtyFn GhosttyWriterFn bool size_t uint16_t
     uint8_t*
 """
-_MEMBERS = "".join(f"{name} *member{i};" for i, name in enumerate(_TYPES.split()))
-POINTERS = {
-    name: member.type
-    for name, (_, member) in zip(
-        _TYPES.split(), ffi.typeof(f"struct {{{_MEMBERS}}}").fields, strict=True
-    )
-}
+POINTERS = {name: ffi.typeof(f"{name}*") for name in _TYPES.split()}
 
 
 def new_value(ctype: str, value: object = None) -> Any:
@@ -55,3 +47,13 @@ def allocated(produce: Any, source: Any) -> Iterator[tuple[Any, int]]:
 def sized(ctype: str) -> Any:
     """A new struct of the kind that begins with its own size."""
     return new_value(ctype, [ffi.sizeof(POINTERS[ctype].item)])
+
+
+def sized_throughout(ctype: str) -> Any:
+    """The same, for one that holds further such structs."""
+
+    def sizes(struct: Any) -> dict[str, Any]:
+        inner = {name: sizes(f.type) for name, f in struct.fields if f.type.kind == "struct"}
+        return inner | ({"size": ffi.sizeof(struct)} if "size" in dict(struct.fields) else {})
+
+    return new_value(ctype, sizes(POINTERS[ctype].item))

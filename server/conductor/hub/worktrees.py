@@ -1,6 +1,7 @@
 """The worktrees that this server has made, for crews and for single sessions."""
 
 import asyncio
+import os
 import re
 import secrets
 import unicodedata
@@ -28,7 +29,7 @@ from conductor.workspace.landing import Landing, Method, Preview, some_of
 from conductor.workspace.roots import Roots
 from conductor.workspace.worktrees import Worktree
 
-MAX_CHECKING_OUT = 3
+MAX_CHECKING_OUT = min(os.cpu_count() or 1, 4)
 COUNT_EVERY_S = 10
 LANDINGS_REMEMBERED = 36  # of other worktrees, which may have merged this one's branch
 

@@ -35,6 +35,7 @@ class OwnersGit:
     """As in the owner's shell: with hooks, filters, merge drivers and signing."""
 
     _program: tuple[str, ...] = ("git",)
+    _own_session = True  # so that no hook or signer asks at the server's terminal
 
     def __init__(self, directory: Path, *, holding: int | None = None) -> None:
         """A lock on the descriptor `holding` lasts while git runs, even if we are killed."""
@@ -75,7 +76,8 @@ class OwnersGit:
                 capture_output=True,
                 timeout=TIMEOUT_S,
                 pass_fds=self._inherited,
-                start_new_session=True,  # so that nothing asks at the server's terminal
+                start_new_session=self._own_session,
+                process_group=None if self._own_session else 0,
                 check=False,
             )
         except subprocess.TimeoutExpired:
@@ -96,6 +98,7 @@ class Git(OwnersGit):
     """Without hooks, filters or merge drivers, and behind the terminals for the processor."""
 
     _program = ("nice", "git")
+    _own_session = False  # Linux shares the processor out by session, and only then by niceness
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -107,6 +110,7 @@ class Git(OwnersGit):
         env.pop("GIT_CONFIG_PARAMETERS", None)  # it would override ours
         for number, (key, value) in enumerate(settings.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        env["SSH_ASKPASS_REQUIRE"] = "force"  # a partial clone's fetch must not use our terminal
         return env | {"GIT_OPTIONAL_LOCKS": "0"}  # an agent's own git may be at work there
 
 

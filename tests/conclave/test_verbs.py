@@ -126,6 +126,7 @@ def test_a_child_has_its_callers_environment_less_its_identity(shell):
         "OPENCODE_SERVER_PASSWORD",
     ]
     identity = ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_SANDBOX", "CONCLAVE_SELF"]
+    identity += ["CLAUDE_CODE_CHILD_NOTES_DIR"]
     caller = shell.having(
         ANTHROPIC_API_KEY="key", LATIN="\udce9", **dict.fromkeys(secrets + identity, "x1")
     )

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import secrets
+import shutil
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -187,13 +188,13 @@ class Headless:
         env, root = handed_down(commission.env), commission.parent
         while isinstance(root, HeadlessSession):
             root = self._sessions.parent(root)
-        if not root:
-            return env
-        # A terminal of ours was given only its own agent's keys, and its shell may reset PATH.
-        own, given = usual(agent), usual(root.agent)
-        places = [*env.get("PATH", "").split(os.pathsep), *own["PATH"].split(os.pathsep)]
-        withheld = {name: value for name, value in own.items() if name not in given}
-        return withheld | env | {"PATH": os.pathsep.join(filter(None, dict.fromkeys(places)))}
+        own, search_path = usual(agent), env.get("PATH", "")
+        if root or not shutil.which(agent.command[0], path=search_path):
+            # An agent may run its commands in a login shell, whose profile resets PATH.
+            places = [*search_path.split(os.pathsep), *own["PATH"].split(os.pathsep)]
+            env["PATH"] = os.pathsep.join(filter(None, dict.fromkeys(places)))
+        given = usual(root.agent) if root else own  # our terminals get only their own agent's keys
+        return {name: value for name, value in own.items() if name not in given} | env
 
     def _free_name(self, name: str, *, numbered: bool) -> str:
         if numbered:

@@ -274,3 +274,49 @@ def test_starting_a_child_through_mcp_needs_the_persons_permission(new_real_shel
     assert shell.says("list", "--all") == ""
     assert server.answer(lead, question, "Yes" if harness == "claude" else "Allow") == "ok"
     server.shows(lead, "ECHO: hello")
+
+
+@pytest.mark.parametrize("programs", [pytest.param("agents", marks=full), "agents/opencode-2"])
+def test_opencode_runs_no_command_unasked_and_leaves_plan_mode(new_real_shell, programs):
+    shell = new_real_shell(programs=programs)
+    shell.session("start", "s", "-e", "opencode")
+    assert "rejected" in shell.session("send", "s", "RUN touch ran;; WRITE planned hi", "--plan")
+    assert "rejected" in shell.session("send", "s", "WRITE written hi;; RUN touch ran")
+    assert [path.name for path in shell.cwd.glob("[!.]*")] == ["written"]
+    assert "having no --model" in shell.session_refuses("send", "s", "hi", "-m", "mock/other")
+
+
+@full
+@pytest.mark.parametrize("programs", ["agents", "agents/opencode-2"])
+def test_opencodes_terminal_has_the_sessions_model_and_mode(new_real_shell, model, programs):
+    shell = new_real_shell(programs=programs)
+    server = shell.server
+    file = server.home / ".config/opencode/opencode.json"
+    config = json.loads(file.read_text())
+    config["provider"]["mock"]["models"]["other"] = {"name": "Other"}
+    file.write_text(json.dumps(config))
+    session = shell.session_json("start", "s", "-e", "opencode", "-m", "mock/other")["id"]
+    shell.session("send", "s", "SAY headless")
+    shell.session("take-over", "s")
+    server.shows(session, "SAY headless")
+    server.submit(session, "RUN touch ran")
+    assert "touch ran" in server.question(session)["message"]
+    assert model.requests[-1]["model"] == "other"
+
+
+@full
+def test_claude_goes_back_to_its_usual_model(new_real_shell, model):
+    def model_of(name, *flags):
+        shell.session("send", name, "SAY hi", *flags)
+        return model.requests[-1]["model"]
+
+    shell = new_real_shell()
+    (shell.cwd / "more.json").write_text('{"model": "sonnet"}')
+    shell.session("start", "a", "--settings", "more.json")
+    assert "sonnet" in model_of("a")
+    assert "haiku" in model_of("a", "-m", "haiku")
+    assert "sonnet" in model_of("a")
+    shell.session("start", "b", "-m", "haiku")
+    assert "haiku" in model_of("b")
+    shell.session("switch", "b", "-m", "")
+    assert "haiku" not in model_of("b")

@@ -33,7 +33,7 @@ def emit(**event):
 
 class Claude:
     def begin(self):
-        emit(type="system", subtype="init", session_id=conversation)
+        emit(type="system", subtype="init", session_id=conversation, model="usual")
 
     def say(self, text):
         for piece in (text[:3], text[3:]):

@@ -40,8 +40,11 @@ def test_options_change_for_one_turn_or_for_good(shell):
         return set(json.loads(shell.session("send", "s", "argv", *flags)))
 
     shell.session("start", "s", "--allowed-tools", "Read", "--effort", "low", "--worktree")
+    shell.session("switch", "s", "--system-prompt", "a")
     assert arguments("--plan", "--effort", "max") > {"--permission-mode=plan", "--effort=max"}
-    assert arguments() > {"--permission-mode=acceptEdits", "--effort=low", "--worktree=s"}
+    assert arguments("-m", "once") > {"--model=once", "--effort=low", "--worktree=s"}
+    assert arguments() > {"--permission-mode=acceptEdits", "--model=usual"}
+    assert "keeps the --system-prompt" in shell.session_refuses("switch", "s", "--system-prompt=b")
     shell.session("switch", "s", "-m", "b", "--allowed-tools", "", "--disallowed-tools", "Bash")
     now = arguments()
     assert now > {"--model=b", "--disallowed-tools=Bash", "--resume"}

@@ -46,6 +46,8 @@ class Conversation:
     has_turns: bool = False  # an agent keeps nothing of one that has none
     continued: bool = False  # it came from an earlier session
     transcript: str = ""
+    chosen: list[str] = field(default_factory=list)  # options and modes that a headless turn had
+    usual_model: str = ""  # the agent's own choice, before any turn made one
 
 
 @dataclass

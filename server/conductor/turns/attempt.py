@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from conductor.agents.agent import Agent
 from conductor.agents.engines.base import Brief
+from conductor.agents.engines.options import Options
 from conductor.agents.engines.reader import Spent
 from conductor.agents.probes import Finding, Probes
 from conductor.agents.wiring import Wiring
 from conductor.errors import ConductorError
 from conductor.protocol import Message
-from conductor.session.state import Profile, State
+from conductor.session.state import Conversation, Profile, State
 from conductor.terminal import wire
 from conductor.turns.caps import Caps
 from conductor.turns.facilities import Facilities
@@ -52,6 +53,10 @@ class Worker:
             self.agent, place, self.profile.id, secrets.token, env.get("PATH", os.defpath)
         )
 
+    def brief(self, options: Options, *, anew: bool, spent_usd: float = 0) -> Brief:
+        known = Conversation() if anew else self.state.knowledge.conversation
+        return Brief(options, known.id, spent_usd, tuple(known.chosen), known.usual_model)
+
 
 async def examine(agent: Agent, env: dict[str, str], probes: Probes) -> Finding:
     """The program as this environment finds it, which need not be the server's."""
@@ -82,6 +87,12 @@ class Attempt:
     def usage(self) -> Spent:
         return self._caps.priced(self.reader.usage, self._turn.usage_before)
 
+    @property
+    def choices(self) -> set[str]:
+        """What the conversation may keep of this turn's options."""
+        options = self._caps.options
+        return {*options, Brief(options, "").mode} if self.launched else set()
+
     def stop(self) -> None:
         self._stopping = True
         if self._keeper and not self._keeper.is_closing():
@@ -108,8 +119,8 @@ class Attempt:
         secrets, finding = await asyncio.to_thread(worker.folder.secrets), Finding()
         if self._caps.engine.needs_version:
             finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
-        known = "" if self._turn.anew else worker.state.knowledge.conversation.id
-        brief = Brief(self._caps.options, known, self._turn.usage_before.get("costUsd", 0))
+        spent_usd = self._turn.usage_before.get("costUsd", 0)
+        brief = worker.brief(self._caps.options, anew=self._turn.anew, spent_usd=spent_usd)
         await asyncio.to_thread(self._launch, secrets, brief, finding.version)
 
     def _launch(self, secrets: Secrets, brief: Brief, version: str) -> None:

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 from conductor.agents import engines
 from conductor.agents.engines.options import Options, changed
@@ -210,14 +211,18 @@ class TurnQueue:
     def _learn(self, attempt: Attempt) -> None:
         knowledge, reader = self._session.state.knowledge, attempt.reader
         conversation = knowledge.conversation
-        before = conversation.id, conversation.has_turns, knowledge.usage
+        before = replace(conversation), knowledge.usage
         self.began |= reader.began
         may_name = reader.began or not conversation.id
         if may_name and _ANY_ID.accepts(reader.conversation):
             conversation.id = reader.conversation
         conversation.has_turns |= reader.succeeded or reader.tool_calls > 0
+        if conversation.id:
+            conversation.chosen = sorted({*conversation.chosen, *attempt.choices})
+        if reader.model and "model" not in conversation.chosen:
+            conversation.usual_model = reader.model
         knowledge.usage = dict(attempt.usage)
-        if (conversation.id, conversation.has_turns, knowledge.usage) != before:
+        if (conversation, knowledge.usage) != before:
             self._session.note()
 
     async def _finish(self, turn: Turn, verdict: Verdict, usage: Spent) -> None:

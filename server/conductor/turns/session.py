@@ -132,6 +132,7 @@ class HeadlessSession(Session):
             _require_unfixed(turn.options)
             caps = self.turns.caps(turn.options)
             caps.check()
+            caps.engine.check_change(caps.options, self.setup.options)  # for the turn after it
             caps.require_funds(self.state.knowledge.usage)
             admit()
 
@@ -143,6 +144,8 @@ class HeadlessSession(Session):
         async with self.turns.lock:
             caps = self.turns.caps(changes)
             caps.check()
+            if self.state.knowledge.conversation.id or self.turns.pending:
+                caps.engine.check_change(self.setup.options, caps.options)
             await self._log.change_setup(self.setup, options=caps.options)
         self.note(Activity("note", f"{by} changed {', '.join(map(flag, changes))}"))
 

@@ -124,18 +124,19 @@ class Takeover:
     async def _prepare(self) -> Prepared:
         worker, options = self._worker, self._queue.setup.options
         secrets = await asyncio.to_thread(worker.folder.secrets)
-        known = worker.state.knowledge.conversation
+        finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
+        brief = worker.brief(options, anew=not worker.state.knowledge.conversation.has_turns)
+        env = secrets.env | worker.agent.env
         order = Order(
             worker.agent.id,
             cwd=worker.profile.cwd,
-            args=self._queue.engine.terminal_arguments(options),
+            args=self._queue.engine.terminal_arguments(brief, finding.version, env),
             size=worker.state.size,
-            yolo=options.get("permissionMode") == "bypassPermissions",
+            yolo=brief.mode == "bypassPermissions",
             anywhere=True,
-            conversation=known.id if known.has_turns else "",
-            env=secrets.env | worker.agent.env,
+            conversation=brief.conversation,
+            env=env,
         )
-        finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
         prepare = worker.facilities.preparer.prepare
         return await asyncio.to_thread(
             prepare, worker.agent, order, finding, worker.folder, secrets.token

@@ -19,8 +19,8 @@ TURN_FOOTER = r"(?m)^ +\S.* · .* · (?:\d+m )?\d[\d.]*m?s\b.*$"  # agent, model
 SPENT = r"\((\d+)%\) · \$([\d.]+)"
 
 
-def is_version_2(wiring: Wiring) -> bool:
-    return wiring.version.partition(".")[0] not in ("", "0", "1")
+def is_version_2(version: str) -> bool:
+    return version.partition(".")[0] not in ("", "0", "1")
 
 
 class OpenCode(Plugged):
@@ -34,7 +34,7 @@ class OpenCode(Plugged):
     def isolate(self, wiring: Wiring) -> None:
         if wiring.has("--standalone"):
             return
-        if is_version_2(wiring):
+        if is_version_2(wiring.version):
             wiring.ours.append("--standalone")
         elif not wiring.version:
             wiring.notes.append(
@@ -49,7 +49,7 @@ class OpenCode(Plugged):
             config.setdefault("mcp", {}).setdefault("conductor", server)
             if not wiring.yolo and isinstance(rules := config.setdefault("permission", {}), dict):
                 config["permission"] = {f"conductor_{t}": "ask" for t in DIRECTING_TOOLS} | rules
-        if not is_version_2(wiring):  # its plugins are of another kind
+        if not is_version_2(wiring.version):  # its plugins are of another kind
             ours = wiring.shipped("opencode.js").as_uri()  # a child inherits its parent's
             config["plugin"] = [*(p for p in config.get("plugin", []) if p != ours), ours]
         wiring.env[CONTENT] = json.dumps(config)

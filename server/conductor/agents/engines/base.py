@@ -1,7 +1,7 @@
 """What an engine is asked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from conductor.agents.engines.options import MODES, Options, flag
@@ -20,6 +20,9 @@ class Brief:
     options: Options
     conversation: str  # the one to go on with, if any
     spent_usd: float = 0
+    # A conversation may keep an earlier turn's choice until it is told another.
+    chosen_before: Collection[str] = ()  # names of options and modes
+    usual_model: str = ""
 
     @property
     def mode(self) -> str:
@@ -36,6 +39,8 @@ class Engine(ABC):
     reader: type[Reader]
     takes: tuple[str, ...] = ()  # options beyond those of every engine
     modes: Mapping[str, list[str]]  # its flags for each permission mode that it has
+    settled: tuple[str, ...] = ()  # options that a conversation takes from its first turn
+    lasting: tuple[str, ...] = ()  # options that it can be given anew, but never be rid of
     needs_version = False
     tells_cost = False
     keeps_limits = False  # it stops itself at maxTurns and maxBudget
@@ -51,6 +56,17 @@ class Engine(ABC):
                 f"{self.name} has no --permission-mode {mode}. It has {', '.join(self.modes)}.",
             )
 
+    def check_change(self, before: Options, after: Options) -> None:
+        """Refuse what a conversation that has had a turn would ignore."""
+        for name in self.settled:
+            if before.get(name) != after.get(name):
+                words = f"{self.name} keeps the {flag(name)} that a conversation began with."
+                raise Invalid("option_unsupported", f"{words} Start another session.")
+        for name in self.lasting:
+            if name in before and name not in after:
+                words = f"{self.name} cannot go back to having no {flag(name)}."
+                raise Invalid("option_unsupported", f"{words} Switch the session to one by name.")
+
     @abstractmethod
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         """What follows the catalog's command, with `wiring.args` in their place. May block.
@@ -58,9 +74,9 @@ class Engine(ABC):
         The message comes on standard input. This may add to `wiring.env` and `wiring.files`.
         """
 
-    def terminal_arguments(self, options: Options) -> list[str]:
-        """What carries over to the agent's own interface, when a person takes it over."""
-        return Brief(options, "").flags({"model": "--model"})
+    def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
+        """What carries over to the agent's own interface at a take-over. This may add to `env`."""
+        return brief.flags({"model": "--model"})
 
     def forget(self, conversation: str, env: Mapping[str, str]) -> None:  # noqa: B027
         """Delete the agent's own record, for an engine that takes skipPersistence. Blocks."""

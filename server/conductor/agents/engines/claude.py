@@ -54,6 +54,7 @@ class ClaudeReader(Reader):
         match event.get("subtype"):
             case "init":
                 self.name(event["session_id"])
+                self.model = whole(event.get("model", ""))
             case "api_retry":
                 cause = event.get("error_status") or event.get("error")
                 self.add("notice", f"The API failed ({cause}). Trying again")
@@ -99,11 +100,12 @@ class Claude(Engine):
         {mode: [f"--permission-mode={mode}"] for mode in ("acceptEdits", "plan", "auto")}
         | {"bypassPermissions": ["--dangerously-skip-permissions"]}
     )
+    settled = ("systemPrompt", "appendSystemPrompt")
     tells_cost = keeps_limits = runs_commands = True
     compact_command = "/compact"
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
-        options = brief.options
+        options = _with_model(brief)
         ours = ["-p", "--verbose", "--output-format", "stream-json", "--include-partial-messages"]
         ours += [*self.modes[brief.mode], *_flags(options, _IN_ANY_MODE + _ONLY_TO_PRINT)]
         if brief.conversation:
@@ -126,14 +128,20 @@ class Claude(Engine):
         ours += ["--settings", wiring.file("settings.json", settings)]
         return [*ours, *_servers(options), *wiring.args]
 
-    def terminal_arguments(self, options: Options) -> list[str]:
-        mode = Brief(options, "").mode
+    def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
+        options, mode = _with_model(brief), brief.mode
         carried = [*_flags(options, [*_IN_ANY_MODE, "settings"]), *_servers(options)]
         return carried if mode == "bypassPermissions" else [*carried, *self.modes[mode]]
 
     def forget(self, conversation: str, env: Mapping[str, str]) -> None:
         for transcript in config_folder(env).glob(f"projects/*/{conversation}.jsonl"):
             transcript.unlink(missing_ok=True)
+
+
+def _with_model(brief: Brief) -> Options:
+    """Told nothing, it resumes with the model of the last turn."""
+    usual = {"model": brief.usual_model or "default"} if "model" in brief.chosen_before else {}
+    return usual | brief.options
 
 
 def _flags(options: Options, names: list[str]) -> list[str]:

@@ -73,6 +73,7 @@ class Codex(Engine):
     name = "codex"
     reader = CodexReader
     takes = ("effort", "systemPrompt", "appendSystemPrompt", "jsonSchema")
+    settled = ("appendSystemPrompt",)
     modes = MappingProxyType(
         {
             "acceptEdits": ["--sandbox", "workspace-write"],
@@ -96,8 +97,8 @@ class Codex(Engine):
         resume = ["resume", brief.conversation] if brief.conversation else []
         return ["exec", *ours, *theirs, "--json", "--skip-git-repo-check", *resume, "-"]
 
-    def terminal_arguments(self, options: Options) -> list[str]:
-        mode = Brief(options, "").mode
+    def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
+        options, mode = brief.options, brief.mode
         return _chosen(options) + ([] if mode == "bypassPermissions" else self.modes[mode])
 
 

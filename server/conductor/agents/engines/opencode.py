@@ -1,13 +1,15 @@
 """`opencode run`, versions 1 and 2."""
 
+import json
+import os
 from types import MappingProxyType
 
-from conductor.agents.adapters.opencode import is_version_2
+from conductor.agents.adapters.opencode import CONTENT, is_version_2
 from conductor.agents.engines.base import Brief, Engine
-from conductor.agents.engines.options import Options
 from conductor.agents.engines.reader import Event, Reader, whole
 from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
+from conductor.json_files import parse_json
 
 
 class OpenCodeReader(Reader):
@@ -49,18 +51,16 @@ class OpenCode(Engine):
     name = "opencode"
     reader = OpenCodeReader
     takes = ("effort", "agent")
-    modes = MappingProxyType(
-        {"acceptEdits": [], "plan": ["--agent", "plan"], "bypassPermissions": ["--auto"]}
-    )
+    modes = MappingProxyType({"acceptEdits": [], "plan": [], "bypassPermissions": ["--auto"]})
+    lasting = ("model",)
     needs_version = tells_cost = True
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         options, ours = brief.options, ["run", "--format", "json", *self.modes[brief.mode]]
-        if brief.mode != "plan":
-            ours += brief.flags({"agent": "--agent"})
-        if brief.mode != "bypassPermissions":  # left to itself it runs any command
-            wiring.env.setdefault("OPENCODE_PERMISSION", '{"bash":"ask"}')
-        if not is_version_2(wiring):
+        _restrain(brief, wiring.env)
+        if not wiring.last_value("--agent"):
+            ours += _agent(brief)
+        if not is_version_2(wiring.version):
             ours += brief.flags({"model": "--model", "effort": "--variant"})
         elif "effort" not in options:
             ours += ["--standalone", *brief.flags({"model": "--model"})]
@@ -72,8 +72,31 @@ class OpenCode(Engine):
             ours += ["--session", brief.conversation]
         return [*ours, *wiring.args]
 
-    def terminal_arguments(self, options: Options) -> list[str]:
-        return []  # a session remembers its model and its agent
+    def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
+        _restrain(brief, env)
+        if is_version_2(version):  # it has no such flags, and goes on as the last turn did
+            return []
+        return [*brief.flags({"model": "--model"}), *_agent(brief)]
+
+
+def _agent(brief: Brief) -> list[str]:
+    """Plan mode is an agent. Told nothing, version 2 resumes as the agent of the last turn."""
+    usual = "build" if {"plan", "agent"} & set(brief.chosen_before) else None
+    agent = "plan" if brief.mode == "plan" else brief.options.get("agent", usual)
+    return [f"--agent={agent}"] if agent else []
+
+
+def _restrain(brief: Brief, env: dict[str, str]) -> None:
+    """Left to itself it runs any command, even in plan mode. Both versions read this form."""
+    if brief.mode == "bypassPermissions":
+        return
+    config = parse_json(os.fsencode(env.get(CONTENT) or "{}"), CONTENT)
+    rules = config.get("permission", {})
+    config["permission"] = rules = rules if isinstance(rules, dict) else {"*": rules}
+    rules.setdefault("bash", "ask")
+    if isinstance(trials := config.setdefault("experimental", {}), dict):
+        trials["continue_loop_on_deny"] = True  # or version 1 ends the turn there, without a word
+    env[CONTENT] = json.dumps(config)
 
 
 ENGINE = OpenCode()

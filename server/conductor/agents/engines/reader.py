@@ -57,6 +57,7 @@ class Reader(ABC):
         self.writing: Entry | None = None  # the last entry, while its text may still grow
         self.conversation = ""
         self.began = False  # the agent has named its conversation, and not just to refuse
+        self.model = ""  # if the agent tells it
         self.usage = dict(before)
         self.tool_calls = 0
         self.succeeded = False

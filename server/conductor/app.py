@@ -112,7 +112,7 @@ async def running(
     app.add_middleware(Guard, settings=settings)
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
-        *(headless, launcher, sessions, sign_ins, webhooks),
+        *(headless, launcher, results, sessions, sign_ins, webhooks),
         *(control, crews, launching, runs, worktrees),
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),

@@ -4,6 +4,7 @@ import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.waiting import eventually
@@ -60,14 +61,17 @@ def test_depth_and_numbers_have_limits(new_shell):
     assert "(headless.maxRunning)" in shell.refuses("send", deep, "hi")
     assert shell.says("send", first, "hi").endswith("turn=2")
 
-    assert "Delivered" in shell.session("team-send", first, deep, "a letter")  # and waits for room
+    assert "Queued" in shell.session("team-send", first, deep, "a letter")  # both wait for room
+    shell.server.submit(shell.child(deep)["sessionId"], "say typed")
     assert shell.says("wait", deep, "--timeout", "0.3").endswith("busy")
     shell.release("go")
+    assert shell.answer(deep) == "typed"
     assert "a letter" in shell.answer(deep)
     shell.spawn("hi")
     assert "(headless.maxSessions)" in shell.refuses(*spawn)
 
 
+@pytest.mark.full
 def test_roots_that_were_set_bind_an_agent_but_not_the_owner(new_shell, tmp_path):
     (tmp_path / "home").mkdir()
     config = {"allowedRoots": [str(tmp_path / "home")], "headless": {"idleRetention": "1s"}}
@@ -92,7 +96,7 @@ def test_stopping_a_parent_can_stop_its_children_and_theirs(shell):
     ]
     assert shell.says("wait", child) == f"CANCELLED id={child} turn=1"
     assert "was stopped" in shell.refuses("wait", child)
-    assert "Resume it first" in shell.refuses("send", child, "hi")
+    assert f"`conductor session resume {child}`" in shell.refuses("send", child, "hi")
     assert shell.child(spared)["status"] == "busy"
 
 
@@ -138,6 +142,7 @@ def test_the_verbs_as_mcp_tools(shell):
         pool.submit(asyncio.run, converse()).result()
 
 
+@pytest.mark.full
 def test_below_a_terminal_a_child_gets_the_keys_that_its_parent_was_not_given(new_shell):
     shell = new_shell(env={"ANTHROPIC_API_KEY": "the server's"})
     inside = shell.inside(shell.server.start().agent())

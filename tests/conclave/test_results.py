@@ -65,7 +65,9 @@ def test_a_wait_starts_the_server_again_itself(new_shell):
     assert waiter.communicate(timeout=PATIENCE_S)[0].endswith(b"\none\n")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "number", [pytest.param(signal.SIGTERM, marks=pytest.mark.full), signal.SIGKILL]
+)
 def test_a_turn_whose_keeper_dies_fails_and_the_next_runs(shell, number):
     child = shell.spawn("hold go")
     shell.says("send", child, "say next")
@@ -103,11 +105,12 @@ def test_a_result_waits_for_a_parent_that_is_resumed(shell):
     shell.release("go")
     assert shell.settled(child)["unread"] == 1
     heir = server.api.post(f"/api/sessions/{parent}/resume").json()["id"]
-    server.shows(heir, "late")
+    server.shows(heir, f"DONE id={child}")
     assert server.did(heir, "prompt") == [f"[conclave] DONE id={child} turn=1\nlate"]
     assert shell.inside(heir).says("list").startswith(f"id={child} ")
 
 
+@pytest.mark.full
 def test_a_grandchilds_result_is_the_childs_next_turn(shell):
     child = shell.spawn("sh conclave doctor; conclave spawn --harness codex --name g 'say deep'")
     first, spawned = shell.answer(child).splitlines()
@@ -116,9 +119,41 @@ def test_a_grandchilds_result_is_the_childs_next_turn(shell):
     assert shell.answer(child) == f"[conclave] DONE id={grandchild} turn=1\ndeep"
     assert shell.child(grandchild)["parent"] == child
     assert grandchild not in shell.says("list")
+    assert shell.having(CONCLAVE_SELF=child).says("list").startswith(f"id={grandchild} ")
+    assert shell.having(CONCLAVE_SELF=child).says("doctor") == first
     shell.says("send", grandchild, 'sh conclave send "$CONCLAVE_PARENT" "say from below"')
     assert shell.answer(grandchild) == f"SENT id={child} turn=3"
     assert shell.answer(child) == "from below"
+
+
+def test_a_result_stays_unread_while_its_parents_turn_cannot_start(shell):
+    (place := shell.cwd / "place").mkdir()
+    (shell.cwd / "brief").write_text("hold go\nsay deep")
+    child = shell.spawn("sh conclave spawn --harness claude --cwd .. <../brief", "--cwd", "place")
+    grandchild = shell.answer(child).split()[1][3:]
+    place.rmdir()
+    shell.release("go")
+    assert shell.run("wait", child)[1].startswith(f"FAILED id={child} turn=2")
+    assert shell.says("wait", child, "--timeout", "1").endswith("idle")  # it is not tried again
+    assert shell.child(grandchild)["unread"] == 1
+    place.mkdir()
+    shell.says("send", child, "say back")
+    assert shell.answer(child) == "back"
+    assert shell.answer(child) == f"[conclave] DONE id={grandchild} turn=1\ndeep"
+    assert shell.child(grandchild)["unread"] == 0
+
+
+def test_a_childs_result_is_its_senders_unless_that_gave_up(shell):
+    child = shell.spawn("say one")
+    shell.answer(child)
+    waiter = shell.start("wait", child)
+    assert shell.session("send", child, "sh sleep .3; echo mine") == "mine"
+    assert "--turn 3" in shell.session_refuses("send", child, "hold go\nsay late", "-t", "200")
+    shell.release("go")
+    assert waiter.communicate()[0].decode() == f"DONE id={child} turn=3\nlate\n"
+    assert shell.child(child)["unread"] == 0
+    assert shell.session("status", child, "--turn", "2").endswith("Turn 2, done:\nmine")
+    assert "has no turn 4" in shell.session_refuses("status", child, "--turn", "4")
 
 
 def test_an_agent_elsewhere_is_reached_by_its_own_inbox_or_the_result_stays(shell, tmp_path):

@@ -7,6 +7,7 @@ import stat
 
 import pytest
 
+from tests.support.conclave import CONCLAVE
 from tests.support.server import alive
 from tests.support.waiting import eventually
 
@@ -33,13 +34,14 @@ def test_a_conversation(shell, harness):
 
 
 def test_knobs_and_flags_go_with_every_turn(shell):
-    child = shell.spawn(
-        "argv", "--model", "m 1", "--effort=high", "--", "--add-dir", "a b", "--json"
-    )
+    (shell.cwd / "link").symlink_to(".")
+    knobs = ["--model", "m 1", "--effort=auto", "--name", "", "--cwd", "link"]
+    child = shell.spawn("argv", *knobs, "--", "--add-dir", "a b", "--json")
+    assert (child[:7], shell.child(child)["cwd"]) == ("claude-", f"{shell.cwd}/link")
     shell.says("send", child, "argv")
     first, second = (json.loads(shell.answer(child)) for _ in range(2))
     for arguments in (first, second):
-        assert {"--model=m 1", "--effort=high", "--dangerously-skip-permissions"} < set(arguments)
+        assert {"--model=m 1", "--effort=auto", "--dangerously-skip-permissions"} < set(arguments)
         assert arguments[-3:] == ["--add-dir", "a b", "--json"]
     assert ("--resume" in first, "--resume" in second) == (False, True)
 
@@ -147,6 +149,13 @@ def test_a_child_has_its_callers_environment_less_its_identity(shell):
     assert not folder.exists()
 
 
+def test_a_child_has_its_callers_umask_and_a_closed_output_loses_nothing(shell):
+    script = f"umask 027; {CONCLAVE} spawn --harness claude 'sh umask'"
+    child = shell.says("-c", script, command="/bin/sh").split()[1][3:]
+    assert "is closed" in shell.refuses("-c", f"{CONCLAVE} wait {child} >&-", command="/bin/sh")
+    assert shell.answer(child) == "0027"
+
+
 @pytest.mark.parametrize(
     ("words", "stdin", "complaint"),
     [
@@ -164,6 +173,7 @@ def test_a_child_has_its_callers_environment_less_its_identity(shell):
         (["spawn", "--harness", "claude"], b"caf\xe9", "not UTF-8"),
         (["spawn", "--harness", "claude"], b"x" * (4 * 2**20 + 1), "at most 4194304 bytes"),
         (["spawn", "--harness", "claude", "--name", "a b", "hi"], b"", "--name takes letters"),
+        (["spawn", "--harness", "claude", "--cwd", "caf\udce9", "hi"], b"", "is not UTF-8. Rename"),
         (["wait", "x", "--timeout", "nan"], b"", "--timeout takes a number"),
         (["doctor"], b"", "no session"),
     ],
@@ -183,9 +193,12 @@ def test_misuse_gets_the_usage(shell):
         ["spawn", "hi"],
         ["spawn", "--harness", "x"],
         ["list", "--", "x"],
+        ["send", "a", "b", "extra"],
+        ["spawn", "--harness", "-a b"],
     ):
         code, output, errors = shell.run(*words)
         assert (code, output, errors[:15]) == (2, "", "usage: conclave")
+        assert not re.search(r"\0|x00", errors)
 
 
 def test_five_commands_at_once_start_one_server(new_shell):

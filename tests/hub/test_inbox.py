@@ -83,3 +83,14 @@ def test_a_full_inbox_tells_the_sender_and_is_kept_through_a_restart_and_a_resum
     inside.session("team-send", "a", "b", "room again")
     kept = shell.session_json("inbox", "b", "--all")["messages"]
     assert (len(kept), kept[0]["text"], kept[-1]["text"]) == (200, "letter 1", "room again")
+
+
+def test_a_message_stays_unread_while_its_turn_cannot_start(shell):
+    shell.session("start", "a")
+    shell.session("start", "b", "--settings", "missing.json")
+    assert shell.session("team-send", "a", "b", "precious") == "Queued for b."
+    assert shell.session("inbox", "b").endswith("\nprecious")
+    assert shell.session_json("status", "b")["turns"] == 1
+    shell.session("switch", "b", "--settings", "")
+    eventually(lambda: "precious" in shell.session_json("status", "b")["last"]["text"])
+    assert shell.session("inbox", "b") == "No messages."

@@ -32,7 +32,12 @@ def test_a_named_session_from_start_to_stop(shell):
     for _ in range(2):
         assert shell.session("stop", "plan") == "Stopped plan."
     assert shell.session_json("status", "plan")["status"] == "stopped"
-    assert shell.session_json("start", "plan")["turns"] == 0
+    earlier = shell.session("start", "plan").split()[-1].strip("`.")  # in its advice to resume
+    assert "A session is called plan" in shell.session_refuses("resume", earlier)
+    shell.session("stop", "plan")
+    assert shell.session("resume", earlier) == "Resumed plan."
+    assert shell.says("send", "plan", "history") == "SENT id=plan turn=5"
+    assert shell.answer("plan").startswith("sh echo Needle")
 
 
 def test_options_change_for_one_turn_or_for_good(shell):
@@ -68,6 +73,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(shell, flags, complaint):
     assert shell.server.api.get("/api/sessions").json() == {"sessions": []}
 
 
+@pytest.mark.full
 def test_a_stream_comes_as_it_is_written_and_goes_on_through_a_restart(new_shell):
     shell = new_shell()
     server = shell.server.start()

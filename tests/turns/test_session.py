@@ -80,6 +80,7 @@ def test_it_reports_events_but_its_turns_tell_its_state(shell):
     assert shell.server.attention(session)["state"] == "done"
 
 
+@pytest.mark.full
 def test_take_over_waits_for_the_turn_and_holds_the_queue_even_through_a_restart(new_shell):
     shell = new_shell()
     server = shell.server.start()

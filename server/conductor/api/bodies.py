@@ -18,6 +18,7 @@ def _environment(env: dict[str, str]) -> dict[str, str]:
 
 Text = Annotated[str, os_text(MAX_VALUE_BYTES)]
 Environment = Annotated[dict[str, str], AfterValidator(_environment)]
+Umask = Annotated[int | None, Field(ge=0, le=0o777, description="The caller's.")]
 Key = Annotated[
     str,
     Field(

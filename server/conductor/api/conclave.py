@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from conductor.agents.engines.options import changed
-from conductor.api.bodies import Answer, Environment, Key, Request, Text
+from conductor.api.bodies import Answer, Environment, Key, Request, Text, Umask
 from conductor.api.headless import directory
 from conductor.auth.gate import Caller
 from conductor.conclave.children import Call, Children
@@ -24,6 +24,7 @@ TheChildren = Annotated[Children, part(Children)]
 
 class Command(Request):
     address: str = Field("", description="That of the agent in whose shell the command runs.")
+    child: str = Field("", description="The caller's own id, if it is a child.")
     env: Environment | None = Field(None, description="The caller's. Unset, the server's is used.")
     key: Key
 
@@ -36,6 +37,7 @@ class Spawn(Command):
     model: str | None = None
     effort: str | None = None
     flags: list[Text] = Field([], max_length=256)
+    umask: Umask = None
 
 
 class Send(Command):
@@ -109,7 +111,8 @@ class ChildList(Answer):
 
 
 def _call(body: Command, caller: Caller, children: Children) -> Call:
-    parent = identify(children.sessions, caller.session_id, body.address)
+    me = children.headless.named(body.child)
+    parent = identify(children.sessions, caller.session_id or (me.id if me else None), body.address)
     return Call(caller, parent, body.key, body.env or {})
 
 
@@ -118,14 +121,18 @@ async def spawn(body: Spawn, caller: Director, children: TheChildren, roots: The
     """Start a child. If its turn ends before it has named a session, the answer is the result."""
     knobs = {"model": body.model, "effort": body.effort}
     options = changed({"permissionMode": "bypassPermissions"}, knobs)
+    options |= (
+        {"effort": body.effort} if body.effort else {}
+    )  # even "auto" is the harness's to judge
     call = _call(body, caller, children)
     commission = Commission(
         engine=body.harness,
-        name=body.harness if body.name is None else body.name,
+        name=body.name or body.harness,
         cwd=await asyncio.to_thread(directory, body.cwd, caller, call.parent.session, roots),
-        setup=Setup(origin="conclave", key=body.key, options=options),
+        setup=Setup(origin="conclave", key=body.key, options=options, given_cwd=body.cwd),
         args=body.flags,
         env=body.env,
+        umask=body.umask,
     )
     return await children.spawn(call, commission, body.message)
 

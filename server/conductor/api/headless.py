@@ -14,12 +14,13 @@ from pydantic import Field
 
 from conductor.agents.engines.options import OPTIONS, changed
 from conductor.agents.engines.reader import Kind
-from conductor.api.bodies import Answer, Environment, Key, Request, Text
+from conductor.api.bodies import Answer, Environment, Key, Request, Text, Umask
 from conductor.auth.gate import Caller
-from conductor.errors import Conflict, Invalid
+from conductor.conclave.results import Results
+from conductor.errors import Conflict, Invalid, NotFound
 from conductor.protocol import MAX_NAME_CHARS, Message
 from conductor.serving.lines import Lines
-from conductor.serving.parts import Director, TheHeadless, TheRoots, TheSessions, TheVoice
+from conductor.serving.parts import Director, TheHeadless, TheRoots, TheSessions, TheVoice, part
 from conductor.session.session import Doing, Session
 from conductor.turns.headless import Commission
 from conductor.turns.rows import Custody, Origin, Setup, Turn, TurnStatus
@@ -29,6 +30,7 @@ from conductor.workspace.roots import Roots
 router = APIRouter(prefix="/headless", tags=["headless"])
 
 Changes = Annotated[dict[str, Any], Field(description=f"Any of {', '.join(OPTIONS)}.")]
+TheResults = Annotated[Results, part(Results)]
 
 
 class Start(Request):
@@ -37,6 +39,7 @@ class Start(Request):
     cwd: Text = ""
     options: Changes = Field(default_factory=dict)
     env: Environment | None = Field(None, description="The caller's. Unset, the server's is used.")
+    umask: Umask = None
     key: Key
 
 
@@ -84,6 +87,10 @@ class Status(Answer):
     usage: dict[str, int | float]
     conversation_id: str | None
     created_at: datetime
+
+
+class Started(Status):
+    stopped_namesake: str | None = Field(description="The id of the last that had this name.")
 
 
 class FullStatus(Status):
@@ -145,7 +152,7 @@ Directed = Annotated[HeadlessSession, Depends(_directed)]
 @router.post("", status_code=201)
 async def start(
     body: Start, caller: Director, headless: TheHeadless, sessions: TheSessions, roots: TheRoots
-) -> Status:
+) -> Started:
     """Make a named session. Nothing runs until it is sent a message."""
     name = f"session-{secrets.token_hex(2)}" if body.name is None else body.name
     if not re.fullmatch(rf"\w[\w.-]{{0,{MAX_NAME_CHARS - 1}}}", name):
@@ -156,8 +163,10 @@ async def start(
     await asyncio.to_thread(roots.directory, str(cwd), anywhere=True)
     given = body.options | ({"worktree": name} if body.options.get("worktree") is True else {})
     setup = Setup(origin="named", key=body.key, options=changed({}, given))
-    commission = Commission(body.engine, name, cwd, setup, parent, env=body.env)
-    return status(await headless.create(commission))
+    commission = Commission(body.engine, name, cwd, setup, parent, env=body.env, umask=body.umask)
+    session = await headless.create(commission)
+    earlier = [s.id for s in headless.all if s.profile.name == name and not s.state.running]
+    return Started(**dict(status(session)), stopped_namesake=earlier[-1] if earlier else None)
 
 
 @router.get("")
@@ -168,9 +177,16 @@ async def list_headless(caller: Director, headless: TheHeadless) -> StatusList:
 
 
 @router.get("/{session_id}")
-async def get_status(session: Directed, headless: TheHeadless) -> FullStatus:
-    """Its options, figures and latest result."""
-    last = await headless.facilities.log.last_ended(session.id)
+async def get_status(
+    session: Directed,
+    headless: TheHeadless,
+    turn: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
+) -> FullStatus:
+    """Its options and figures, and its latest result or else that of `turn`."""
+    log = headless.facilities.log
+    last = await (log.get(session.id, turn) if turn else log.last_ended(session.id))
+    if turn and not last:
+        raise NotFound("turn_not_found", f"{session.profile.name} has no turn {turn}.")
     return FullStatus(**dict(status(session)), last=_result(last) if last else None)
 
 
@@ -183,8 +199,9 @@ async def switch(body: Switch, session: Directed, by: TheVoice) -> Status:
 
 @router.post("/{session_id}/turns", status_code=201)
 async def send(body: Send, session: Directed, headless: TheHeadless, by: TheVoice) -> Queued:
-    """Queue a turn, with `options` for it alone. Its result is for whoever follows it."""
-    turn = Turn(key=body.key, by=by, message=body.message, options=body.options, delivery="none")
+    """Queue a turn, with `options` for it alone."""
+    turn = Turn(key=body.key, by=by, message=body.message, options=body.options)
+    turn.delivery = session.delivery
     return Queued(turn=await headless.send(session, turn))
 
 
@@ -203,17 +220,25 @@ async def compact(body: Compact, session: Directed, headless: TheHeadless, by: T
 @router.get("/{session_id}/turns/{number}", response_class=Lines)
 async def follow_turn(
     session: Directed,
+    results: TheResults,
     number: Annotated[int, PathParameter(ge=1, lt=2**31)],
     stream: bool = False,
     skip: Annotated[int, Query(ge=0, description="Characters that were streamed before.")] = 0,
 ) -> Lines:
-    """Lines of JSON: with `stream`, `{"piece"}` as the agent writes; then `{"result"}`."""
+    """Lines of JSON: with `stream`, `{"piece"}` as the agent writes; then `{"result", "unread"}`.
+
+    An unread result is held until you hang up. Acknowledge it, or it goes to the parent too.
+    """
 
     async def lines() -> AsyncGenerator[Message]:
-        if stream:
-            async for piece in session.words(number, skip):
-                yield {"piece": piece}
-        yield {"result": _result(await session.result(number)).model_dump(by_alias=True)}
+        with results.reserve(session, number):
+            if stream:
+                async for piece in session.words(number, skip):
+                    yield {"piece": piece}
+            turn = await session.result(number)
+            unread = turn.delivery == "unread"
+            yield {"result": _result(turn).model_dump(by_alias=True), "unread": unread}
+            await session.turns.until(lambda: not unread)
 
     return Lines(lines())
 

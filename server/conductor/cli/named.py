@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from conductor.cli.client import Client, NoAnswer
-from conductor.cli.conclave.caller import directory, new_key
+from conductor.cli.conclave.caller import UMASK, directory, new_key
+from conductor.cli.conclave.verbs import Show
 from conductor.errors import Unavailable
 from conductor.protocol import Message
 
@@ -21,7 +22,7 @@ class Named:
 
     def start(self, name: str | None, engine: str, cwd: str, options: Message) -> Message:
         body: Message = {"name": name, "engine": engine, "cwd": directory(cwd), "key": new_key()}
-        body |= {"options": _with_whole_paths(options), "env": dict(os.environ)}
+        body |= {"options": _with_whole_paths(options), "env": dict(os.environ), "umask": UMASK}
         return self._ask("POST", "/api/headless", body)
 
     def all(self) -> Message:
@@ -43,6 +44,12 @@ class Named:
             self._client.request("DELETE", f"/api/sessions/{found['id']}?{query}")
         return found | {"status": "stopped"}
 
+    def resume(self, name: str) -> Message:
+        return dict(self._client.request("POST", f"/api/sessions/{self._id(name)}/resume"))
+
+    def status(self, name: str, turn: int | None) -> Message:
+        return self.headless(name, rest="" if turn is None else f"?{_query(turn=turn)}")
+
     def grep(self, name: str, pattern: str, limit: int) -> Message:
         return self.headless(name, rest=f"/grep?{_query(pattern=pattern, limit=limit)}")
 
@@ -63,16 +70,19 @@ class Named:
         route: str,
         body: Message,
         timeout_s: float,
+        show: Show,
         on_piece: Callable[[str], None] | None = None,
     ) -> Message:
-        """Queue a turn by `route`, and return its result."""
-        base, deadline = f"/api/headless/{self._id(name)}", time.monotonic() + timeout_s
+        """Queue a turn by `route`, and show and return its result."""
+        session = self._find(name)
+        base, deadline = f"/api/headless/{session['id']}", time.monotonic() + timeout_s
         number = self._ask("POST", f"{base}/{route}", body | {"key": new_key()})["turn"]
         streamed = 0
         late = Unavailable(
             "timeout",
-            f"Turn {number} has not ended after {timeout_s:g} s, and goes on. `conductor session "
-            f"status {name}` will show its result; `conductor session cancel {name}` stops it.",
+            f"Turn {number} has not ended after {timeout_s:g} s, and goes on. "
+            f"`conductor session status {name} --turn {number}` will show its result; "
+            f"`conductor session cancel {name}` stops it.",
         )
 
         def attempt() -> Message:
@@ -82,6 +92,10 @@ class Named:
                 while "piece" in (line := next(answer)) and on_piece:
                     streamed += len(line["piece"])
                     on_piece(line["piece"])
+                show(line["result"])
+                if line["unread"]:  # a child's, which would otherwise go to its parent too
+                    told = {"id": session["name"], "turn": number}
+                    self._ask("POST", "/api/conclave/acknowledge", told)
                 return dict(line["result"])
 
         try:

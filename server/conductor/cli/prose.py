@@ -6,6 +6,8 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,12 @@ def shielded(word: str) -> str:
 def parse_with_prose(parser: ArgumentParser, words: list[str]) -> Namespace:
     """As parse_args, but a word such as "-hello there" or "--- a/file" is text."""
     is_prose = re.compile(r"-(?!-[a-z-]+=).*\s|---", re.DOTALL).match
-    options = parser.parse_args([shielded(word) if is_prose(word) else word for word in words])
+    try:
+        with redirect_stderr(complaint := StringIO()):
+            options = parser.parse_args([shielded(w) if is_prose(w) else w for w in words])
+    except SystemExit:
+        print(re.sub(r"\0|(?<=['\"])\\x00", "", complaint.getvalue()), end="", file=sys.stderr)
+        raise
     for name, value in vars(options).items():
         if isinstance(value, str):
             setattr(options, name, value.removeprefix(_SHIELD))
@@ -55,6 +62,8 @@ def read_object(file: str) -> dict[str, Any]:
 
 def write(text: str, end: str = "\n") -> None:
     """When this returns, all of it has left the process."""
+    if not sys.stdout:
+        raise Invalid("not_printed", "Cannot print: standard output is closed.")
     data = memoryview((text + end).encode(errors="replace"))
     try:
         while data:

@@ -43,8 +43,9 @@ def _ask(named: Named, options: Namespace) -> tuple[Message, Callable[[Message],
     verbs: dict[str, tuple[Callable[[], Message], Callable[[Message], str]]] = {
         "start": (
             lambda: named.start(name, options.engine, options.cwd, _chosen(options)),
-            lambda s: f"Started {s['name']}: {s['engine']} in {abbreviate(s['cwd'])}.",
+            _started,
         ),
+        "resume": (lambda: named.resume(name), lambda session: f"Resumed {session['name']}."),
         "switch": (lambda: _switch(named, name, _chosen(options)), _status),
         "cancel": (
             lambda: named.headless(name, "POST", "/cancel"),
@@ -55,7 +56,7 @@ def _ask(named: Named, options: Namespace) -> tuple[Message, Callable[[Message],
             lambda session: f"Stopped {session['name']}.",
         ),
         "list": (named.all, _listing),
-        "status": (lambda: named.headless(name), _status),
+        "status": (lambda: named.status(name, options.turn), _status),
         "grep": (lambda: named.grep(name, options.pattern, options.limit), _hits),
         "take-over": (lambda: named.headless(name, "POST", "/take-over"), _taken_over),
         "hand-back": (
@@ -87,26 +88,25 @@ def _turn(named: Named, options: Namespace) -> int:
         streamed = True
         prose.write_json({"piece": piece}) if options.json else prose.write(piece, end="")
 
+    def show(result: Message) -> None:
+        if options.json:
+            prose.write_json(result)
+        elif streamed or result["status"] == "done":
+            compacted = f"Compacted {options.name}." if options.verb == "compact" else ""
+            prose.write("" if streamed else result["text"] or compacted)
+
     if options.verb == "compact":
-        result = named.turn(
-            options.name, "compact", {"summary": options.summary}, COMPACT_TIMEOUT_S
-        )
+        body: Message = {"summary": options.summary}
+        result = named.turn(options.name, "compact", body, COMPACT_TIMEOUT_S, show)
     elif not 0 < options.timeout < 1e12:
         raise Invalid("bad_timeout", "--timeout takes a number of milliseconds above 0.")
     else:
         once = _chosen(options) | ({"permissionMode": "plan"} if options.plan else {})
-        body, listener = (
-            {"message": _message(options), "options": once},
-            options.stream and on_piece,
-        )
-        result = named.turn(options.name, "turns", body, options.timeout / 1000, listener or None)
+        body = {"message": _message(options), "options": once}
+        listener = on_piece if options.stream else None
+        result = named.turn(options.name, "turns", body, options.timeout / 1000, show, listener)
 
     done = result["status"] == "done"
-    if options.json:
-        prose.write_json(result)
-    elif streamed or done:
-        compacted = f"Compacted {options.name}." if options.verb == "compact" else ""
-        prose.write("" if streamed else result["text"] or compacted)
     if not (done or options.json):
         cause = f"failed: {result['text']}" if result["status"] == "failed" else "was cancelled."
         raise ConductorError("turn_failed", f"Turn {result['turn']} {cause}")
@@ -128,6 +128,14 @@ def _cost(usage: Message) -> str | None:
 
 def _time(moment: str) -> str:
     return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _started(session: Message) -> str:
+    words = f"Started {session['name']}: {session['engine']} in {abbreviate(session['cwd'])}."
+    if earlier := session["stoppedNamesake"]:
+        words += "\nA stopped session has that name too. To go on with its conversation instead, "
+        words += f"stop this one and run `conductor session resume {earlier}`."
+    return words
 
 
 def _listing(answer: Message) -> str:

@@ -78,6 +78,8 @@ class Children:
         if isinstance(recipient, HeadlessSession) and recipient.profile.name == to:
             with self.results.visit(recipient):
                 turn = Turn(key=call.key, by=call.parent.name, message=message)
+                if recipient is self._parent_of(call):  # a child cannot wait for its parent
+                    turn.delivery = recipient.delivery
                 return sent | {"turn": await self.headless.send(recipient, turn)}
         if recipient:
             await self.inbox.send(recipient, message, sender=call.parent.name, key=call.key)
@@ -169,6 +171,7 @@ class Children:
 
 def _described(child: HeadlessSession, unread: int) -> Message:
     at_work = "busy" if child.turns.pending else "idle"
+    given = child.setup.given_cwd
     return {
         "id": child.profile.name,
         "harness": child.profile.agent_id,
@@ -176,7 +179,7 @@ def _described(child: HeadlessSession, unread: int) -> Message:
         "turn": child.turns.last,
         "unread": unread,
         "session": child.state.knowledge.conversation.id or None,
-        "cwd": child.profile.cwd,
+        "cwd": given if given.startswith("/") else child.profile.cwd,
         "parent": child.setup.parent_address or None,
         "sessionId": child.id,
     }

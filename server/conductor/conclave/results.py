@@ -6,6 +6,7 @@ is asked for again under the same key, and no waiter is given that result meanwh
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -35,7 +36,7 @@ class _Desk:
 
     visitors: int = 0
     quiet_since: float = field(default_factory=monotonic)
-    held: set[int] = field(default_factory=set)  # by a waiter, or by a push
+    held: Counter[int] = field(default_factory=Counter)  # by a waiter, a sender or a push
     unreachable: bool = False  # a push has failed, and there is no newer result to try with
     changes: Changes = field(default_factory=Changes)
 
@@ -103,8 +104,14 @@ class Results:
         """The oldest unread result, which nobody else gets while the block runs."""
         with self.visit(child) as desk:
             turn = await self._oldest(child, desk, within_s)
-            with self._holding(desk, turn) if turn else nullcontext():
+            with self._holding(desk, turn.number) if turn else nullcontext():
                 yield turn
+
+    @contextmanager
+    def reserve(self, child: HeadlessSession, number: int) -> Iterator[None]:
+        """Keep a turn's result for its sender while the block runs."""
+        with self.visit(child) as desk, self._holding(desk, number):
+            yield
 
     async def _oldest(
         self, child: HeadlessSession, desk: _Desk, within_s: float | None
@@ -130,12 +137,12 @@ class Results:
                     return None
 
     @contextmanager
-    def _holding(self, desk: _Desk, turn: Turn) -> Iterator[None]:
-        desk.held.add(turn.number)
+    def _holding(self, desk: _Desk, number: int) -> Iterator[None]:
+        desk.held[number] += 1
         try:
             yield
         finally:
-            desk.held.remove(turn.number)
+            desk.held -= Counter([number])
             desk.changes.announce()
 
     async def acknowledge(self, child: HeadlessSession, number: int) -> None:
@@ -158,7 +165,7 @@ class Results:
             while self._is_wanted(child, desk) and not self._is_due(child, desk):
                 await asyncio.sleep(POLL_S)
             return self._is_wanted(child, desk)  # and look again, since a waiter may have come by
-        with self._holding(desk, turn):
+        with self._holding(desk, turn.number):
             await self._log.change(turn, delivery="pushing")
             pushed = await self._push(child, turn)
             await self._log.change(turn, delivery="delivered" if pushed else "unread")

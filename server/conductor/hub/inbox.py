@@ -72,7 +72,8 @@ class Inbox:
         self, to: Session, text: str, *, sender: str, summary: str = "", key: str = ""
     ) -> Outcome:
         if not to.state.running:
-            raise Conflict("session_ended", f"{to.profile.name} has ended. Resume it first.")
+            words = f"has ended. Resume it first: `conductor session resume {to.id}`."
+            raise Conflict("session_ended", f"{to.profile.name} {words}")
         row = MessageRow(
             session_id=to.id,
             key=key or secrets.token_hex(8),
@@ -86,14 +87,21 @@ class Inbox:
                 words = f"Message from {sender}: {row.summary or text[:400]}"
                 to.note(Activity("note", plain(words, 400)))
             self._errands.start(to.id)
-            expected, is_read = to.at_rest, select(MessageRow.read).where(*_same(row))
             with suppress(TimeoutError):
-                async with asyncio.timeout(SENDER_WAIT_S if expected else 0):
-                    while not await self._database.run(lambda db: db.exec(is_read).first()):
+                async with asyncio.timeout(SENDER_WAIT_S):
+                    while not (outcome := await self._outcome(row, to)):
                         await attempted.wait()
                         attempted.clear()
-                    return "delivered"
+                    return outcome
         return "queued"
+
+    async def _outcome(self, row: MessageRow, to: Session) -> Outcome | None:
+        """None while it is being offered, or is about to be."""
+        at_rest = to.at_rest
+        unread = select(MessageRow.batch).where(*_same(row), ~col(MessageRow.read))
+        if (batch := await self._database.run(lambda db: db.exec(unread).first())) is None:
+            return "delivered"
+        return None if batch or at_rest else "queued"
 
     async def messages(self, session_id: str, *, read_too: bool = False) -> list[MessageRow]:
         """Oldest first."""

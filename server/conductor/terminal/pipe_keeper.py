@@ -51,6 +51,7 @@ class PipeKeeper:
                 stderr=stderr,
                 cwd=launch.cwd,
                 env=launch.env,
+                umask=-1 if launch.umask is None else launch.umask,
                 start_new_session=True,
                 preexec_fn=reset_signals,
             )

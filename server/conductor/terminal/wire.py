@@ -49,6 +49,7 @@ class PipeLaunch(NamedTuple):
     argv: list[str]
     cwd: str
     env: dict[str, str]
+    umask: int | None = None  # None leaves it the keeper's
 
 
 class Snapshot(NamedTuple):

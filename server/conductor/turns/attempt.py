@@ -142,7 +142,8 @@ class Attempt:
         message = self._turn.message
         if engine.runs_commands and message.startswith("/") and not self._turn.is_command:
             message = f" {message}"
-        launch = wire.PipeLaunch([*wiring.command, *arguments], profile.cwd, wiring.env)
+        argv = [*wiring.command, *arguments]
+        launch = wire.PipeLaunch(argv, profile.cwd, wiring.env, secrets.umask)
         self._folder.start(launch, wiring.files | {wire.STDIN_FILE: message})
 
     async def _follow(self) -> Message:

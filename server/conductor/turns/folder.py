@@ -24,6 +24,7 @@ class Secrets(NamedTuple):
     env: dict[str, str]  # for every turn
     token: str  # the session's own
     parent_env: dict[str, str]  # what it takes to reach the parent's inbox; no turn sees it
+    umask: int | None = None  # for every turn
 
 
 class HeadlessFolder(KeeperFolder):

@@ -46,6 +46,7 @@ class Commission:
     numbered: bool = False  # the name gets a suffix that makes it unique
     args: list[str] = field(default_factory=list)
     env: dict[str, str] | None = None  # its caller's; without one, what a terminal would get
+    umask: int | None = None  # its caller's
     parent_env: dict[str, str] = field(default_factory=dict)
     first: Turn | None = None
 
@@ -123,7 +124,8 @@ class Headless:
                 env |= {"CONCLAVE_SELF": name, "CONCLAVE_PARENT": setup.parent_address}
             pending = [commission.first] if commission.first else []
             kept = Kept(setup, pending, last=len(pending))
-            return await self._add(profile, state, kept, Secrets(env, "", commission.parent_env))
+            given = Secrets(env, "", commission.parent_env, commission.umask)
+            return await self._add(profile, state, kept, given)
 
     async def resume(self, ended: Session) -> Session:
         """A new session with the same name, conversation, environment and unread results."""

@@ -26,7 +26,7 @@ from conductor.session.state import Activity, now
 from conductor.turns import wording
 from conductor.turns.attempt import Attempt, Verdict, Worker
 from conductor.turns.caps import Caps
-from conductor.turns.rows import Delivery, Kept, Turn, TurnStatus
+from conductor.turns.rows import OFFERED, Delivery, Kept, Turn, TurnStatus
 from conductor.turns.transcript import Transcript
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
@@ -51,6 +51,11 @@ def checked_message(text: str) -> str:
     return text
 
 
+def stopped(name: str) -> Conflict:
+    words = f"{name} was stopped. Resume it first: `conductor session resume {name}`."
+    return Conflict("session_ended", words)
+
+
 class TurnQueue:
     def __init__(
         self, session: Session, worker: Worker, kept: Kept, transcript: Transcript
@@ -65,6 +70,7 @@ class TurnQueue:
         self.attempt: Attempt | None = None
         self.news = Changes()  # of anything, down to a word of the running turn
         self.began = False  # the agent has named its conversation while this server ran
+        self.balked = False  # an offered turn never began, and nothing has changed since
         self.closed = False  # it takes no more turns
         self.lock = asyncio.Lock()  # held from deciding on a step until it is stored
         self._wake = asyncio.Event()
@@ -74,6 +80,10 @@ class TurnQueue:
     @property
     def running(self) -> Turn | None:
         return self.pending[0] if self.pending and self.pending[0].started_at else None
+
+    def has_begun(self, turn: int) -> bool:
+        """Whether it is the running one, and the agent has its message."""
+        return bool(self.attempt and self.attempt.reader.began and self.pending[0].number == turn)
 
     def caps(self, changes: Options | None = None) -> Caps:
         options = changed(self.setup.options, changes or {})
@@ -88,13 +98,11 @@ class TurnQueue:
                 return number
             name = self._session.profile.name
             if self.closed or not self._session.state.running:
-                raise Conflict("session_ended", f"{name} was stopped. Resume it first.")
+                raise stopped(name)
             if len(self.pending) >= MAX_PENDING:
                 raise Limited("too_many_turns", f"{MAX_PENDING} turns already wait for {name}.")
             admit()
             turn.session_id, turn.number = self._session.id, self.last + 1
-            if self.setup.origin != "conclave":
-                turn.delivery = "none"
             await self._log.add(turn)
             self.pending.append(turn)
             self.last = turn.number
@@ -245,7 +253,13 @@ class TurnQueue:
             self._transcript.show(turn.number, [*self._transcript.live, *ending])
             await self._session.stored()  # its conversation, without which no turn can follow
         await self._transcript.keep()
-        await self._log.change(turn, status=status, result=result, usage=spent, ended_at=now())
+        began = self.has_begun(turn.number)
+        balked = turn.key.startswith(OFFERED) and not began
+        key = "" if balked else turn.key  # so that the same offer can be made again
+        await self._log.change(
+            turn, status=status, result=result, usage=spent, ended_at=now(), key=key
+        )
+        self.balked = balked or (self.balked and not began)
         self.pending.pop(0)
         self.attempt = None
         if turn.started_at:

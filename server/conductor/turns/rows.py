@@ -15,6 +15,7 @@ TurnStatus = Literal["queued", "running", "cancelling", "done", "failed", "cance
 Delivery = Literal["none", "unread", "pushing", "delivered"]  # "none": no parent is owed it
 
 ENDED = ("done", "failed", "cancelled")
+OFFERED = "offered:"  # begins the key of a turn whose message is also kept where it came from
 
 
 class Setup(SQLModel, table=True):
@@ -26,6 +27,7 @@ class Setup(SQLModel, table=True):
     origin: Origin = Field(sa_type=String)
     key: str  # its maker's, so that it may ask twice
     options: dict[str, Any] = Field(sa_type=JSON)
+    given_cwd: str = ""  # as its maker wrote it, before links were followed
     parent_address: str = ""
     reports_outside: bool = False  # to an agent that none of our sessions can give a message
     custody: Custody = Field(default="agent", sa_type=String)

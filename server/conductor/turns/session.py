@@ -27,7 +27,7 @@ from conductor.turns.connection import HeadlessConnection
 from conductor.turns.facilities import Facilities
 from conductor.turns.folder import HeadlessFolder
 from conductor.turns.queue import TurnQueue, checked_message
-from conductor.turns.rows import Kept, Turn
+from conductor.turns.rows import OFFERED, Delivery, Kept, Turn
 from conductor.turns.takeover import Takeover
 from conductor.turns.transcript import TILE_ENTRIES, Transcript
 
@@ -47,6 +47,7 @@ class HeadlessSession(Session):
         limit = facilities.settings.max_viewers_per_session
         super().__init__(agent, profile, state, folder, facilities.records, limit)
         worker = Worker(agent, profile, state, folder, facilities)
+        self._facilities = facilities
         self._log = facilities.log
         self._allowance = Allowance()
         self._working: asyncio.Task[None] | None = None
@@ -124,6 +125,11 @@ class HeadlessSession(Session):
 
     # Turns
 
+    @property
+    def delivery(self) -> Delivery:
+        """A child owes its parent every result. A named session, only those of `conclave send`."""
+        return "unread" if self.setup.origin == "conclave" else "none"
+
     async def send(self, turn: Turn, admit: Callable[[], None] = lambda: None) -> int:
         """Queue a turn that somebody has asked for, or say at once why it could not run."""
 
@@ -147,6 +153,7 @@ class HeadlessSession(Session):
             if self.state.knowledge.conversation.id or self.turns.pending:
                 caps.engine.check_change(self.setup.options, caps.options)
             await self._log.change_setup(self.setup, options=caps.options)
+        self.turns.balked = False
         self.note(Activity("note", f"{by} changed {', '.join(map(flag, changes))}"))
 
     async def result(self, number: int) -> Turn:
@@ -191,7 +198,7 @@ class HeadlessSession(Session):
         if terminal := self.takeover.terminal:
             return await terminal.submit(text, by)
         verdict: Verdict = "taken" if self.dormant else "queued"
-        await self.send(Turn(key=secrets.token_hex(8), by=by, message=text))
+        await self.send(Turn(key=secrets.token_hex(8), by=by, message=text, delivery=self.delivery))
         return verdict
 
     async def _discard(self, number: str, by: str) -> None:
@@ -219,17 +226,23 @@ class HeadlessSession(Session):
         if terminal := self.takeover.terminal:
             return terminal.at_rest
         spent = self.turns.caps().overspent(self.state.knowledge.usage)
-        return self.state.running and self.dormant and not (spent or self.turns.closed)
+        hindered = spent or self.turns.closed or self.turns.balked or self._facilities.full
+        return self.state.running and self.dormant and not hindered
 
     async def offer(self, key: str, text: str, by: str) -> bool:
+        """It counts as taken only once its turn has begun, so one that cannot loses nothing."""
         await self.reached()
-        if await self._log.number_of(self.id, key) or key in self.state.knowledge.delivered:
+        if key in self.state.knowledge.delivered:
             return True
-        if terminal := self.takeover.terminal:
-            return await terminal.offer(key, text, by)
-        if at_rest := self.at_rest:
-            await self.turns.add(Turn(key=key, by=by, message=text))
-        return at_rest
+        ours = OFFERED + key
+        if not await self._log.number_of(self.id, ours):
+            if terminal := self.takeover.terminal:
+                return await terminal.offer(key, text, by)
+            if not self.at_rest:
+                return False
+        number = await self.turns.add(Turn(key=ours, by=by, message=text, delivery=self.delivery))
+        await self.turns.until(lambda: self.turns.has_begun(number) or not self.is_pending(number))
+        return await self._log.number_of(self.id, ours) is not None
 
     # Viewers
 

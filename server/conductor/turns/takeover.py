@@ -16,7 +16,7 @@ from conductor.session.terminal import TerminalSession
 from conductor.session.typist.draft import Draft
 from conductor.session.viewer import Channel, Viewer
 from conductor.turns.attempt import Worker, examine
-from conductor.turns.queue import TurnQueue
+from conductor.turns.queue import TurnQueue, stopped
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class Takeover:
         queue = self._queue
         async with queue.lock:
             if queue.closed or not self._session.state.running:
-                raise Conflict("session_ended", "This session has ended. Resume it first.")
+                raise stopped(self._session.profile.name)
             if queue.setup.custody == "agent":
                 await self._log.change_setup(queue.setup, custody="asked")
                 queue.changed(Activity("note", f"{by} asked to take over"))
@@ -167,5 +167,5 @@ class Takeover:
             except ConductorError as error:
                 log.error("%s", error)
                 await asyncio.sleep(RETRY_S)
-        self._lending = None
+        self._lending, self._queue.balked = None, False
         self._queue.changed()

@@ -15,6 +15,9 @@ _SESSION_VARIABLES = {
 }
 _PID_VARIABLES = {"claude": "CLAUDE_PID", "opencode": "OPENCODE_PID"}
 
+UMASK = os.umask(0o077)  # it can be read only by setting it, so this is done before any thread runs
+os.umask(UMASK)
+
 
 def new_key() -> str:
     return os.urandom(12).hex()
@@ -22,9 +25,13 @@ def new_key() -> str:
 
 def directory(text: str) -> str:
     try:
-        return str(absolute(text))
+        path = str(absolute(text))
     except FileNotFoundError:
         raise Invalid("cwd_missing", "The current directory has been removed.") from None
+    data = os.fsencode(path)
+    if (shown := data.decode(errors="replace")).encode() != data:
+        raise Invalid("bad_path", f"The name {shown} is not UTF-8. Rename it.")
+    return shown
 
 
 def address() -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from conductor.cli.client import Client
-from conductor.cli.conclave.caller import address, directory, new_key
+from conductor.cli.conclave.caller import UMASK, address, directory, new_key
 from conductor.errors import Invalid
 from conductor.protocol import Message
 
@@ -22,7 +22,7 @@ class Verbs:
 
     def spawn(self, harness: str, message: str, cwd: str, knobs: Message, show: Show) -> Message:
         body = {"harness": harness, "message": message, "cwd": directory(cwd), **knobs}
-        told = self._ask("spawn", body | _origin())
+        told = self._ask("spawn", body | _origin() | {"umask": UMASK})
         show(told)
         if told["status"] in _RESULTS:
             self._acknowledge(told)
@@ -54,7 +54,7 @@ class Verbs:
         return self._ask("cancel", {"id": child})
 
     def children(self, *, everyones: bool) -> Message:
-        return self._ask("list", {"address": address(), "all": everyones})
+        return self._ask("list", _caller() | {"all": everyones})
 
     def doctor(self) -> Message:
         return self._ask("doctor", _origin())
@@ -66,5 +66,9 @@ class Verbs:
         return self._client.ask("POST", f"/api/conclave/{verb}", body) or {}
 
 
+def _caller() -> Message:
+    return {"address": address(), "child": os.environ.get("CONCLAVE_SELF", "")}
+
+
 def _origin() -> Message:
-    return {"address": address(), "env": dict(os.environ), "key": new_key()}
+    return _caller() | {"env": dict(os.environ), "key": new_key()}

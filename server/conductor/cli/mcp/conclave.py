@@ -18,7 +18,7 @@ def _verbs() -> Verbs:
     return Verbs(Client(None))
 
 
-async def _delivering(request: Callable[[Show], Message]) -> str:
+async def delivering(request: Callable[[Show], Message]) -> Message:
     """A result that comes after the agent has given up on the call must stay unread."""
     abandoned = threading.Event()
 
@@ -27,7 +27,7 @@ async def _delivering(request: Callable[[Show], Message]) -> str:
             raise Conflict("abandoned", "The call was cancelled.")
 
     try:
-        return lines.of(await call(lambda: request(show)))
+        return await call(lambda: request(show))
     finally:
         abandoned.set()
 
@@ -46,7 +46,8 @@ async def conclave_spawn(
     Make the message a whole brief. Its result comes from conclave_wait, or later as a message.
     """
     knobs = {"name": name, "model": model, "effort": effort, "flags": flags or []}
-    return await _delivering(lambda show: _verbs().spawn(harness, message, cwd, knobs, show))
+    told = await delivering(lambda show: _verbs().spawn(harness, message, cwd, knobs, show))
+    return lines.of(told)
 
 
 async def conclave_send(to: str, message: str) -> str:
@@ -56,7 +57,7 @@ async def conclave_send(to: str, message: str) -> str:
 
 async def conclave_wait(id: str, timeout_seconds: float = WAIT_S) -> str:  # noqa: A002
     """A child's oldest unread result. After TIMEOUT nothing is lost: call it again."""
-    return await _delivering(lambda show: _verbs().wait(id, timeout_seconds, show))
+    return lines.of(await delivering(lambda show: _verbs().wait(id, timeout_seconds, show)))
 
 
 async def conclave_list() -> str:

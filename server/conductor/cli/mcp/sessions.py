@@ -9,13 +9,19 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from conductor.cli.client import Client
 from conductor.cli.mcp.calling import call
-from conductor.cli.mcp.conclave import WAIT_S
+from conductor.cli.mcp.conclave import WAIT_S, delivering
 from conductor.cli.named import Named
 from conductor.protocol import Message
 
 
 async def _ask(request: Callable[[Named], Message]) -> str:
     return json.dumps(await call(lambda: request(Named(Client(None)))), ensure_ascii=False)
+
+
+async def _turn(name: str, route: str, body: Message, timeout_s: float) -> str:
+    named = Named(Client(None))
+    result = await delivering(lambda show: named.turn(name, route, body, timeout_s, show))
+    return json.dumps(result, ensure_ascii=False)
 
 
 def _own(session: str | None) -> str:
@@ -36,9 +42,7 @@ async def session_start(
 
 async def session_send(name: str, message: str, timeout_seconds: float = WAIT_S) -> str:
     """Give a named session a turn, and get its answer. After a timeout, see session_status."""
-    return await _ask(
-        lambda named: named.turn(name, "turns", {"message": message}, timeout_seconds)
-    )
+    return await _turn(name, "turns", {"message": message}, timeout_seconds)
 
 
 async def session_switch(name: str, options: dict[str, Any]) -> str:
@@ -56,9 +60,9 @@ async def session_list() -> str:
     return await _ask(Named.all)
 
 
-async def session_status(name: str) -> str:
-    """A headless session's options, cost and latest result."""
-    return await _ask(lambda named: named.headless(name))
+async def session_status(name: str, turn: int | None = None) -> str:
+    """A headless session's options, cost and latest result, or that of `turn`."""
+    return await _ask(lambda named: named.status(name, turn))
 
 
 async def session_grep(name: str, pattern: str, limit: int = 50) -> str:
@@ -68,7 +72,7 @@ async def session_grep(name: str, pattern: str, limit: int = 50) -> str:
 
 async def session_compact(name: str, summary: str = "") -> str:
     """Have a Claude Code session shorten its conversation, keeping what `summary` says."""
-    return await _ask(lambda named: named.turn(name, "compact", {"summary": summary}, WAIT_S))
+    return await _turn(name, "compact", {"summary": summary}, WAIT_S)
 
 
 async def team_list(session: str | None = None) -> str:

@@ -51,7 +51,7 @@ def compare(title: str, work, env: dict[str, str]) -> None:
             times[name].append(time.perf_counter() - start)
     theirs = statistics.median(times["agent-conclave"][1:])
     for name, (_, *seconds) in times.items():
-        show(f"{title}, {name}", seconds, f"{statistics.median(seconds) / theirs:.2f}x")
+        show(f"{title}, {name} ", seconds, f"{statistics.median(seconds) / theirs:.2f}x")
 
 
 def main() -> None:

@@ -1,7 +1,10 @@
 """The `conclave` command. Agents run it all the time, so it imports little."""
 
+import gc
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, HelpFormatter, Namespace
+from functools import partial
+from typing import Any
 
 from conductor.cli import prose
 from conductor.cli.client import Client
@@ -11,10 +14,15 @@ from conductor.errors import ConductorError
 from conductor.protocol import Message
 
 
+class _Parser(ArgumentParser):
+    """Left to find the width itself, argparse imports shutil and with it three compressors."""
+
+    def __init__(self, **details: Any) -> None:
+        super().__init__(formatter_class=partial(HelpFormatter, width=78), **details)
+
+
 def parser() -> ArgumentParser:
-    top = ArgumentParser(
-        prog="conclave", description="Start other coding agents, and talk to them."
-    )
+    top = _Parser(prog="conclave", description="Start other coding agents, and talk to them.")
     top.add_argument("--json", action="store_true", help="print the answer as JSON")
     verbs = top.add_subparsers(dest="verb", metavar="verb", required=True)
 
@@ -91,6 +99,7 @@ def _run(options: Namespace) -> int:
 
 
 def main() -> None:
+    gc.freeze()  # or leaving would search every imported module for garbage
     options = _parse(sys.argv[1:])
     try:
         sys.exit(_run(options))

@@ -66,6 +66,7 @@ def test_any_harness_directs_any_other(new_real_shell, parent, child):
         "$CONCLAVE_BIN" wait ${{id#id=}} > waited
         "$CONCLAVE_BIN" send ${{id#id=}} 'HISTORY'
     """))  # fmt: skip
+    eventually(lambda: shell.says("list", "--all"), "the child")
     eventually(lambda: (shell.cwd / "child.env").exists(), "the child's tool")
     [worker] = json.loads(shell.says("list", "--all", "--json"))["children"]
     assert server.session(worker["sessionId"])["parentId"] == lead

@@ -17,7 +17,7 @@ from conductor.session.typist.draft import Draft
 from conductor.session.viewer import Viewer
 from conductor.transport.channel import Channel
 from conductor.turns.attempt import Worker, examine
-from conductor.turns.queue import TurnQueue
+from conductor.turns.queue import TurnQueue, stopped
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Takeover:
         queue = self._queue
         async with queue.lock:
             if queue.closed or not self._session.state.running:
-                raise Conflict("session_ended", "This session has ended. Resume it first.")
+                raise stopped(self._session.profile.name)
             if queue.setup.custody == "agent":
                 await self._log.change_setup(queue.setup, custody="asked")
                 queue.changed(Activity("note", f"{by} asked to take over"))
@@ -125,18 +125,19 @@ class Takeover:
     async def _prepare(self) -> Prepared:
         worker, options = self._worker, self._queue.setup.options
         secrets = await asyncio.to_thread(worker.folder.secrets)
-        known = worker.state.knowledge.conversation
+        finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
+        brief = worker.brief(options, anew=not worker.state.knowledge.conversation.has_turns)
+        env = secrets.env | worker.agent.env
         order = Order(
             worker.agent.id,
             cwd=worker.profile.cwd,
-            args=self._queue.engine.terminal_arguments(options),
+            args=self._queue.engine.terminal_arguments(brief, finding.version, env),
             size=worker.state.size,
-            yolo=options.get("permissionMode") == "bypassPermissions",
+            yolo=brief.mode == "bypassPermissions",
             anywhere=True,
-            conversation=known.id if known.has_turns else "",
-            env=secrets.env | worker.agent.env,
+            conversation=brief.conversation,
+            env=env,
         )
-        finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
         prepare = worker.facilities.preparer.prepare
         return await asyncio.to_thread(
             prepare, worker.agent, order, finding, worker.folder, secrets.token
@@ -168,5 +169,5 @@ class Takeover:
             except ConductorError as error:
                 log.error("%s", error)
                 await asyncio.sleep(RETRY_S)
-        self._lending = None
+        self._lending, self._queue.balked = None, False
         self._queue.changed()

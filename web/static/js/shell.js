@@ -30,9 +30,12 @@ htmx.config.noSwap.push("4xx", "5xx");
 htmx.config.defaultTimeout = 900000; // a launch checks out worktrees, and a merge runs hooks
 
 // What was folded or filtered stays so. What is new comes as the server drew it.
-document.addEventListener("htmx:before:morph:node", ({ detail: { oldNode, newNode } }) => {
-  if (!oldNode.id || oldNode.id !== newNode.id) return;
-  for (const name of ["open", "hidden"]) newNode.toggleAttribute(name, oldNode.hasAttribute(name));
+htmx.registerExtension("shell", {
+  htmx_before_morph_node(oldNode, { newNode }) {
+    if (!oldNode.id || oldNode.id !== newNode.id) return;
+    for (const name of ["open", "hidden"])
+      newNode.toggleAttribute(name, oldNode.hasAttribute(name));
+  },
 });
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {

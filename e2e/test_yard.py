@@ -18,7 +18,10 @@ def test_tiles_come_and_go_take_keys_and_resize_nothing(server, owner):
     first, second = recorder(server), server.sh("read x")
     owner.tile(first).shows("READY").element.click()
     owner.keyboard.type("n")
+    owner.page.locator("#group-running").evaluate("group => { group.open = false }")
     server.view(second).type("\r")
+    expect(owner.page.locator("#group-running summary")).to_contain_text("Running · 1")
+    expect(owner.page.locator("#group-running")).not_to_have_attribute("open", "")
     expect(owner.page.locator(".tile")).to_have_count(1)
     owner.keyboard.type(".")
     assert received(server, first, ".") == b"n"

@@ -148,12 +148,16 @@ def test_a_workbench_reaches_its_hosted_session_directly_and_still_revokes(
     expect(terminal.page.get_by_role("alert")).to_contain_text("revoked")
 
 
-def test_a_paste_invite_needs_no_server_between(network, serve, guest):
-    home = serve(network.host)
+@pytest.mark.parametrize("kind", ["server", pytest.param("hosted", marks=pytest.mark.full)])
+def test_a_paste_invite_needs_no_server_between(network, serve, host_at, guest, kind):
     serve(network.guest)
-    network.internet.drop("meta l4proto tcp")
-    body = {"agentId": "sh", "args": [TYPIST[-1]]}
-    session = home.over_socket("POST", "/api/sessions", body)[1]["id"]
+    network.guest.drop("iifname eth0 meta l4proto tcp")
+    home = serve(network.host if kind == "server" else network.internet)
+    if kind == "server":
+        body, typed = {"agentId": "sh", "args": [TYPIST[-1]]}, home.project / "typed.txt"
+        session = home.over_socket("POST", "/api/sessions", body)[1]["id"]
+    else:
+        session, typed = (host := host_at()).session, host.typed
     visitor = Workbench(guest.new_page(), home, "http://127.0.0.1:8080").go("/paste")
     page = visitor.page
     visitor.press("Make an invite")
@@ -172,12 +176,12 @@ def test_a_paste_invite_needs_no_server_between(network, serve, guest):
         expect(page.get_by_role("alert")).to_contain_text(complaint)
     page.get_by_label("Paste their answer").fill(answer)
     visitor.press("Join")
-    Typist(Terminal(page.locator("session-terminal")), home.project / "typed.txt").types_until(
-        "direct"
-    )
+    Typist(Terminal(page.locator("session-terminal")), typed).types_until("direct")
 
-    (link,) = home.over_socket("GET", f"/api/sessions/{session}/links")[1]["links"]
+    link = home.over_socket("GET", f"/api/sessions/{session}/links")[1]["links"][-1]
     assert (link["label"], link["token"]) == ("paste invite", None)
+    more = [home.over_socket("POST", f"/api/sessions/{session}/paste", body)[0] for _ in range(16)]
+    assert more == [200] * 15 + [429]
     home.over_socket("DELETE", f"/api/sessions/{session}")
     expect(visitor.terminal.element).to_contain_text("The session has ended")
 
@@ -203,3 +207,19 @@ def test_with_no_relay_and_no_path_a_guest_is_told_so(network, serve, host_at, g
     page.get_by_label("Your name").fill("Guest")
     page.get_by_role("button", name="Join").click()
     expect(page.get_by_role("alert")).to_contain_text("this switchyard relays nothing")
+
+
+@pytest.mark.full
+def test_a_host_whose_network_goes_silent_works_on_and_comes_back(network, serve, host_at, guest):
+    switchyard = serve(network.internet, switchyard={"enabled": True})
+    host = host_at("--relay-only")
+    typist = Typist(terminal := join(guest, host.link()), host.typed)
+    network.internet.drop("ip saddr 10.9.1.2")
+    host.type("local ")
+    typist.sent = "local "
+    eventually(lambda: host.typed.read_text() == "local ")
+    expect(terminal.element).to_have_attribute("data-state", "away", timeout=60_000)
+    network.internet.drop_nothing()
+    expect(terminal.element).to_have_attribute("data-state", "live", timeout=60_000)
+    typist.types_until("relay")
+    assert switchyard.over_socket("GET", "/api/switchyard/status")[1]["hosts"] == 1

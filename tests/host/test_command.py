@@ -3,9 +3,11 @@
 import re
 import signal
 import termios
+import threading
 
 import psutil
 import pytest
+from websockets.sync.server import serve
 
 from tests.support.server import alive
 from tests.support.waiting import eventually
@@ -102,3 +104,17 @@ def test_a_mistake_is_named_and_nothing_starts(server, words, complaint):
     assert (result.returncode, complaint in result.stderr) == (1, True), result.stderr
     assert not (server.project / "ran").exists()
     assert server.api.get("/api/sessions").json()["sessions"] == []
+
+
+@pytest.mark.full
+def test_a_redirect_is_held_to_the_same_rule(server):
+    def redirect(connection, _):
+        answer = connection.respond(302, "")
+        answer.headers["Location"] = "ws://elsewhere.invalid/ws/host"
+        return answer
+
+    with serve(print, "127.0.0.1", 0, process_request=redirect) as moved:
+        threading.Thread(target=moved.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{moved.socket.getsockname()[1]}"
+        result = server.run("host", "--server", address, "--token", "x", "--", "true")
+    assert (result.returncode, "elsewhere.invalid, the token too" in result.stderr) == (1, True)

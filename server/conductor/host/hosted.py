@@ -178,6 +178,9 @@ class HostedSession(Session):
             return
         if not self.trunk:
             raise host_away()
+        is_new_guest = not (grant.owner or hello.resume or hello.dial)
+        if is_new_guest and self.viewers >= self.audience.limit:
+            raise self.audience.full()
         voucher = Voucher(id=grant.id, role=grant.role, owner=grant.owner, label=grant.label)
         paths = {
             "ice": ice.all_servers(self._settings),

@@ -16,7 +16,7 @@ _REPORTS = (b"\x1b[<", b"\x1b[M", b"\x1b[I", b"\x1b[O")
 
 class Audience:
     def __init__(self, limit: int) -> None:
-        self._limit = limit
+        self.limit = limit
         self._viewers: dict[str, Viewer] = {}
 
     def __iter__(self) -> Iterator[Viewer]:
@@ -34,13 +34,14 @@ class Audience:
         if earlier:
             earlier.evict(Conflict("replaced", "This viewer resumed on another connection."))
         # Guests can fill a session for other guests, but never for its owner.
-        elif sum(other.grant.owner or not viewer.grant.owner for other in self) >= self._limit:
-            raise Limited(
-                "too_many_viewers",
-                f"This session already has {self._limit} viewers (maxViewersPerSession).",
-            )
+        elif sum(other.grant.owner or not viewer.grant.owner for other in self) >= self.limit:
+            raise self.full()
         self._viewers[viewer.id] = viewer
         return earlier is None
+
+    def full(self) -> Limited:
+        words = f"This session already has {self.limit} viewers (maxViewersPerSession)."
+        return Limited("too_many_viewers", words)
 
     def remove(self, viewer: Viewer) -> bool:
         """Returns whether the viewer has left, rather than been replaced."""

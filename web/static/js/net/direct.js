@@ -3,7 +3,7 @@
 import { controlFrame, helloFrame, messageIn } from "./frames.js";
 
 const GATHER_MS = 2000; // a STUN server that does not answer must not hold up the rest
-const SETUP_MS = 15000;
+const SETUP_MS = 20000;
 
 export class Peer {
   #connection;
@@ -69,6 +69,7 @@ export class Peer {
 /** The offer and the answer go over a connection of their own, so the terminal never waits. */
 export function dial(route, path, hello, on) {
   let peer;
+  let connectMs;
   let answered = false;
   let deadline = setTimeout(fail, SETUP_MS);
 
@@ -85,8 +86,7 @@ export function dial(route, path, hello, on) {
 
   async function onMessage(message) {
     if (message?.t === "ice") {
-      clearTimeout(deadline);
-      deadline = setTimeout(fail, message.timeoutMs || SETUP_MS);
+      connectMs = message.timeoutMs || SETUP_MS;
       const open = () => {
         clearTimeout(deadline);
         on.open();
@@ -95,6 +95,8 @@ export function dial(route, path, hello, on) {
       line.send(controlFrame("offer", { sdp: await peer.offer() }));
     } else if (message?.t === "sdp") {
       answered = true;
+      clearTimeout(deadline);
+      deadline = setTimeout(fail, connectMs);
       if (!message.hold) line.close();
       await peer.accept(message.sdp);
     } else if (message?.t === "error" && message.close && !answered) {

@@ -23,7 +23,10 @@ const slotNear = (element) =>
 
 export function showProblem(source, message) {
   const slot = slotNear(source);
-  if (slot) Object.assign(slot, { textContent: message, hidden: false });
+  if (slot)
+    Object.assign(slot, { textContent: message, hidden: false }).scrollIntoView({
+      block: "nearest",
+    });
   else toast(message, { problem: true });
 }
 

@@ -1,13 +1,13 @@
 """How soon a full crew runs, and what that does to another session: `python -m bench.crews`.
 
-Each round has a fresh server, and the crew and plain git take turns to go first.
+Each round has a fresh server, and the crew and plain git take turns to go first. A round takes
+0.5 GB of the disk until all are over.
 """
 
 import argparse
 import asyncio
 import os
 import random
-import shutil
 import statistics
 import subprocess
 import sys
@@ -116,18 +116,20 @@ async def crew(repository: Path, home: Path) -> dict:
 
 
 def one_round(original: Path, *, crew_first: bool) -> dict:
-    with tempfile.TemporaryDirectory(dir=original.parent) as folder:
-        home = Path(folder)
-        (home / "project").mkdir()  # where the stub agent logs
-        repository = shutil.copytree(original, home / "repository")
-        row = {"load_average": os.getloadavg()[0]}
-        sides = [
-            lambda: {"plain_git_s": plain_worktrees(repository, home)},
-            lambda: uvloop.run(crew(repository, home)),
-        ]
-        for side in reversed(sides) if crew_first else sides:
-            row |= side()
-        return row | {"running_ratio": row["crew_running_s"] / row["plain_git_s"]}
+    """Its files stay until the end, since a disk is slow for a while after so many are deleted."""
+    home = Path(tempfile.mkdtemp(dir=original.parent))
+    (home / "project").mkdir()  # where the stub agent logs
+    git(home, "clone", "-q", str(original), "repository")
+    repository, row = home / "repository", {"load_average": os.getloadavg()[0]}
+    sides = [
+        lambda: {"plain_git_s": plain_worktrees(repository, home)},
+        lambda: uvloop.run(crew(repository, home)),
+    ]
+    for side in reversed(sides) if crew_first else sides:
+        row |= side()
+    row["running_ratio"] = row["crew_running_s"] / row["plain_git_s"]
+    print(*(f"{name} {value:.2f}" for name, value in row.items()), file=sys.stderr)
+    return row
 
 
 def main() -> None:
@@ -137,7 +139,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         make_repository(original := Path(folder, "repository"))
         rows = [one_round(original, crew_first=bool(number % 2)) for number in range(rounds)]
-    report({f"{MEMBERS} members": {name: [row[name] for row in rows] for name in rows[0]}})
+        report({f"{MEMBERS} members": {name: [row[name] for row in rows] for name in rows[0]}})
 
 
 if __name__ == "__main__":

@@ -34,7 +34,8 @@ def test_an_agent_forms_a_crew_around_itself(server, tmp_path):
     server.becomes(own, "done")
 
     def crew(*words):
-        result = server.run("crew", *map(str, words), env=server.variables(own))
+        ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+        result = server.run("crew", *map(str, words), env=server.variables(own) | ascii_only)
         return result.stdout + result.stderr
 
     assert "This session is in no run" in crew("status")
@@ -47,6 +48,8 @@ def test_an_agent_forms_a_crew_around_itself(server, tmp_path):
     assert (run.get()["cwd"], run.get()["yolo"]) == (str(repository.path), False)
     assert (run.session("lead"), run.member("lead")["branch"]) == (own, None)
 
+    file.write_text(json.dumps(member("zoë", manual=True), ensure_ascii=False), "utf-8")
+    assert json.loads(crew("add", file, "--json"))["members"][-1]["name"] == "zoë"
     file.write_text(json.dumps(member("extra")))
     assert f"crew/{run.id}/extra" in crew("add", file)
     assert "next\tknown\tpending\tafter lead" in crew("status")

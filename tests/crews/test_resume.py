@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.crews import (
     Repository,
     Run,
@@ -80,6 +82,7 @@ def test_a_new_run_continues_the_conversations_that_it_can(server):
     assert new.prompts("lead") == []
 
 
+@pytest.mark.full
 def test_a_new_run_makes_a_tidied_worktree_again(server):
     repository = Repository(server)
     merges = "sh git merge -q crew/$CONDUCTOR_RUN/lead && touch merged"

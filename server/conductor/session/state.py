@@ -12,7 +12,7 @@ from conductor.session.typist.draft import Draft
 from conductor.session.typist.prompts import Prompt
 
 Status = Literal["running", "exited", "stopped", "lost"]
-Kind = Literal["server", "headless"]
+Kind = Literal["server", "hosted", "headless"]
 
 _SHUTDOWN_EXIT_CODES = (129, 137, 143)  # SIGHUP, SIGKILL, SIGTERM
 
@@ -46,6 +46,8 @@ class Conversation:
     has_turns: bool = False  # an agent keeps nothing of one that has none
     continued: bool = False  # it came from an earlier session
     transcript: str = ""
+    chosen: list[str] = field(default_factory=list)  # options and modes that a headless turn had
+    usual_model: str = ""  # the agent's own choice, before any turn made one
 
 
 @dataclass

@@ -43,12 +43,14 @@ class Launch(NamedTuple):
     cols: int
     rows: int
     scrollback_bytes: int
+    tied: bool = False  # to its first follower: unread until that says "begin", and ended with it
 
 
 class PipeLaunch(NamedTuple):
     argv: list[str]
     cwd: str
     env: dict[str, str]
+    umask: int | None = None  # None leaves it the keeper's
 
 
 class Snapshot(NamedTuple):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import secrets
+import shutil
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -45,6 +46,7 @@ class Commission:
     numbered: bool = False  # the name gets a suffix that makes it unique
     args: list[str] = field(default_factory=list)
     env: dict[str, str] | None = None  # its caller's; without one, what a terminal would get
+    umask: int | None = None  # its caller's
     parent_env: dict[str, str] = field(default_factory=dict)
     first: Turn | None = None
 
@@ -122,7 +124,8 @@ class Headless:
                 env |= {"CONCLAVE_SELF": name, "CONCLAVE_PARENT": setup.parent_address}
             pending = [commission.first] if commission.first else []
             kept = Kept(setup, pending, last=len(pending))
-            return await self._add(profile, state, kept, Secrets(env, "", commission.parent_env))
+            given = Secrets(env, "", commission.parent_env, commission.umask)
+            return await self._add(profile, state, kept, given)
 
     async def resume(self, ended: Session) -> Session:
         """A new session with the same name, conversation, environment and unread results."""
@@ -187,13 +190,13 @@ class Headless:
         env, root = handed_down(commission.env), commission.parent
         while isinstance(root, HeadlessSession):
             root = self._sessions.parent(root)
-        if not root:
-            return env
-        # A terminal of ours was given only its own agent's keys, and its shell may reset PATH.
-        own, given = usual(agent), usual(root.agent)
-        places = [*env.get("PATH", "").split(os.pathsep), *own["PATH"].split(os.pathsep)]
-        withheld = {name: value for name, value in own.items() if name not in given}
-        return withheld | env | {"PATH": os.pathsep.join(filter(None, dict.fromkeys(places)))}
+        own, search_path = usual(agent), env.get("PATH", "")
+        if root or not shutil.which(agent.command[0], path=search_path):
+            # An agent may run its commands in a login shell, whose profile resets PATH.
+            places = [*search_path.split(os.pathsep), *own["PATH"].split(os.pathsep)]
+            env["PATH"] = os.pathsep.join(filter(None, dict.fromkeys(places)))
+        given = usual(root.agent) if root else own  # our terminals get only their own agent's keys
+        return {name: value for name, value in own.items() if name not in given} | env
 
     def _free_name(self, name: str, *, numbered: bool) -> str:
         if numbered:

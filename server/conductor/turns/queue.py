@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 from conductor.agents import engines
 from conductor.agents.engines.options import Options, changed
@@ -25,7 +26,7 @@ from conductor.session.state import Activity, now
 from conductor.turns import wording
 from conductor.turns.attempt import Attempt, Verdict, Worker
 from conductor.turns.caps import Caps
-from conductor.turns.rows import Delivery, Kept, Turn, TurnStatus
+from conductor.turns.rows import OFFERED, Delivery, Kept, Turn, TurnStatus
 from conductor.turns.transcript import Transcript
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
@@ -50,6 +51,11 @@ def checked_message(text: str) -> str:
     return text
 
 
+def stopped(name: str) -> Conflict:
+    words = f"{name} was stopped. Resume it first: `conductor session resume {name}`."
+    return Conflict("session_ended", words)
+
+
 class TurnQueue:
     def __init__(
         self, session: Session, worker: Worker, kept: Kept, transcript: Transcript
@@ -64,6 +70,7 @@ class TurnQueue:
         self.attempt: Attempt | None = None
         self.news = Changes()  # of anything, down to a word of the running turn
         self.began = False  # the agent has named its conversation while this server ran
+        self.balked = False  # an offered turn never began, and nothing has changed since
         self.closed = False  # it takes no more turns
         self.lock = asyncio.Lock()  # held from deciding on a step until it is stored
         self._wake = asyncio.Event()
@@ -73,6 +80,10 @@ class TurnQueue:
     @property
     def running(self) -> Turn | None:
         return self.pending[0] if self.pending and self.pending[0].started_at else None
+
+    def has_begun(self, turn: int) -> bool:
+        """Whether it is the running one, and the agent has its message."""
+        return bool(self.attempt and self.attempt.reader.began and self.pending[0].number == turn)
 
     def caps(self, changes: Options | None = None) -> Caps:
         options = changed(self.setup.options, changes or {})
@@ -87,13 +98,11 @@ class TurnQueue:
                 return number
             name = self._session.profile.name
             if self.closed or not self._session.state.running:
-                raise Conflict("session_ended", f"{name} was stopped. Resume it first.")
+                raise stopped(name)
             if len(self.pending) >= MAX_PENDING:
                 raise Limited("too_many_turns", f"{MAX_PENDING} turns already wait for {name}.")
             admit()
             turn.session_id, turn.number = self._session.id, self.last + 1
-            if self.setup.origin != "conclave":
-                turn.delivery = "none"
             await self._log.add(turn)
             self.pending.append(turn)
             self.last = turn.number
@@ -210,14 +219,18 @@ class TurnQueue:
     def _learn(self, attempt: Attempt) -> None:
         knowledge, reader = self._session.state.knowledge, attempt.reader
         conversation = knowledge.conversation
-        before = conversation.id, conversation.has_turns, knowledge.usage
+        before = replace(conversation), knowledge.usage
         self.began |= reader.began
         may_name = reader.began or not conversation.id
         if may_name and _ANY_ID.accepts(reader.conversation):
             conversation.id = reader.conversation
         conversation.has_turns |= reader.succeeded or reader.tool_calls > 0
+        if conversation.id:
+            conversation.chosen = sorted({*conversation.chosen, *attempt.choices})
+        if reader.model and "model" not in conversation.chosen:
+            conversation.usual_model = reader.model
         knowledge.usage = dict(attempt.usage)
-        if (conversation.id, conversation.has_turns, knowledge.usage) != before:
+        if (conversation, knowledge.usage) != before:
             self._session.note()
 
     async def _finish(self, turn: Turn, verdict: Verdict, usage: Spent) -> None:
@@ -240,7 +253,13 @@ class TurnQueue:
             self._transcript.show(turn.number, [*self._transcript.live, *ending])
             await self._session.stored()  # its conversation, without which no turn can follow
         await self._transcript.keep()
-        await self._log.change(turn, status=status, result=result, usage=spent, ended_at=now())
+        began = self.has_begun(turn.number)
+        balked = turn.key.startswith(OFFERED) and not began
+        key = "" if balked else turn.key  # so that the same offer can be made again
+        await self._log.change(
+            turn, status=status, result=result, usage=spent, ended_at=now(), key=key
+        )
+        self.balked = balked or (self.balked and not began)
         self.pending.pop(0)
         self.attempt = None
         if turn.started_at:

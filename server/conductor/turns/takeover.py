@@ -14,9 +14,10 @@ from conductor.session.session import Session
 from conductor.session.state import Activity, Conversation, Status, now
 from conductor.session.terminal import TerminalSession
 from conductor.session.typist.draft import Draft
-from conductor.session.viewer import Channel, Viewer
+from conductor.session.viewer import Viewer
+from conductor.transport.channel import Channel
 from conductor.turns.attempt import Worker, examine
-from conductor.turns.queue import TurnQueue
+from conductor.turns.queue import TurnQueue, stopped
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +75,7 @@ class Takeover:
         queue = self._queue
         async with queue.lock:
             if queue.closed or not self._session.state.running:
-                raise Conflict("session_ended", "This session has ended. Resume it first.")
+                raise stopped(self._session.profile.name)
             if queue.setup.custody == "agent":
                 await self._log.change_setup(queue.setup, custody="asked")
                 queue.changed(Activity("note", f"{by} asked to take over"))
@@ -124,18 +125,19 @@ class Takeover:
     async def _prepare(self) -> Prepared:
         worker, options = self._worker, self._queue.setup.options
         secrets = await asyncio.to_thread(worker.folder.secrets)
-        known = worker.state.knowledge.conversation
+        finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
+        brief = worker.brief(options, anew=not worker.state.knowledge.conversation.has_turns)
+        env = secrets.env | worker.agent.env
         order = Order(
             worker.agent.id,
             cwd=worker.profile.cwd,
-            args=self._queue.engine.terminal_arguments(options),
+            args=self._queue.engine.terminal_arguments(brief, finding.version, env),
             size=worker.state.size,
-            yolo=options.get("permissionMode") == "bypassPermissions",
+            yolo=brief.mode == "bypassPermissions",
             anywhere=True,
-            conversation=known.id if known.has_turns else "",
-            env=secrets.env | worker.agent.env,
+            conversation=brief.conversation,
+            env=env,
         )
-        finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
         prepare = worker.facilities.preparer.prepare
         return await asyncio.to_thread(
             prepare, worker.agent, order, finding, worker.folder, secrets.token
@@ -148,6 +150,7 @@ class Takeover:
             *(worker.agent, profile, worker.state, worker.folder, facilities.records),
             facilities.settings.max_viewers_per_session,
         )
+        self.terminal.chat = self._session.chat
         self.terminal.follow()
         for viewer in self._session.audience:
             viewer.evict(_changed_hands())
@@ -166,5 +169,5 @@ class Takeover:
             except ConductorError as error:
                 log.error("%s", error)
                 await asyncio.sleep(RETRY_S)
-        self._lending = None
+        self._lending, self._queue.balked = None, False
         self._queue.changed()

@@ -73,7 +73,7 @@ def scene(server):
         "agent": server.shows(session, "token").split()[1],
     }
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
-    names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n"}
+    names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
     return names | {"session_id": session, "link_id": view["id"]}, tokens
 
 

@@ -1,5 +1,6 @@
 """`conductor serve`."""
 
+import gc
 import json
 import logging
 import os
@@ -53,11 +54,14 @@ def run(options: Namespace) -> int:
     chosen = load_settings(options)
     data = DataDir(chosen.data_dir)
 
+    gc.disable()  # what starting makes is kept for good: searching it only delays start and exit
     import uvloop
 
     from conductor import server  # slow, so a wrong setting is reported before it
 
     def on_started(started: server.Started) -> None:
+        gc.freeze()
+        gc.enable()
         if options.on_demand:
             _let_go_of_caller(data)
         addresses = started.addresses

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -36,6 +37,7 @@ def test_an_agent_is_added_changed_hidden_and_restored(new_server, sign_in):
     owner.terminal.shows("sesame")
 
 
+@pytest.mark.full
 def test_saving_a_built_in_unchanged_changes_nothing(new_server, sign_in):
     server = new_server().start()
     before = server.api.get("/api/catalog").json()["agents"][0]

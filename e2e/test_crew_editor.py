@@ -150,6 +150,7 @@ def test_a_draft_outlasts_a_restart_a_failed_launch_and_ways_of_leaving(new_serv
     assert len(questions) == 2
 
 
+@pytest.mark.full
 def test_examples_export_import_duplicate_and_delete(server, owner, tmp_path):
     page = owner.go("/crews").page
     owner.press("Load the examples")

@@ -49,6 +49,7 @@ def test_a_masked_value_is_never_shown_and_follows_the_config(new_server):
     assert "NEW" in save(server, shown | {"env": {"NEW": "***"}}).json()["error"]["message"]
 
 
+@pytest.mark.full
 def test_a_hidden_agent_runs_on_but_is_not_offered_until_restored(new_server):
     server = new_server().start()
     session = server.sh("sleep 99")

@@ -111,6 +111,7 @@ def test_an_on_demand_server_keeps_its_port_and_hands_over_to_serve(new_server):
     eventually(lambda: not alive(on_demand))
 
 
+@pytest.mark.full
 def test_an_on_demand_server_keeps_the_config_that_serve_was_given(new_server):
     server = new_server(
         config={"workbenchToken": "mine"}, env={"CONDUCTOR_WORKBENCH_TOKEN": "mine"}
@@ -127,6 +128,7 @@ def test_serve_open_again_opens_the_server_that_runs(server):
     assert f"already runs at {server.url}" in result.stderr
 
 
+@pytest.mark.full
 def test_shutdown_ends_sessions_that_outlived_their_server(new_server):
     server = new_server().start()
     pid = server.session(server.shell())["pid"]

@@ -121,6 +121,7 @@ def test_outside_a_session_the_tools_say_so(server):
     assert "not a Conductor session" in use_tools(server.env, ("run_status", {}))[0]
 
 
+@pytest.mark.full
 def test_self_service_can_be_turned_off_and_git_can_be_missing(new_server, tmp_path):
     env = {"CONDUCTOR_AGENT_SELF_SERVICE": "0", "PATH": str(tmp_path / "empty")}
     server = new_server(env=env).start("--examples")

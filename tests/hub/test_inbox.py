@@ -1,6 +1,8 @@
 import random
 import re
 
+import pytest
+
 from conductor.hub.inbox import MAX_MESSAGES, wrapped
 from conductor.session.typist.prompts import cleaned
 from tests.support.waiting import eventually
@@ -61,6 +63,7 @@ def test_a_broadcast_reaches_every_other_session_and_is_never_typed_into_a_shell
     assert 'No session is called "c"' in shell.session_refuses("team-send", "a", "c", "hi")
 
 
+@pytest.mark.full
 def test_a_full_inbox_tells_the_sender_and_is_kept_through_a_restart_and_a_resume(new_shell):
     shell = new_shell(config={"agents": {"inboxReach": "all"}})
     server = shell.server.start()

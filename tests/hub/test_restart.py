@@ -15,7 +15,14 @@ ON_SIGNAL = """
 """
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        signal.SIGKILL,
+        signal.SIGTERM,
+        *(pytest.param(n, marks=pytest.mark.full) for n in (signal.SIGINT, signal.SIGHUP)),
+    ],
+)
 def test_the_next_server_has_the_same_process_screen_token_and_links(new_server, ending):
     server = new_server().start()
     session = server.shell(name="survivor")

@@ -12,6 +12,7 @@ from pathlib import Path
 from ptyprocess import PtyProcess
 
 from conductor.terminal.screen import Screen
+from conductor.transport.keys import HostKey
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
@@ -22,6 +23,24 @@ def new_switchyard(folder, **limits):
     config = {"hostTokens": [HOST_TOKEN], "allowedHosts": ["workbench.test"]}
     config["switchyard"] = {"enabled": True, **limits}
     return Server(folder / "switchyard", config=config)
+
+
+def register(server, token="", key=None, signer=None, **fields):
+    """A host's connection, written from docs/protocol.md."""
+    host, key = server.connect("", path="/ws/host"), key or HostKey()
+    signature = (signer or key).sign(
+        b"conductor host 1" + host.expect("challenge")["nonce"].encode()
+    )
+    host.control(
+        "register",
+        protocol=1,
+        key=key.public.hex(),
+        signature=signature.hex(),
+        token=token,
+        **fields,
+    )
+    host.id = key.id
+    return host
 
 
 class Host:
@@ -81,6 +100,14 @@ class Host:
 
     def link(self, number=1):
         return self.prints(r"(http\S+/join/\S+)\s", number)
+
+    def hang_up(self):
+        """Closes its terminal. The reader holds that open until it has read once more."""
+        with Path(os.devnull).open() as nothing:
+            keys = os.dup(self.pty.fd)
+            os.dup2(nothing.fileno(), self.pty.fd)
+        os.write(keys, b" ")
+        os.close(keys)
 
     def signal(self, number):
         os.kill(self.pty.pid, number)

@@ -3,31 +3,15 @@
 import json
 import random
 import threading
+import time
 from contextlib import suppress
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from conductor.transport.keys import HostKey
-from tests.support.hosting import HOST_TOKEN, new_switchyard
+from tests.support.hosting import HOST_TOKEN, new_switchyard, register
 from tests.support.waiting import PATIENCE_S, eventually
-
-
-def register(switchyard, token="", key=None, signer=None, **fields):
-    host, key = switchyard.connect("", path="/ws/host"), key or HostKey()
-    signature = (signer or key).sign(
-        b"conductor host 1" + host.expect("challenge")["nonce"].encode()
-    )
-    host.control(
-        "register",
-        protocol=1,
-        key=key.public.hex(),
-        signature=signature.hex(),
-        token=token,
-        **fields,
-    )
-    host.id = key.id
-    return host
 
 
 def publish(host, number):
@@ -137,3 +121,36 @@ def test_only_the_allowed_conductors_pages_may_join(switchyard, origin, status):
         answer = refusal.response
     switchyard.close_viewers()
     assert answer.status_code == status
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("limit", ["relayKBps", "openHostRelayKBps", "viewerRelayKBps"])
+def test_past_its_burst_a_relay_is_slowed_loses_nothing_and_slows_no_other(tmp_path, limit):
+    rate, burst = 512 * 1024, 4 * 1024 * 1024
+    limits = {"relayKBps": 0, "openHostRelayKBps": 0, "viewerRelayKBps": 0, limit: rate // 1024}
+    inward = limits.pop("viewerRelayKBps")
+    with new_switchyard(tmp_path, openHosts=True, **limits) as switchyard:
+        switchyard.env["CONDUCTOR_VIEWER_RELAY_KBPS"] = str(inward)
+        host, other = register(switchyard.start()), register(switchyard, HOST_TOKEN)
+        assert publish(host, 0) == publish(other, 0) == "published"
+        (viewer, head), (bystander, other_head) = visit(switchyard, host), visit(switchyard, other)
+        source, sink = (viewer, host) if inward else (host, viewer)
+        frames = [bytes([1, number]) * 16384 for number in range((burst + 2 * rate) // 32768)]
+
+        def send():
+            for frame in frames:
+                source.socket.send(frame if inward else head + frame)
+
+        began, got = time.monotonic(), []
+        (sending := threading.Thread(target=send)).start()
+        for number in range(len(frames)):
+            got.append(sink.socket.recv(PATIENCE_S).removeprefix(head))
+            if number == burst // 32768 + 4:
+                asked = time.monotonic()
+                for frame in frames[: 2 * rate // 32768]:
+                    other.socket.send(other_head + frame)
+                    assert bystander.socket.recv(PATIENCE_S) == frame
+                assert time.monotonic() - asked < 1.5, "at that rate it would take 2 s"
+        sending.join()
+        assert got == frames
+        assert time.monotonic() - began > 1.9

@@ -1,5 +1,6 @@
 """What a host and a server that it trusts tell each other of a session and its viewers."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, Field
@@ -16,8 +17,9 @@ Sentence = Annotated[str, AfterValidator(lambda words: plain(words, MAX_MESSAGE_
 Text = Annotated[str, AfterValidator(lambda words: plain(words, 4096))]
 Cells = Annotated[int, Field(ge=1, le=MAX_CELLS)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
+ExitCode = Annotated[int, Field(ge=0, le=255)]
 
-_DETAILS = ("state", "url", "to", "by", "status", "exitCode", "questionId")
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def listing(session: Session) -> Listing:
@@ -39,7 +41,7 @@ class Details(Listing):
     args: list[Text] = Field(max_length=64)
     cols: Cells
     rows: Cells
-    exit_code: Annotated[int, Field(ge=0, le=255)] | None
+    exit_code: ExitCode | None
     words: Sentence
     subject: Text
     question_id: Words | None
@@ -94,6 +96,18 @@ class Details(Listing):
         )
 
 
+class Particulars(Told):
+    """An entry's details. Pages that every session shares rely on their types."""
+
+    state: Words | None = None
+    url: Text | None = None
+    to: Words | None = None
+    by: Text | None = None
+    status: Words | None = None
+    exit_code: ExitCode | None = None
+    question_id: Words | None = None
+
+
 class Entry(Told):
     """One of the session's activity. They are numbered, so that none is lost or doubled."""
 
@@ -101,12 +115,13 @@ class Entry(Told):
     type: Words
     message: Sentence
     at: AwareDatetime
-    details: dict[str, Text | Count | None]
+    details: Particulars
 
     @property
     def activity(self) -> Activity:
-        details = {key: v for key, v in self.details.items() if key in _DETAILS and v is not None}
-        return Activity(self.type, self.message, min(self.at, now()), details)
+        at = min(max(self.at, _EPOCH), now()).astimezone(UTC)
+        details = self.details.model_dump(by_alias=True, exclude_none=True)
+        return Activity(self.type, self.message, at, details)
 
 
 class Voucher(Told):

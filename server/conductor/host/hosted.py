@@ -72,7 +72,7 @@ class HostedSession(Session):
             self._losing.cancel()
         self.trunk, self.machine = trunk, machine
         if self.state.status == "stopped":  # while it was away
-            trunk.tell("call", method="stop")
+            trunk.tell("call", call=0, method="stop")
         self.note()
 
     def detach(self, trunk: Trunk) -> None:
@@ -84,7 +84,7 @@ class HostedSession(Session):
     async def update(self, details: Details) -> None:
         if details.status != "running":
             await asyncio.to_thread(self._keep_screen, details.screen)
-        if self.state.status != "stopped":
+        if self.state.status in ("running", "lost"):
             details.apply(self.state)
         if details.is_plain != self.agent.is_plain:
             signal = {"kind": "none" if details.is_plain else "bell"}
@@ -149,7 +149,7 @@ class HostedSession(Session):
 
     async def screen_text(self) -> str:
         if self.state.running:
-            return str(await self._call("screen"))
+            return str(await self._call("screen")).encode(errors="replace").decode()
         with suppress(OSError):
             return await asyncio.to_thread((self.folder.path / SCREEN_FILE).read_text)
         return ""

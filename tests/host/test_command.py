@@ -2,6 +2,8 @@
 
 import re
 import signal
+import socket
+import sys
 import termios
 import threading
 
@@ -75,6 +77,63 @@ def test_with_no_terminal_and_no_address_it_uses_this_machines_server_and_dies_w
     assert server.api.delete(f"/api/sessions/{host.session}").json()["status"] == "stopped"
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("jobs", [True, False])
+def test_ctrl_z_suspends_both_or_with_no_shell_above_neither(server, hosts, jobs):
+    program = (  # as the agents do it
+        "import os, signal, termios, tty; before = termios.tcgetattr(0); tty.setraw(0);"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT]); print('ready'); os.read(0, 1);"
+        "termios.tcsetattr(0, termios.TCSANOW, before); os.kill(0, signal.SIGTSTP);"
+        "signal.sigwait([signal.SIGCONT]); print('is', 'back'); input()"
+    )
+    shell = ["dash", "-mc", '"$@"; echo at the shell; read x; fg', "dash"] if jobs else []
+    host = host_of(server, hosts, sys.executable, "-c", program, prefix=shell)
+    host.prints("ready")
+    host.type("\x1a")
+    if jobs:
+        host.prints("at the shell")
+        assert termios.tcgetattr(host.pty.fd) == host.modes
+        assert b"is back" not in host.output
+        host.type("\r")
+    host.prints("is back")
+    host.type("\r")
+    assert host.wait() == 0
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("trap", "status"), [("", "exited"), ("trap '' HUP;", "stopped")])
+def test_the_program_goes_with_the_terminal_even_if_it_ignores_that(server, hosts, trap, status):
+    host = host_of(server, hosts, "sh", "-c", f"{trap} echo ready; read x")
+    host.prints("ready")
+    host.hang_up()
+    assert server.ended(host.session)["status"] == status
+    host.wait()
+
+
+@pytest.mark.full
+def test_a_signal_before_the_program_starts_leaves_nothing(server, hosts):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        host = hosts(server, f"http://127.0.0.1:{silent.getsockname()[1]}", "touch", "ran")
+        with silent.accept()[0]:
+            host.signal(signal.SIGTERM)
+            assert host.wait() == 128 + signal.SIGTERM
+    assert [*host.folder.iterdir(), *server.project.glob("ran")] == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ('mkdir gone; cd gone; rmdir ../gone; "$@"', "current directory is gone"),
+        ('"$@" | cat', "not a terminal"),
+    ],
+)
+def test_odd_surroundings_are_named(server, hosts, script, words):
+    host = host_of(server, hosts, "true", prefix=["sh", "-c", script, "sh"])
+    host.wait()
+    assert words in host.output.decode()
+
+
 def slowly(*case):
     return pytest.param(*case, marks=pytest.mark.full)
 
@@ -88,6 +147,7 @@ def slowly(*case):
         slowly("--server {url} --token {token} --switchyard -- touch ran", "not a switchyard"),
         slowly("--server https://192.0.2.1 --server-is-mine -- touch ran", "on this machine"),
         slowly("--server http://127.0.0.1:1 --token x -- touch ran", "cannot be reached"),
+        slowly("--server https://a..invalid --token x -- touch ran", "cannot be reached"),
         slowly("--server ftp://x -- touch ran", "must be an http"),
         slowly("--server {url} --token {token} -- no-such-program", "not a program"),
         slowly("--signal-pattern ( -- touch ran", "--signal-pattern"),

@@ -2,7 +2,9 @@
 
 import signal
 
-from tests.support.hosting import HOST_TOKEN
+import pytest
+
+from tests.support.hosting import HOST_TOKEN, register
 from tests.support.server import STUB_AGENT
 from tests.support.waiting import eventually
 
@@ -66,3 +68,42 @@ def test_any_program_can_report_or_be_matched_by_a_pattern(server, hosts):
     server.becomes(session, "needs_input")
     server.view(session).type("y\r")
     eventually(lambda: "half" in server.activity(session))
+
+
+@pytest.mark.full
+def test_an_end_during_a_restart_is_not_lost(new_server, hosts):
+    server = new_server().start()
+    host = hosts(server, "", "sh", "-c", "echo ready; read x; echo last; exit 3", token="")
+    host.prints("ready")
+    server.kill()
+    host.type("\r")
+    host.prints("Waiting up to")
+    server.start()
+    assert host.wait() == 3
+    assert server.session(host.session)["exitCode"] == 3
+    assert "last" in server.screen(host.session)
+
+
+FACTS = {"name": "n", "agentId": "x", "initials": "X", "isPlain": False, "cwd": "/", "args": []}
+FACTS |= {"cols": 80, "rows": 24, "exitCode": None, "words": "", "subject": "", "choices": []}
+FACTS |= {"questionId": None, "dialog": False, "reportsItself": False, "conversation": ""}
+FACTS |= {"usage": {}, "waiting": [], "viewers": 0, "said": 0}
+
+
+def test_a_hosts_nonsense_spoils_nothing_for_the_others(server):
+    def publishing(**entry):
+        host = register(server, server.token)
+        host.control("publish", id="0" * 8, facts=FACTS)
+        sound = {"seq": 1, "type": "artifact", "message": "m", "at": "2026-01-01T00:00:00Z"}
+        host.control("activity", **sound | {"details": {}} | entry)
+        return host
+
+    assert publishing(details={"url": 5}).closed() == (4400, "bad_frame")
+    host = publishing(at="0001-01-01T00:00:00+23:00")
+    for status in ("exited", "running"):
+        host.control("publish", id="0" * 8, facts=FACTS | {"status": status})
+    host.control("call", call=1, method="flush")
+    host.expect("reply")
+    assert server.entries(host.id[:16])[0]["at"].startswith("1970")
+    assert server.session(host.id[:16])["status"] == "exited", "what has ended stays so"
+    assert server.api.get("/events").status_code == 200

@@ -6,9 +6,11 @@ import signal
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import uvloop
 
@@ -99,24 +101,50 @@ class Hosting:
             mine=options.server_is_mine or bool(endpoint.socket),
         )
         self._errands: set[asyncio.Task[None]] = set()
+        self._session: LocalSession | None = None
+        self._early_signal = 0
 
     async def run(self) -> int:
-        host = self._host
+        host, loop = self._host, asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGUSR1, lambda: self._errand(self._link()))
+        for number in PASSED_ON:
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                loop.add_signal_handler(number, self._on_signal, number)
         connecting = asyncio.create_task(host.uplink.run())
         try:
             await host.answered.wait()
+            if self._early_signal:
+                return 128 + self._early_signal
             if host.uplink.problem:  # before anything has started
                 raise host.uplink.problem
-            session = await self._start()
+            session = self._session = await self._start()
+            if self._early_signal:
+                session.signal(self._early_signal)
             async with self._console.attached_to(session, before=self._announce(session)):
                 await session.over()
-            await host.part()
+            await asyncio.wait([self._errand(host.part())])
         finally:
             connecting.cancel()
             await asyncio.gather(connecting, return_exceptions=True)
         if session.state.status != "exited":
-            _say("Stopped from the workbench." if session.state.status == "stopped" else "Lost.")
+            stopped = session.state.status == "stopped"
+            self._console.say("Stopped from the workbench." if stopped else "Lost.")
         return 1 if session.state.exit_code is None else session.state.exit_code
+
+    def _on_signal(self, number: int) -> None:
+        if not self._session:
+            self._early_signal = number
+            self._host.answered.set()
+        elif self._session.state.running:
+            self._session.signal(number)
+        else:
+            for errand in self._errands:
+                errand.cancel()
+
+    def _errand(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._errands.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._errands.discard)
+        return task
 
     async def _start(self) -> LocalSession:
         host, command, size = self._host, self._command, self._console.size
@@ -140,11 +168,6 @@ class Hosting:
             )
         notes = (Activity("note", note) for note in wiring.notes)
         session.note(Activity("status", f"{agent.title} started"), *notes)
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGUSR1, self._link_later)
-        for number in PASSED_ON:
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                loop.add_signal_handler(number, _pass_on, session, number)
         return session
 
     async def _announce(self, session: LocalSession) -> None:
@@ -162,10 +185,11 @@ class Hosting:
             self._console.say(f"Hosted at {url}/sessions/{host.id}")
         if self._options.link:
             await self._link()
-
-    def _link_later(self) -> None:
-        self._errands.add(task := asyncio.create_task(self._link()))
-        task.add_done_callback(self._errands.discard)
+        if not (self._console.attached or self._options.no_local):
+            self._console.say(
+                "Input or output is not a terminal, so the program uses neither: "
+                "only viewers see it and type."
+            )
 
     async def _link(self) -> None:
         role: Role = self._options.link or "view"
@@ -176,9 +200,3 @@ class Hosting:
             self._console.say(f"No link was made: {error.message} Ask {again}")
         else:
             self._console.say(f"{role.capitalize()} link, good for 2 hours ({again}): {link}")
-
-
-def _pass_on(session: LocalSession, number: int) -> None:
-    if session.state.running and session.state.pid:
-        with suppress(OSError):
-            os.killpg(session.state.pid, number)

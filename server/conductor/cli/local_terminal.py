@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import sys
 import termios
 import tty
 from collections.abc import Iterator
@@ -33,12 +32,15 @@ _PLAIN = b"".join(
 class LocalTerminal:
     def __init__(self) -> None:
         self._painted = False
+        self._size = Size(80, 24)
         self._before: list[Any] = []
 
     @property
     def size(self) -> Size:
-        cols, rows = os.get_terminal_size(1)
-        return Size(min(cols or 80, MAX_CELLS), min(rows or 24, MAX_CELLS))
+        with suppress(OSError):  # it may have been closed under us
+            cols, rows = os.get_terminal_size(1)
+            self._size = Size(min(cols or 80, MAX_CELLS), min(rows or 24, MAX_CELLS))
+        return self._size
 
     def read(self) -> bytes:
         """Empty once the terminal has gone."""
@@ -60,8 +62,13 @@ class LocalTerminal:
         self.write(b"\x18\x1b7\x1b[H\x1b[0;7m\x1b[2K " + words.encode() + b" \x1b8")
 
     def write(self, output: bytes) -> None:
-        sys.stdout.buffer.write(output)
-        sys.stdout.buffer.flush()
+        """Unbuffered, so that nothing is left to fail at exit if the terminal has gone."""
+        with suppress(OSError):
+            while output:
+                try:
+                    output = output[os.write(1, output) :]
+                except BlockingIOError:  # another program has made it so
+                    select.select([], [1], [])
 
     def cursor_row(self) -> tuple[int, bytes]:
         """From 0, or 0 if the terminal does not say; and whatever was typed meanwhile."""
@@ -77,8 +84,9 @@ class LocalTerminal:
 
     @contextmanager
     def raw(self) -> Iterator[None]:
-        self._before = termios.tcgetattr(0)
-        tty.setraw(0, termios.TCSANOW)
+        with suppress(termios.error):  # if it has gone already, reading says so
+            self._before = termios.tcgetattr(0)
+            tty.setraw(0, termios.TCSANOW)
         try:
             yield
         finally:
@@ -89,9 +97,11 @@ class LocalTerminal:
         """For a while, within `raw`."""
         self._restore()
         yield
-        tty.setraw(0, termios.TCSANOW)
+        with suppress(termios.error):
+            tty.setraw(0, termios.TCSANOW)
 
     def _restore(self) -> None:
-        with suppress(OSError, termios.error):  # it may have been closed under us
-            self.write(_PLAIN)
-            termios.tcsetattr(0, termios.TCSAFLUSH, self._before)
+        self.write(_PLAIN)
+        if self._before:
+            with suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSAFLUSH, self._before)

@@ -60,7 +60,7 @@ class Command(NamedTuple):
         self, settings: Settings, folder: KeeperFolder, session_id: str, size: Size
     ) -> tuple[Launch, Wiring, str]:
         """Also the agent's own id for its conversation, if that is known already."""
-        agent, cwd, hooks = self.agent, Path.cwd(), HookFiles(DataDir(folder.path))
+        agent, cwd, hooks = self.agent, _here(), HookFiles(DataDir(folder.path))
         own = {k: v for k, v in without_identity(os.environ).items() if k not in _OWN_SECRETS}
         env = {"PATH": os.defpath} | agent.env | own | TERMINAL
         try:
@@ -92,6 +92,13 @@ class Command(NamedTuple):
         scrollback = settings.scrollback_bytes
         launch = Launch([program, *arguments], str(cwd), wiring.env, *size, scrollback, tied=True)
         return launch, wiring, conversation
+
+
+def _here() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:
+        raise Invalid("bad_cwd", "The current directory is gone. Change to another.") from None
 
 
 def _unknown(program: str) -> Agent:

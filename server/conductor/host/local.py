@@ -1,6 +1,7 @@
 """The session of `conductor host`, and its publication."""
 
 import asyncio
+import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,17 +17,33 @@ from conductor.protocol import Hello, Message, Role, plain
 from conductor.session.grant import Grant
 from conductor.session.state import Activity, Profile, State
 from conductor.session.terminal import TerminalSession
+from conductor.terminal.client import KeeperGone
 from conductor.transport.channel import Channel, Serve, greeting
 from conductor.transport.registration import Terms, publication_id, published_address
 from conductor.transport.trunk import Circuit
 
 KEPT_ACTIVITY = 500  # for a server that is away
 PARTING_S = 2
+RESTART_S = 5  # how long an ending waits for a server that is away
 
 
 class LocalSession(TerminalSession):
     def begin(self, row: int) -> None:
         self._keeper.begin(row)
+
+    def signal(self, number: int) -> None:
+        if self.state.running and self.state.pid:
+            with suppress(OSError):
+                os.killpg(self.state.pid, number)
+
+    async def in_line_mode(self) -> bool:
+        with suppress(ConductorError, KeeperGone):
+            return (await self._keeper.look()).line_mode
+        return False
+
+    def abandon(self) -> None:
+        """Stop it, and do not wait."""
+        self._keeper.stop()
 
     async def over(self) -> None:
         await self._ended.wait()
@@ -98,13 +115,27 @@ class LocalHost:
     async def part(self) -> None:
         """Once the session has ended, give the server and the guests a moment to hear of it."""
         assert self.session
-        with suppress(TimeoutError, ConductorError):
+        await self.session.stored()
+        if self._trusting:
+            try:
+                await asyncio.wait_for(self._tell_the_end(), RESTART_S)
+            except TimeoutError:
+                self._say("The server has not heard of the end, and will show the session as lost.")
+        with suppress(TimeoutError):
             async with asyncio.timeout(PARTING_S):
-                await self.session.stored()
-                if self._trusting:
-                    await self.uplink.call("flush")
                 while not all(v.grant.owner and v.outbox.complete for v in self.session.audience):
                     await asyncio.sleep(0.02)
+
+    async def _tell_the_end(self) -> None:
+        self.uplink.hurry()
+        if self.uplink.problem:
+            self._say(f"Waiting up to {RESTART_S} s for the server. Ctrl-C leaves now.")
+        while not self.uplink.refusals:
+            if self.uplink.published:
+                with suppress(ConductorError):
+                    await self.uplink.call("flush")
+                    return
+            await asyncio.sleep(0.02)
 
     # What the uplink says
 
@@ -130,7 +161,7 @@ class LocalHost:
             for entry in self._entries:
                 if entry.seq > protocol.whole_number(message, "seen"):
                     self.uplink.tell("activity", **entry.fields())
-        if words != self._last_words:
+        if words != self._last_words and self.session and self.session.state.running:
             self._say(words)
         self._last_words = "" if words == "Connected." else words
         self.answered.set()

@@ -90,6 +90,7 @@ class Uplink:
         self._trunk: Trunk | None = None
         self._facts: dict[str, Message] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._hurried = asyncio.Event()
 
     # Publishing, which never waits for the network
 
@@ -117,6 +118,10 @@ class Uplink:
 
     # The connection
 
+    def hurry(self) -> None:
+        """From now on, try again as soon as is decent."""
+        self._hurried.set()
+
     async def run(self) -> None:
         pause = FIRST_RETRY_S
         try:
@@ -128,7 +133,9 @@ class Uplink:
                 except ConductorError as error:
                     self.problem = error
                 self._owner.on_standing("", {})
-                await asyncio.sleep(pause * random.uniform(0.5, 1))
+                await asyncio.sleep(FIRST_RETRY_S / 2)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._hurried.wait(), pause * random.uniform(0.25, 1))
                 pause = min(2 * pause, LAST_RETRY_S)
                 pause = pause if self.problem and self.problem.status >= 500 else REFUSED_RETRY_S
         finally:
@@ -142,7 +149,7 @@ class Uplink:
         machine = where.machine or socket.gethostname()
         registration = Registration(self._key.id, where.token, machine, where.relay_only)
         try:
-            async with self._dial() as connection:
+            async with await self._dial() as connection:
                 channel = _Socket(connection)
                 self._owner.on_terms(terms := await register(channel, self._key, registration))
                 self.terms, self.problem, self._trunk = terms, None, Trunk(channel)
@@ -160,10 +167,10 @@ class Uplink:
             self.published.clear()
             self.refusals.clear()
 
-    def _dial(self) -> connect:
+    async def _dial(self) -> ClientConnection:
         where = self.endpoint
         if where.socket:
-            return unix_connect(
+            return await unix_connect(
                 sock=connect_unix(where.socket), uri="ws://localhost/ws/host", **_OPTIONS
             )
 
@@ -174,7 +181,11 @@ class Uplink:
                 return target
 
         proxy: Literal[True] | None = None if endpoints.is_this_machine(where.url) else True
-        return Guarded(f"ws{where.url.removeprefix('http')}/ws/host", proxy=proxy, **_OPTIONS)
+        address = f"ws{where.url.removeprefix('http')}/ws/host"
+        try:
+            return await Guarded(address, proxy=proxy, **_OPTIONS)
+        except (ValueError, ImportError) as error:  # a name that is none, or a SOCKS proxy
+            raise OSError(str(error)) from None
 
     def _offer(self, key: str) -> None:
         if key in self._facts:

@@ -415,7 +415,8 @@ class Keeper:
         self._tell(wire.frame(wire.LAST_SNAPSHOT, self._snapshot(full=True).pack()))
         self._send_journal()
         self._ending_known = True
-        self._later(FAREWELL_S, self._give_up)
+        if not self._tied:  # whose follower gets every byte, however slowly, or goes
+            self._later(FAREWELL_S, self._give_up)
 
     def _give_up(self) -> None:
         self._given_up = True

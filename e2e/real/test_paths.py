@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from e2e.workbench import DESKTOP, Terminal, Workbench, join
 from tests.support import chromium
+from tests.support.crews import member
 from tests.support.hosting import HOST_TOKEN
 from tests.support.network import Network
 from tests.support.server import CONDUCTOR, Server
@@ -223,3 +224,45 @@ def test_a_host_whose_network_goes_silent_works_on_and_comes_back(network, serve
     expect(terminal.element).to_have_attribute("data-state", "live", timeout=60_000)
     typist.types_until("relay")
     assert switchyard.over_socket("GET", "/api/switchyard/status")[1]["hosts"] == 1
+
+
+@pytest.mark.full
+def test_a_runs_guest_has_its_tiles_and_chat_with_no_relay_until_revoked(network, serve, guest):
+    serve(network.internet, switchyard={"enabled": True, "relay": False})
+    rendezvous = {"server": PUBLIC, "token": HOST_TOKEN, "insecure": True}
+    home = serve(network.host, rendezvous=rendezvous)
+
+    def post(path, body=None):
+        return home.over_socket("POST", f"/api/{path}", body)[1]
+
+    crew = post("crews", {"name": "team", "members": [member("core"), member("review")]})
+    run = post(f"crews/{crew['id']}/launch")
+    links = f"runs/{run['id']}/links"
+    link, page = post(links, {"role": "control"}), guest.new_page()
+    page.goto(link["url"])
+    page.get_by_label("Your name").fill("Guest")
+    page.get_by_role("button", name="Join").click()
+    expect(page.locator("session-terminal[data-path=direct]")).to_have_count(2)
+    page.get_by_label("Where it goes").select_option(label="Also send to core")
+    page.get_by_label("Message", exact=True).fill("look")
+    page.keyboard.press("Enter")
+    Terminal(page.get_by_role("article", name="core").locator("session-terminal")).shows("'look'")
+    home.over_socket("DELETE", f"/api/{links}/{link['id']}")
+    expect(page.get_by_role("alert")).to_contain_text("revoked")
+
+
+@pytest.mark.full
+def test_a_slow_upload_is_not_taken_for_a_dead_path(network, serve, host_at, guest):
+    serve(network.internet, switchyard={"enabled": True})
+    host = host_at()
+    is_on(terminal := join(guest, host.link()), "direct")
+    network.guest.run("tc qdisc add dev eth0 root tbf rate 3mbit burst 32k latency 200ms")
+    terminal.element.locator("[data-part=stage]").evaluate(
+        """(stage) => {
+            const dataTransfer = new DataTransfer();
+            const png = [Uint8Array.of(137), "PNG\\r\\n\\x1a\\n", new Uint8Array(3e6)];
+            dataTransfer.items.add(new File(png, "a.png", { type: "image/png" }));
+            stage.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+        }"""
+    )
+    eventually(lambda: ".png" in host.typed.read_text(), "the image's path")

@@ -191,7 +191,7 @@ class Server:
         with closing(connection):
             connection.request(method, path, body and json.dumps(body), headers)
             response = connection.getresponse()
-            return response.status, json.load(response)
+            return response.status, json.loads(response.read() or "null")
 
     def launch(self, agent, *args, **fields):
         response = self.api.post("/api/sessions", json={"agentId": agent, "args": args, **fields})

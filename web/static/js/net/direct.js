@@ -47,6 +47,11 @@ export class Peer {
     if (this.#channel.readyState === "open") this.#channel.send(frame);
   }
 
+  /** Bytes that the network has not taken yet. */
+  unsent() {
+    return this.#channel.bufferedAmount;
+  }
+
   close() {
     Object.assign(this.#channel, { onopen: null, onmessage: null, onclose: null });
     this.#connection.onconnectionstatechange = null;
@@ -110,5 +115,10 @@ export function dial(route, path, hello, on) {
     frame: (frame) => onMessage(messageIn(frame)).catch(fail),
     close: () => answered || fail(),
   });
-  return { send: (frame) => peer.send(frame), kind: () => peer.kind(), close };
+  return {
+    send: (frame) => peer.send(frame),
+    unsent: () => peer.unsent(),
+    kind: () => peer.kind(),
+    close,
+  };
 }

@@ -33,6 +33,7 @@ export class FrameSocket {
   #redial;
   #paths;
   #silences = 0;
+  #unsent = 0;
   #pingedAt = 0;
   #watchdog;
 
@@ -169,7 +170,10 @@ export class FrameSocket {
 
   #tick() {
     if (!this.#current) return;
-    this.#silences += 1;
+    // A ping waits behind an upload, whose progress shows just as well that the path is alive.
+    const unsent = this.#current.unsent?.() ?? 0;
+    this.#silences = unsent < this.#unsent ? 0 : this.#silences + 1;
+    this.#unsent = unsent;
     const hasFallback = this.#isDirect && !this.#route.once;
     if (this.#silences > (hasFallback ? DIRECT_SILENCE_TICKS : SILENCE_TICKS)) this.#dropped(1006);
     else if (this.#paths || this.#silences === SILENCE_TICKS / 2) this.#ping();

@@ -95,3 +95,8 @@ def test_a_chat_is_bounded_and_has_at_most_one_open_question_for_each_agent():
         assert dict(still_open).items() <= asking.items()
         assert [line.id for line in chat.lines] == sorted({line.id for line in chat.lines})
     assert len(chat.lines) == 40
+
+    for _ in range(40):
+        chat.note("someone came back")
+    (restored := Chat(40)).restore(list(chat.lines))
+    assert restored.said == chat.said > 0, "unread counts go on from there"

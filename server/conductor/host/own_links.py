@@ -35,14 +35,17 @@ class OwnLinks:
     def get(self, token: str) -> OwnLink:
         if not (link := self._by_token.get(digest(token))):
             raise Unauthorized("bad_token", "This host does not know that link. Is it complete?")
+        _expire(link)
         if link.grant.withdrawn:
             raise link.grant.withdrawn.with_traceback(None)
         return link
 
     def _watch(self, link: OwnLink) -> None:
-        if link.expires_at > now():
+        _expire(link)
+        if not link.grant.withdrawn:
             asyncio.get_running_loop().call_later(CLOCK_CHECK_S, self._watch, link)
-        else:
-            link.grant.withdraw(
-                Forbidden("link_expired", "This link has expired. Ask for a new one.")
-            )
+
+
+def _expire(link: OwnLink) -> None:
+    if link.expires_at <= now():
+        link.grant.withdraw(Forbidden("link_expired", "This link has expired. Ask for a new one."))

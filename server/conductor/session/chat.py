@@ -30,7 +30,7 @@ class Line:
     by: str = ""
     on: str = ""  # in a run, the member that it is about
     at: float = field(default_factory=time)
-    number: int = 0  # among those that people have said, which unread counts go by
+    number: int = 0  # how many lines were said up to this one, which unread counts go by
     question_id: str = ""
     choices: tuple[str, ...] = ()
     open: bool = False  # a question, for as long as it can be answered
@@ -61,7 +61,7 @@ class Chat:
         if not (text := "\n".join(plain(row, MAX_LINE_BYTES) for row in text.splitlines()).strip()):
             raise Invalid("empty_message", "The message has no text.")
         self.said += 1
-        return self._add(Line(self._next_id, "said", text, by, plain(on), number=self.said))
+        return self._add(Line(self._next_id, "said", text, by, plain(on)))
 
     def note(self, text: str) -> None:
         self._add(Line(self._next_id, "note", text))
@@ -100,6 +100,7 @@ class Chat:
         return self.lines[-1].id + 1 if self.lines else 1
 
     def _add(self, line: Line) -> Line:
+        line.number = self.said
         self.lines.append(line)
         self._tell(line)
         return line

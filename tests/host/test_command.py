@@ -6,11 +6,13 @@ import socket
 import sys
 import termios
 import threading
+import time
 
 import psutil
 import pytest
 from websockets.sync.server import serve
 
+from conductor.terminal.wire import ENDING_FILE
 from tests.support.server import alive
 from tests.support.waiting import eventually
 
@@ -108,6 +110,21 @@ def test_the_program_goes_with_the_terminal_even_if_it_ignores_that(server, host
     host.hang_up()
     assert server.ended(host.session)["status"] == status
     host.wait()
+
+
+@pytest.mark.full
+def test_a_host_that_was_held_up_still_shows_the_last_output(server, hosts):
+    host = host_of(server, hosts, "sh", "-c", "echo ready; sleep 1; seq 20000")
+    host.prints("ready")
+    host.signal(signal.SIGSTOP)
+    eventually(lambda: any(host.folder.glob(f"*/{ENDING_FILE}")))
+    time.sleep(0.5)  # in which its keeper must not go
+    host.signal(signal.SIGCONT)
+    assert host.wait() == 0
+    assert re.findall(rb"(\d+)\r+\n", host.output)[-20000:] == [
+        b"%d" % (n + 1) for n in range(20000)
+    ]
+    assert "20000" in server.screen(host.session)
 
 
 @pytest.mark.full

@@ -121,6 +121,8 @@ class Keeper:
     def _finished(self) -> bool:
         if not self._ending_known:
             return self._given_up
+        if self._tied:  # a write to a keeper that has gone would cost the host its unread output
+            return self._given_up or not self._follower
         return self._given_up or not (self._follower and self._follower.unsent)
 
     # The loop

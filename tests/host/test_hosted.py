@@ -75,13 +75,21 @@ def test_an_end_during_a_restart_is_not_lost(new_server, hosts):
     server = new_server().start()
     host = hosts(server, "", "sh", "-c", "echo ready; read x; echo last; exit 3", token="")
     host.prints("ready")
-    server.kill()
+    host.signal(signal.SIGSTOP)  # so that a slow start does not use up its wait
+    server.restart()
     host.type("\r")
-    host.prints("Waiting up to")
-    server.start()
+    host.signal(signal.SIGCONT)
     assert host.wait() == 3
     assert server.session(host.session)["exitCode"] == 3
     assert "last" in server.screen(host.session)
+
+    host = hosts(server, "", "sh", "-c", "echo ready; read x; exit 4", token="")
+    host.prints("ready")
+    server.kill()
+    host.type("\r")
+    assert host.wait() == 4
+    assert b"has not heard of the end" in host.output
+    server.start()
 
 
 FACTS = {"name": "n", "agentId": "x", "initials": "X", "isPlain": False, "cwd": "/", "args": []}

@@ -121,6 +121,8 @@ class Keeper:
     def _finished(self) -> bool:
         if not self._ending_known:
             return self._given_up
+        if self._tied:  # a write to a keeper that has gone would cost the host its unread output
+            return self._given_up or not self._follower
         return self._given_up or not (self._follower and self._follower.unsent)
 
     # The loop
@@ -415,7 +417,8 @@ class Keeper:
         self._tell(wire.frame(wire.LAST_SNAPSHOT, self._snapshot(full=True).pack()))
         self._send_journal()
         self._ending_known = True
-        self._later(FAREWELL_S, self._give_up)
+        if not self._tied:  # whose follower gets every byte, however slowly, or goes
+            self._later(FAREWELL_S, self._give_up)
 
     def _give_up(self) -> None:
         self._given_up = True

@@ -218,3 +218,16 @@ def test_an_oversized_frame_ends_that_connection_alone(server, kind, limit):
     eventually(lambda: server.session(session)["viewers"] == 1)
     other.sync()
     assert server.screen(session) == "$"
+
+
+def test_a_program_that_suspends_itself_at_ctrl_z_is_woken(server):
+    session = server.python("""
+        tty.setraw(0)
+        print("READY")
+        os.read(0, 1)
+        os.kill(0, signal.SIGSTOP)
+        print("awake")
+        os.read(0, 1)
+    """)
+    server.view(session).type("\x1a")
+    server.shows(session, "awake")

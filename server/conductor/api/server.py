@@ -97,9 +97,10 @@ async def create_sign_in_code(sign_ins: TheSignIns, addresses: TheAddresses) -> 
 async def shut_down(
     body: Shutdown, instance: TheInstance, sessions: TheSessions, webhooks: TheWebhooks
 ) -> ShutdownAnswer:
-    """Stop the server. Sessions run on, unless `sessions` is true."""
+    """Stop the server. Sessions run on, unless `sessions` is true. Hosted ones always do."""
     webhooks.stop()
     stopping = [s for s in sessions.running if body.sessions and s.profile.kind != "hosted"]
     await asyncio.gather(*map(sessions.stop, stopping))
     instance.shut_down()
-    return ShutdownAnswer(stopped=len(stopping), running=len(sessions.at_work))
+    left = sum(session.profile.kind != "hosted" for session in sessions.at_work)
+    return ShutdownAnswer(stopped=len(stopping), running=left)

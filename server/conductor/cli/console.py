@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable
@@ -14,14 +13,12 @@ from conductor.cli.local_terminal import LocalTerminal
 from conductor.host.local import LocalSession
 from conductor.protocol import Hello, Size
 from conductor.session.grant import Grant
+from conductor.session.suspension import SUSPEND_KEY
 from conductor.transport.channel import Mailbox
 
 HEADLESS_SIZE = Size(120, 32)
 HANG_UP_S = 5  # a program that outlasts its terminal for this long is stopped
 SUSPEND_POLL_S, SUSPEND_POLLS = 0.1, 10
-
-# Ctrl-Z, also as it is sent once a program has asked for modifyOtherKeys.
-SUSPEND_KEY = re.compile(rb"\x1a|\x1b\[27;5;122~|\x1b\[122;5u")
 
 
 class Console:

@@ -1,7 +1,6 @@
 """The session of `conductor host`, and its publication."""
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +15,7 @@ from conductor.host.visits import INVITATION_PATH, Admission, Visits, inviting, 
 from conductor.protocol import Hello, Message, Role, plain
 from conductor.session.grant import Grant
 from conductor.session.state import Activity, Profile, State
+from conductor.session.suspension import signal_program
 from conductor.session.terminal import TerminalSession
 from conductor.terminal.client import KeeperGone
 from conductor.transport.channel import Channel, Serve, greeting
@@ -32,9 +32,7 @@ class LocalSession(TerminalSession):
         self._keeper.begin(row)
 
     def signal(self, number: int) -> None:
-        if self.state.running and self.state.pid:
-            with suppress(OSError):
-                os.killpg(self.state.pid, number)
+        signal_program(self.state, number)
 
     async def in_line_mode(self) -> bool:
         with suppress(ConductorError, KeeperGone):

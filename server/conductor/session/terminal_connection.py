@@ -10,6 +10,7 @@ from conductor.session.audience import Audience
 from conductor.session.connection import Connection
 from conductor.session.minder import Minder
 from conductor.session.sizing import Sizing
+from conductor.session.suspension import SUSPEND_KEY, wake_soon
 from conductor.session.typist.images import Upload
 from conductor.terminal.client import KeeperClient
 from conductor.terminal.folder import KeeperFolder
@@ -31,6 +32,8 @@ class TerminalConnection(Connection):
         self.viewer.typed += len(data)
         self.minder.on_input(data)
         self.audience.show_typing(self.viewer, data)
+        if SUSPEND_KEY.fullmatch(data) and not self.viewer.outbox.lossless:  # a host's has a shell
+            wake_soon(self.state)
 
     def _on_upload(self, data: bytes) -> None:
         self._upload.add(data)

@@ -22,6 +22,8 @@ from conductor.settings import Address, Settings
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024  # well over any frame's limit, so that we word the refusal
 OPEN_FILES = 8192
 SHUTDOWN_S = 5
+# Longer than clients and proxies keep an idle connection, so that none sends on one as we close it.
+KEEP_ALIVE_S = 125
 
 
 class Started(NamedTuple):
@@ -94,6 +96,7 @@ class _Uvicorn(uvicorn.Server):
                 server_header=False,
                 ws_max_size=MAX_MESSAGE_BYTES,
                 ws_per_message_deflate=False,  # each viewer would pay for it separately
+                timeout_keep_alive=KEEP_ALIVE_S,
                 timeout_graceful_shutdown=SHUTDOWN_S,
             )
         )

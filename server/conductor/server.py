@@ -1,20 +1,19 @@
-"""The server process: its claim on the data directory, its two sockets, and uvicorn."""
+"""The server process: its two sockets, and uvicorn."""
 
 import errno
-import os
 import resource
 import signal
 import socket
-import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import uvicorn
 
+from conductor import data_dir
 from conductor.app import Running, running
 from conductor.auth.tokens import workbench_token
-from conductor.errors import Conflict, Invalid
+from conductor.errors import Conflict
 from conductor.paths import DataDir, listen_unix, write_private
 from conductor.serving.addresses import Addresses
 from conductor.settings import Address, Settings
@@ -31,33 +30,6 @@ class Started(NamedTuple):
     token: str
     running: Running
     shut_down: Callable[[], None]
-
-
-def prepare(data: DataDir) -> None:
-    """Create the data directory, or say why it cannot be used."""
-    with _as_data_dir_problem(data):
-        data.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        facts = data.root.stat()
-        if not os.access(data.root, os.W_OK | os.X_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        # A directory that others use too, such as /tmp, is not ours to close.
-        shared = facts.st_mode & stat.S_ISVTX or facts.st_uid != os.geteuid()
-        if not shared and set(data.root.iterdir()) <= {data.config, data.log, data.start_lock}:
-            data.root.chmod(0o700)
-        data.sessions.mkdir(mode=0o700, exist_ok=True)
-
-
-@contextmanager
-def _as_data_dir_problem(data: DataDir) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise Invalid(
-            "data_dir_unusable",
-            f"The data directory {data.root} is not usable: {cause}. "
-            "Make it a directory that you can write, or name another with --data-dir.",
-        ) from None
 
 
 def bind(address: Address) -> socket.socket:
@@ -133,7 +105,7 @@ async def serve(
 
     with _bind_loopback(data) if on_demand else bind(settings.listen) as tcp:
         addresses = Addresses(Address(*tcp.getsockname()[:2]), settings.public_url)
-        with _as_data_dir_problem(data):
+        with data_dir.as_problem(data):
             token = workbench_token(settings, data)
             write_private(data.port, f"{addresses.listening.port}\n".encode())
             local = listen_unix(data.socket)

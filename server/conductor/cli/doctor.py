@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from conductor import __version__, server
+from conductor import __version__, data_dir, server
 from conductor.agents.catalog import Catalog
 from conductor.agents.probes import Probes
 from conductor.cli.client import Client
@@ -65,7 +65,7 @@ def _check(subject: str, check: Callable[[], str], *, needed: bool = True) -> bo
 
 
 def _data_dir(settings: Settings) -> str:
-    server.prepare(DataDir(settings.data_dir))
+    data_dir.prepare(DataDir(settings.data_dir))
     return f"{settings.data_dir}, {shutil.disk_usage(settings.data_dir).free / 1e9:.1f} GB free"
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from conductor import __version__, settings
+from conductor import __version__, data_dir, settings
 from conductor.cli import lock
 from conductor.cli.client import Client, sessions_run_on
 from conductor.cli.open import show
@@ -53,11 +53,14 @@ def run(options: Namespace) -> int:
     log.setLevel(logging.INFO)
     chosen = load_settings(options)
     data = DataDir(chosen.data_dir)
+    data_dir.prepare(data)
+    if options.open and _open_running(data):
+        return 0
 
     gc.disable()  # what starting makes is kept for good: searching it only delays start and exit
     import uvloop
 
-    from conductor import server  # slow, so a wrong setting is reported before it
+    from conductor import server  # slow, so whatever can do without it comes first
 
     def on_started(started: server.Started) -> None:
         gc.freeze()
@@ -88,9 +91,6 @@ def run(options: Namespace) -> int:
             )
             log.info("Sign in with `conductor open`, or with %s", token)
 
-    server.prepare(data)
-    if options.open and _open_running(data):
-        return 0
     _claim(data, take_over=not options.on_demand)
     if not options.on_demand:
         write_private(data.last_config, os.fsencode(_named_config(options) or ""))

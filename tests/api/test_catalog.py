@@ -69,7 +69,10 @@ def test_a_bad_entry_is_named_and_saves_nothing(server):
     assert not (server.data / "catalog.json").exists()
 
 
-@pytest.mark.parametrize("content", ['{"agents": [', json.dumps({"agents": [{"id": "x"}]})])
+@pytest.mark.parametrize(
+    "content",
+    ['{"agents": [', pytest.param(json.dumps({"agents": [{"id": "x"}]}), marks=pytest.mark.full)],
+)
 def test_a_saved_catalog_with_a_mistake_stops_the_server_and_is_kept(new_server, content):
     server = new_server()
     server.data.mkdir()

@@ -69,7 +69,7 @@ def test_a_second_server_leaves_the_first_alone(server):
     assert server.over_socket("GET", "/api/health")[0] == 200
 
 
-@pytest.mark.parametrize("through", ["serve --open", "open"])
+@pytest.mark.parametrize("through", ["serve --open", pytest.param("open", marks=pytest.mark.full)])
 def test_a_browser_is_opened_with_a_one_time_code(new_server, tmp_path, through):
     browser, opened = tmp_path / "browser", tmp_path / "opened"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.new; mv {opened}.new {opened}\n')
@@ -168,6 +168,7 @@ def test_doctor_passes_and_notes_what_is_missing(server):
     )
 
 
+@pytest.mark.full
 def test_doctor_fails_on_a_taken_port(new_server):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         listen = {"CONDUCTOR_LISTEN": f"127.0.0.1:{taken.getsockname()[1]}"}

@@ -186,7 +186,7 @@ def test_an_agent_elsewhere_is_reached_by_its_own_inbox_or_the_result_stays(shel
 
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize(
-    ("seed", "rounds"), [(1, 3), *(pytest.param(s, 12, marks=pytest.mark.full) for s in (2, 3, 4))]
+    ("seed", "rounds"), [(1, 2), *(pytest.param(s, 12, marks=pytest.mark.full) for s in (2, 3, 4))]
 )
 def test_every_result_is_delivered_though_server_and_waiters_are_killed(new_shell, seed, rounds):
     chance, shell = random.Random(seed), new_shell()

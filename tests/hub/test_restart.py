@@ -8,6 +8,7 @@ import pytest
 from tests.support.server import alive
 from tests.support.waiting import eventually
 
+GENTLE_ENDINGS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
 ON_SIGNAL = """
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     print("READY")
@@ -17,11 +18,7 @@ ON_SIGNAL = """
 
 @pytest.mark.parametrize(
     "ending",
-    [
-        signal.SIGKILL,
-        signal.SIGTERM,
-        *(pytest.param(n, marks=pytest.mark.full) for n in (signal.SIGINT, signal.SIGHUP)),
-    ],
+    [signal.SIGKILL, *(pytest.param(n, marks=pytest.mark.full) for n in GENTLE_ENDINGS)],
 )
 def test_the_next_server_has_the_same_process_screen_token_and_links(new_server, ending):
     server = new_server().start()
@@ -140,6 +137,7 @@ def test_no_key_is_lost_or_doubled_across_a_kill(new_server):
     assert server.shows(session, "z") == f"READY\n{keys.decode()}"
 
 
+@pytest.mark.full
 def test_the_window_that_sized_a_session_still_does(new_server):
     server = new_server().start()
     session = server.shell()
@@ -152,6 +150,7 @@ def test_the_window_that_sized_a_session_still_does(new_server):
     assert server.size(session) == (150, 40)
 
 
+@pytest.mark.full
 def test_a_data_directory_longer_than_a_socket_address_works(new_server):
     server = new_server(data="a long name, 100% überlang/" * 8 + "data").start()
     session = server.shell()

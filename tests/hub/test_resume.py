@@ -77,7 +77,13 @@ def test_an_id_from_a_hook_follows_the_policy_and_is_never_a_flag(new_server, po
     assert server.session(session)["conversationId"] == kept
 
 
-@pytest.mark.parametrize("keepers_too", [True, False], ids=["reboot", "agents-killed"])
+@pytest.mark.parametrize(
+    "keepers_too",
+    [
+        pytest.param(True, id="reboot"),
+        pytest.param(False, id="agents-killed", marks=pytest.mark.full),
+    ],
+)
 def test_resume_all_takes_the_busy_and_the_idle_but_not_the_one_that_quit(new_server, keepers_too):
     server = new_server().start()
     busy, idle, quit_ = (server.agent("--fussy") for _ in range(3))

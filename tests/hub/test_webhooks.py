@@ -88,7 +88,9 @@ def test_a_redirect_is_not_followed_and_the_log_keeps_the_path_to_itself(new_ser
     assert "secret" not in server.log.read_text()
 
 
-@pytest.mark.parametrize("host", ["localhost", "[::1]", "0x7f.1"])
+@pytest.mark.parametrize(
+    "host", ["localhost", *(pytest.param(h, marks=pytest.mark.full) for h in ("[::1]", "0x7f.1"))]
+)
 def test_a_server_with_a_private_webhook_does_not_start(new_server, host):
     server = new_server(config={"webhooks": [{"url": f"http://{host}/", "events": ["done"]}]})
     result = server.run("serve", "--listen", "127.0.0.1:0")

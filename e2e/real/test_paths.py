@@ -30,7 +30,9 @@ def network():
 @pytest.fixture
 def guest(network, browser_type, tmp_path):
     """A browser at the guest's home. It takes the public server's address for an HTTPS one."""
-    program = network.guest.wrap(chromium.on_path(), tmp_path / "chromium")
+    whole = chromium.on_path(chromium.NAMES)
+    assert whole, "Install Chromium: its headless shell cannot take an HTTP origin as secure."
+    program = network.guest.wrap(whole, tmp_path / "chromium")
     flags = [flag.replace("EXCLUDE localhost", "EXCLUDE 10.9.*") for flag in chromium.FLAGS]
     flags.append(f"--unsafely-treat-insecure-origin-as-secure={PUBLIC}")
     browser = browser_type.launch(executable_path=program, args=flags)

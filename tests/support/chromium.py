@@ -5,13 +5,8 @@ import shutil
 import subprocess
 import sys
 
-NAMES = (
-    "chromium-headless-shell",  # the same engine without the browser's own interface: it is quicker
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-)
+NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+SHELL = "chromium-headless-shell"  # the same engine, and quicker, but it ignores some flags
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -24,9 +19,9 @@ FLAGS = [
 ]
 
 
-def on_path():
+def on_path(names=(SHELL, *NAMES)):
     """The system's Chromium, or None, which makes Playwright use its own."""
-    return next(filter(None, map(shutil.which, NAMES)), None)
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 def succeeds(*command):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from conductor import patterns
+from conductor.agents import adapters
 from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog
 from conductor.session.attention.sight import Hints, see
@@ -139,3 +140,14 @@ def screen_rows(name):
     agent = CATALOG.get(name.partition("-")[0].rstrip("12"))
     dialogs = (look for look in looks(name) if see(agent, look, QUIET).dialog)
     return {row for look in dialogs for row in look.text.split("\n")}
+
+
+@pytest.mark.parametrize("name", ["opencode1-permission-stream", "opencode2-permission"])
+def test_how_a_turn_ended_is_not_read_off_the_turn_before(name):
+    adapter = adapters.load("opencode")
+    earlier_turn = "  ┃  hello\n\n     Build · Model · 252ms · interrupted\n\n"
+    screens = [earlier_turn + look.text for look in looks(name) if TOUCH in look.text]
+    asked = next(n for n, screen in enumerate(screens) if "Permission required" in screen)
+    assert adapter.read_ending(screens[asked])["state"] == "idle"
+    ended = filter(adapter.shows_ending, screens[asked:])
+    assert {adapter.read_ending(screen)["state"] for screen in ended} == {"done"}

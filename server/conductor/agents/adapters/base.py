@@ -60,6 +60,10 @@ class Adapter:
         """What an OSC 7501 record tells beyond its state."""
         return {}
 
+    def shows_ending(self, screen: str) -> bool:
+        """Whether the end of the latest turn is drawn yet. A signal may come before it."""
+        return True
+
     def read_ending(self, screen: str) -> Report:
         """How the turn ended, for an adapter that `reads_endings`."""
         return {}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 CONTENT = "OPENCODE_CONFIG_CONTENT"
 TURN_FOOTER = r"(?m)^ +\S.* · .* · (?:\d+m )?\d[\d.]*m?s\b.*$"  # agent, model, time taken
+MESSAGE_END = r"(?m)^ {0,4}┃.*\n(?! {0,4}[┃╹])"  # the input box has the same bar, but a foot
 SPENT = r"\((\d+)%\) · \$([\d.]+)"
 
 
@@ -60,6 +61,10 @@ class OpenCode(Plugged):
     def read_status(self, status: dict[str, str]) -> Report:
         record = status.get("id", "")
         return {"conversation": record} if re.fullmatch(r"ses_\w+", record) else {}
+
+    def shows_ending(self, screen: str) -> bool:
+        *earlier, below_last_footer = re.split(TURN_FOOTER, screen)
+        return bool(earlier) and not re.search(MESSAGE_END, below_last_footer)
 
     def read_ending(self, screen: str) -> Report:
         report = Report(state="done")

@@ -17,6 +17,7 @@ from conductor.terminal.wire import Look
 SOON_S = 0.02  # long enough for an echo to be on its way first
 EVERY_S = 0.2  # while the screen keeps changing, or time may change the result
 MID_FRAME_TRIES = 5
+ENDING_WAIT_S = 3.0  # it is never drawn if a person has scrolled away from it
 
 
 class Watcher:
@@ -91,7 +92,7 @@ class Watcher:
         self.look = look
         self.sight = see(self._agent, look, self._tracker.hints(self.steady_s))
         self._tracker.on_sight(self.sight, self.steady_s, now)
-        if self._tracker.memory.unexplained and now >= self._tracker.wait_until():
+        if self._can_explain(look, now):
             ending = self._adapter.read_ending(look.text)
             self._tracker.explain(ending)
             self._on_report({"usage": ending.get("usage", {})})
@@ -99,6 +100,12 @@ class Watcher:
         if self.steady_s < QUIET_S and not self._agent.is_plain:
             self._plan(QUIET_S - self.steady_s)
         return look
+
+    def _can_explain(self, look: Look, now: float) -> bool:
+        memory = self._tracker.memory
+        if not memory.unexplained or now < self._tracker.wait_until():
+            return False
+        return self._adapter.shows_ending(look.text) or now >= memory.turn_at + ENDING_WAIT_S
 
     def _plan(self, delay: float) -> None:
         loop = asyncio.get_running_loop()

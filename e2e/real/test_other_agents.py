@@ -50,7 +50,8 @@ def test_a_days_work(new_server, model, tmp_path, agent, case):
             assert server.submit(session, "y") == "dialog_showing"
             assert server.answer(session, question, label) == "ok"
             eventually(lambda: server.attention(session)["state"] in ("idle", "done"))
-        assert {p.name for p in server.project.glob("[ar]*ed")} == {"approved"}
+        eventually((server.project / "approved").exists)  # aider's turn ends before its commands
+        assert not (server.project / "refused").exists()
 
     assert server.submit(session, "SLEEP 2;; FAIL 401") in ("taken", "queued")
     server.becomes(session, "error", "401")

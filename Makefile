@@ -4,6 +4,8 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n $(WORKERS)
+# A real agent can take half a minute to start while others share its cores.
+PYTEST_OFFLINE := TEST_PATIENCE_S=90 $(BIN)/python -m tests.support.offline $(PYTEST)
 
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5
 OPENCODE_2 := @opencode/cli@2.2.5
@@ -35,10 +37,10 @@ test: chromium  ## Stub agents, a real server and a real browser.
 	$(PYTEST) $(ARGS)
 
 test-real: chromium .cache/agents/.done installed-copies  ## Real agents and installations.
-	$(BIN)/python -m tests.support.offline $(PYTEST) -m 'real and not full' $(ARGS)
+	$(PYTEST_OFFLINE) -m 'real and not full' $(ARGS)
 
 test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.done  ## Long runs.
-	$(BIN)/python -m tests.support.offline $(PYTEST) -m full $(ARGS)
+	$(PYTEST_OFFLINE) -m full $(ARGS)
 
 lint: .venv/.tools .cache/biome/.done
 	$(BIN)/ruff check

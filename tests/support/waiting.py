@@ -1,8 +1,9 @@
 """Waiting for a condition, never for a time."""
 
+import os
 import time
 
-PATIENCE_S = 30
+PATIENCE_S = int(os.environ.get("TEST_PATIENCE_S", "30"))
 
 
 def eventually(probe, what="the condition"):

@@ -1,6 +1,8 @@
 """Fixtures shared by tests/ and e2e/."""
 
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +30,12 @@ def server(shared_server):
     """A running server with no sessions. Tests that restart or configure it use `new_server`."""
     yield shared_server
     shared_server.tidy()
+
+
+@pytest.fixture
+def folder(server):
+    """A new directory in which the shared server may start sessions."""
+    return Path(tempfile.mkdtemp(prefix="work-", dir=server.home))
 
 
 @pytest.fixture

@@ -56,6 +56,7 @@ from conductor.serving.guard import Guard
 from conductor.serving.parts import Instance
 from conductor.serving.problems import as_problem, json_problem
 from conductor.serving.rendezvous import Rendezvous, endpoint_of
+from conductor.session.files.rules import FileRules
 from conductor.settings import Settings
 from conductor.store.database import Database
 from conductor.switchyard.exchange import Exchange
@@ -63,6 +64,7 @@ from conductor.transport.keys import HostKey
 from conductor.turns.facilities import Facilities
 from conductor.turns.headless import Headless
 from conductor.turns.rows import TurnLog
+from conductor.workspace.files.fence import Fence
 from conductor.workspace.roots import Roots
 
 
@@ -92,6 +94,8 @@ async def running(
     events.listeners.append(webhooks.offer)
     records = Records(database, events, changes.announce)
     sessions = Sessions(settings, catalog, records, changes)
+    file_rules = FileRules(settings.file_view, settings.file_edit, Fence([settings.data_dir]))
+    sessions.on_add.append(lambda session: session.open_files(file_rules))
     preparer = Preparer(settings, roots, integrations, addresses.public)
     launcher = Launcher(catalog, probes, preparer, records, sessions)
     links = Links(database)

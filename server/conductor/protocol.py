@@ -12,6 +12,7 @@ OUTPUT = b"\x01"
 INPUT = b"\x02"
 CONTROL = b"\x03"
 UPLOAD = b"\x04"
+PIECE = b"\x06"
 
 HELLO_TIMEOUT_S = 5
 MAX_INPUT_BYTES = 32 * 1024

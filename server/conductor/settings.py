@@ -291,6 +291,12 @@ class Settings(Table):
     catalog_path: AnyPath | None = Field(
         None, description="A file in the form of `catalog`, laid over it."
     )
+    file_view: Literal["view", "control", "off"] = Field(
+        "view", description="The role that may [read a session's files](files.md#who-may-do-what)."
+    )
+    file_edit: Literal["control", "off"] = Field(
+        "control", description="`off` makes the editor read-only for everyone."
+    )
     yolo: bool = Field(False, description="Launch agents without their permission prompts.")
     examples: bool = Field(
         False, description="Add the [example crews](crews.md#examples) at start."

@@ -49,6 +49,8 @@ class Viewer:
             if self.acknowledges and len(self.output) - self._acknowledged >= 32768:
                 self.acknowledge()
             return None
+        if frame[0] == 6:
+            return self.on_piece(frame)
         message = json.loads(frame[1:])
         self.messages.append(message)
         if message["t"] == "snapshot":

@@ -25,12 +25,14 @@ from conductor.host.uplink import Endpoint
 from conductor.host.visits import Visits
 from conductor.paths import absolute
 from conductor.protocol import Role, plain
+from conductor.session.files.rules import FileRules
 from conductor.session.state import Activity, Conversation, Knowledge, Profile, State, now
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
 from conductor.transport import endpoints, ice
 from conductor.transport.dialing import Dialer
 from conductor.transport.keys import HostKey
+from conductor.workspace.files.fence import Fence
 
 PUBLISH_WAIT_S = 3
 PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
@@ -93,12 +95,15 @@ class Hosting:
         self._folder = folder
         self._console = Console(attached=not options.no_local and os.isatty(0) and os.isatty(1))
         dialer = Dialer(chosen.ice, enabled=not endpoint.relay_only)
+        mine = options.server_is_mine or bool(endpoint.socket)
+        fence = Fence([chosen.data_dir])
+        self._file_rules = FileRules(chosen.file_view, chosen.file_edit, fence, owner_is_ours=mine)
         self._host = LocalHost(
             endpoint,
             Visits(HostKey(), dialer, partial(ice.all_servers, chosen)),
             self._console.remark,
             trusting=bool(endpoint.token or endpoint.socket) and not options.switchyard,
-            mine=options.server_is_mine or bool(endpoint.socket),
+            mine=mine,
         )
         self._errands: set[asyncio.Task[None]] = set()
         self._session: LocalSession | None = None
@@ -160,6 +165,7 @@ class Hosting:
         state = State(size, knowledge=Knowledge(conversation=Conversation(conversation)))
         limit = self._settings.max_viewers_per_session
         session = LocalSession(agent, profile, state, self._folder, host, limit)
+        session.open_files(self._file_rules)
         session.follow()
         await session.reached()
         if session.start_error:

@@ -15,6 +15,7 @@ from conductor.protocol import SNAPSHOT_PREFIX, Hello, Message, plain
 from conductor.reports import Report
 from conductor.session.connection import Connection
 from conductor.session.ending import ending_activity
+from conductor.session.files.rules import FileRules
 from conductor.session.grant import Grant
 from conductor.session.outbox import output_frames
 from conductor.session.replies import Waiting
@@ -64,6 +65,9 @@ class HostedSession(Session):
     def follow(self) -> None:
         """It waits for its host."""
         self._losing = asyncio.get_running_loop().call_later(LOST_AFTER_S, self._give_up, "lost")
+
+    def open_files(self, rules: FileRules) -> None:
+        """They are its host's to serve."""
 
     def attach(self, trunk: Trunk, machine: str) -> None:
         if self.trunk:

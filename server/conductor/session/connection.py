@@ -1,5 +1,6 @@
 """The two directions of a viewer's connection, once it has been welcomed."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from conductor import protocol
 from conductor.errors import Forbidden, Invalid, Limited
 from conductor.protocol import Message
 from conductor.session import chat, replies
+from conductor.session.files.clerk import Clerk
 from conductor.session.state import State
 from conductor.session.viewer import Viewer
 from conductor.transport.channel import Channel, until_one_ends
@@ -22,6 +24,7 @@ class Connection(ABC):
 
     def __post_init__(self) -> None:
         self._requests = replies.Requests(self.viewer)
+        self._clerk: Clerk | None = None
 
     # What differs between sessions. Each is called for a viewer with control only.
 
@@ -38,7 +41,8 @@ class Connection(ABC):
     def _on_request(self, request: Message) -> Awaitable[str | None]:
         """Begin one of replies.REQUESTS. What is returned gives its outcome."""
 
-    async def run(self, chatter: chat.Chatter) -> None:
+    async def run(self, chatter: chat.Chatter, clerk: Clerk | None) -> None:
+        self._clerk = clerk
         await until_one_ends(self.viewer.evicted, self._read(chatter), self._write())
 
     async def _write(self) -> None:
@@ -51,6 +55,9 @@ class Connection(ABC):
                 await self.repaint(viewer)
             elif not self.state.running and not viewer.grant.owner and outbox.complete:
                 raise session_ended()
+            elif self._clerk and (frame := self._clerk.departures.take()):
+                await self.channel.send(frame)
+                await asyncio.sleep(0)  # keys and their echo go between the pieces
             else:
                 await viewer.wake.wait()
 
@@ -69,6 +76,8 @@ class Connection(ABC):
                 elif frame.startswith(protocol.UPLOAD):
                     self._require_control("upload")
                     self._on_upload(frame[1:])
+                elif frame.startswith(protocol.PIECE) and self._clerk:
+                    self._clerk.on_piece(frame)
             except (Invalid, Forbidden, Limited) as refusal:  # nothing was done, so it may go on
                 self.viewer.tell("error", protocol.error_frame(refusal))
 
@@ -76,6 +85,9 @@ class Connection(ABC):
         match message["t"]:
             case "ack":
                 self.viewer.outbox.acknowledge(protocol.whole_number(message, "bytes"))
+                self.viewer.wake.set()
+            case "pieceAck" if self._clerk:
+                self._clerk.departures.acknowledge(protocol.whole_number(message, "bytes"))
                 self.viewer.wake.set()
             case "history":
                 self.viewer.refresh(full=True)

@@ -2,8 +2,8 @@
 
 import getpass
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable
-from contextlib import nullcontext
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Literal
 
 from conductor import protocol
@@ -14,6 +14,10 @@ from conductor.reports import Report
 from conductor.session.audience import Audience
 from conductor.session.chat import SESSION_LINES, Chat, Chatter
 from conductor.session.connection import Connection
+from conductor.session.files.clerk import Clerk
+from conductor.session.files.desk import Desk
+from conductor.session.files.reader import Reader
+from conductor.session.files.rules import FileRules
 from conductor.session.grant import Grant
 from conductor.session.replies import Waiting, attention_frame
 from conductor.session.scribe import Scribe
@@ -52,6 +56,7 @@ class Session(ABC):
         self.folder = folder
         self.audience = Audience(max_viewers)
         self.chat = Chat(SESSION_LINES)
+        self.files: Desk | None = None  # None where its directory is another machine's
         self._scribe = Scribe(profile, state, recorder, self._on_stored)
         self.paths: Message = {}  # for a welcome, if a viewer may come by another
         self._attention_frame = b""
@@ -98,6 +103,9 @@ class Session(ABC):
         """Nothing of it is to be kept once it has been stopped."""
         return False
 
+    def open_files(self, rules: FileRules) -> None:
+        self.files = Desk(self.profile, self.state, rules, self.note)
+
     @abstractmethod
     def follow(self) -> None:
         """Take up its work, whether that is new or was left by an earlier server."""
@@ -112,6 +120,8 @@ class Session(ABC):
     async def release(self, reason: ConductorError) -> None:
         """Let go of its program, which runs on, and of the viewers."""
         self._released = True
+        if self.files:
+            self.files.close()
         for viewer in self.audience:
             viewer.evict(reason)
         await self.stored()
@@ -179,8 +189,11 @@ class Session(ABC):
                 await channel.send(self._welcome(viewer))
                 self._greet(viewer, is_new=is_new)
                 chatter = self._chatter(viewer)
-                with chatter.listening() if hello.chat else nullcontext():
-                    await connection.run(chatter)
+                with (
+                    chatter.listening() if hello.chat else nullcontext(),
+                    self._clerk(viewer, chatter) as clerk,
+                ):
+                    await connection.run(chatter, clerk)
             finally:
                 self._part_with(viewer)
 
@@ -196,6 +209,12 @@ class Session(ABC):
 
         return Chatter(self.chat, viewer, lambda: not self.state.running, deliver)
 
+    @contextmanager
+    def _clerk(self, viewer: Viewer, chatter: Chatter) -> Iterator[Clerk | None]:
+        reader = self.files and Reader(self.files, viewer, chatter)
+        with reader.on_leaving if reader else nullcontext():
+            yield Clerk(reader) if reader else None
+
     def _welcome(self, viewer: Viewer) -> bytes:
         return protocol.control(
             "welcome",
@@ -206,6 +225,7 @@ class Session(ABC):
             resume=viewer.resume,
             inputBytes=viewer.typed,
             terminal=self.has_terminal,
+            files=bool(self.files),
             **self.paths,
         )
 

@@ -150,7 +150,7 @@ class Takeover:
             *(worker.agent, profile, worker.state, worker.folder, facilities.records),
             facilities.settings.max_viewers_per_session,
         )
-        self.terminal.chat = self._session.chat
+        self.terminal.chat, self.terminal.files = self._session.chat, self._session.files
         self.terminal.follow()
         for viewer in self._session.audience:
             viewer.evict(_changed_hands())

@@ -1,0 +1,1 @@
+"""A session's working directory, as its viewers may see and change it."""

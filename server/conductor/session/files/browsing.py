@@ -1,0 +1,5 @@
+"""Listing, finding, reading and saving files, as a viewer asks for them."""
+
+from conductor.session.files.reader import Operation
+
+OPERATIONS: dict[str, Operation] = {}

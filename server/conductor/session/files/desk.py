@@ -1,0 +1,22 @@
+"""What all the viewers of one session share of its files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from conductor.session.files.rules import FileRules
+from conductor.session.state import Profile, State
+
+
+class Desk:
+    def __init__(
+        self, profile: Profile, state: State, rules: FileRules, note: Callable[..., None]
+    ) -> None:
+        """`note` has the state stored and shown, with any activity that it is given."""
+        self.root = Path(profile.cwd)
+        self.profile = profile
+        self.state = state
+        self.rules = rules
+        self.note = note
+
+    def close(self) -> None:
+        """The session is let go of."""

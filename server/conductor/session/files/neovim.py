@@ -1,0 +1,5 @@
+"""Files held by Neovim, as a viewer asks for them."""
+
+from conductor.session.files.reader import Operation
+
+OPERATIONS: dict[str, Operation] = {}

@@ -1,0 +1,5 @@
+"""The files that were touched, as a viewer asks for them."""
+
+from conductor.session.files.reader import Operation
+
+OPERATIONS: dict[str, Operation] = {}

@@ -1,0 +1,1 @@
+"""The files of a working directory, under one policy. These calls block."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from conductor.session.files.rules import FileRules
+from conductor.session.files.touched import Touched
 from conductor.session.state import Profile, State
 
 
@@ -17,6 +18,7 @@ class Desk:
         self.state = state
         self.rules = rules
         self.note = note
+        self.touched = Touched(note)
 
     def close(self) -> None:
         """The session is let go of."""

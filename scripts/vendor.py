@@ -25,16 +25,29 @@ PACKAGES = {
     "inter": ("@fontsource-variable/inter@5.3.2", font_files("inter")),
     "jetbrains-mono": ("@fontsource-variable/jetbrains-mono@5.3.1", font_files("jetbrains-mono")),
     "lucide": ("lucide-static@1.94.0", []),
+    "monaco": ("monaco-editor@0.58.0", ["ThirdPartyNotices.txt"]),
 }
+
+# Monaco's modules import style sheets, which a browser cannot follow, so they are bundled. Its
+# language servers are left out: they are most of its weight, and would see one file at a time.
+BUNDLER = "esbuild@0.28.2"
+MONACO_FEATURES = """
+    bracketMatching caretOperations clipboard codeEditor codicon comment contextmenu cursorUndo
+    diffEditor dnd find folding gotoLine indentation lineSelection linesOperations longLinesHelper
+    multicursor quickCommand readOnlyMessage smartSelect toggleTabFocusMode tokenization
+    unicodeHighlighter wordHighlighter wordOperations wordPartOperations
+"""
 
 ICONS = """
     activity arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell bot brush-cleaning
     check chevron-down chevron-right chevron-up circle-alert circle-question-mark circle-x clock
-    copy download ellipsis external-link eye eye-off folder folder-open git-branch git-merge globe
-    hand info keyboard laptop layout-grid link list list-checks lock log-out maximize maximize-2
-    megaphone message-square moon network package panel-right pencil play plus qr-code rotate-cw
-    scaling search send-horizontal share-2 sparkles square square-code square-terminal sun table
-    train-front trash upload user users workflow wrench x
+    columns-2 copy download ellipsis external-link eye eye-off file file-diff file-question-mark
+    file-symlink files folder folder-open git-branch git-commit-horizontal git-merge globe hand
+    image info keyboard laptop layout-grid link list list-checks lock log-out maximize maximize-2
+    megaphone message-square message-square-plus moon network package panel-right panel-top-close
+    panel-top-open pencil play plus qr-code rotate-cw rows-2 save scaling search send-horizontal
+    share-2 sparkles square square-code square-terminal sun table train-front trash triangle-alert
+    upload user users workflow wrench x
 """
 
 
@@ -47,11 +60,27 @@ def sprite(icons: Path) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg">\n{"".join(symbols)}</svg>\n'
 
 
+def bundle_monaco(scratch: Path) -> None:
+    """monaco.js with its style sheet, its worker, and a part for each language."""
+    imports = [f"features/{name}/register" for name in MONACO_FEATURES.split()]
+    imports.append("languages/definitions/register.all")
+    lines = [f'import "monaco-editor/{name}";' for name in imports]
+    (scratch / "monaco.js").write_text("\n".join([*lines, 'export * from "monaco-editor/editor";']))
+    (scratch / "worker.js").write_text('import "monaco-editor/editor/editor.worker";')
+    bundle = ["npx", "esbuild", "--bundle", "--minify", "--format=esm", "--log-level=warning"]
+    bundle.append(f"--outdir={VENDOR / 'monaco'}")
+    parts = ["--splitting", "--chunk-names=parts/[name]-[hash]", "--loader:.ttf=file"]
+    subprocess.run([*bundle, *parts, "monaco.js"], cwd=scratch, check=True)
+    subprocess.run([*bundle, "worker.js"], cwd=scratch, check=True)
+    for repeated in (VENDOR / "monaco" / "parts").glob("*.css"):  # all of it is in monaco.css
+        repeated.unlink()
+
+
 def main() -> None:
     specs = [spec for spec, _ in PACKAGES.values()]
     with tempfile.TemporaryDirectory() as scratch:
         install = ["npm", "install", "--prefix", scratch, "--ignore-scripts", "--no-audit"]
-        subprocess.run([*install, *specs], check=True)
+        subprocess.run([*install, *specs, BUNDLER], check=True)
         modules = Path(scratch, "node_modules")
         shutil.rmtree(VENDOR, ignore_errors=True)
         for folder, (spec, files) in PACKAGES.items():
@@ -59,6 +88,7 @@ def main() -> None:
             for file in [*files, "LICENSE"]:
                 shutil.copy(modules / spec.rpartition("@")[0] / file, VENDOR / folder)
         (VENDOR / "lucide" / "icons.svg").write_text(sprite(modules / "lucide-static" / "icons"))
+        bundle_monaco(Path(scratch))
     (VENDOR / "VERSIONS").write_text("".join(f"{spec}\n" for spec in specs))
 
 

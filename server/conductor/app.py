@@ -1,6 +1,7 @@
 """Builds a server from its parts."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
@@ -64,7 +65,7 @@ from conductor.transport.keys import HostKey
 from conductor.turns.facilities import Facilities
 from conductor.turns.headless import Headless
 from conductor.turns.rows import TurnLog
-from conductor.workspace.files.fence import Fence
+from conductor.workspace.files.fence import server_fence
 from conductor.workspace.roots import Roots
 
 
@@ -94,7 +95,9 @@ async def running(
     events.listeners.append(webhooks.offer)
     records = Records(database, events, changes.announce)
     sessions = Sessions(settings, catalog, records, changes)
-    file_rules = FileRules(settings.file_view, settings.file_edit, Fence([settings.data_dir]))
+    file_rules = FileRules(
+        settings.file_view, settings.file_edit, server_fence(settings, os.environ)
+    )
     sessions.on_add.append(lambda session: session.open_files(file_rules))
     preparer = Preparer(settings, roots, integrations, addresses.public)
     launcher = Launcher(catalog, probes, preparer, records, sessions)

@@ -340,6 +340,12 @@ class Settings(Table):
         validate_default=True,
         description="How long an ended session stays listed.",
     )
+    _source: Path | None = None
+
+    @property
+    def source(self) -> Path | None:
+        """The config file that was read."""
+        return self._source
 
 
 _SHORT_VARIABLES = {
@@ -391,7 +397,9 @@ def load(config: Path | None, flags: Mapping[str, Any], environ: Mapping[str, st
             table[key[-1]], sources[key] = value, source
     if "workbenchToken" in values:
         values.pop("adminToken", None)
-    return validated(Settings, values, str(config), sources)
+    loaded = validated(Settings, values, str(config), sources)
+    loaded._source = config
+    return loaded
 
 
 def _default_config(flags: Mapping[str, str], environ: Mapping[str, str]) -> Path | None:

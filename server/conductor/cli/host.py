@@ -18,7 +18,7 @@ from conductor import settings
 from conductor.agents.catalog import Catalog
 from conductor.cli.client import Client
 from conductor.cli.console import Console
-from conductor.errors import ConductorError, Invalid
+from conductor.errors import ConductorError, Forbidden, Invalid
 from conductor.host.command import Command
 from conductor.host.local import LocalHost, LocalSession
 from conductor.host.uplink import Endpoint
@@ -32,7 +32,7 @@ from conductor.terminal.folder import KeeperFolder
 from conductor.transport import endpoints, ice
 from conductor.transport.dialing import Dialer
 from conductor.transport.keys import HostKey
-from conductor.workspace.files.fence import Fence
+from conductor.workspace.files.fence import host_fence
 
 PUBLISH_WAIT_S = 3
 PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
@@ -53,6 +53,8 @@ def run(options: Namespace) -> int:
 def _settings(options: Namespace) -> Settings:
     flags = {
         "dataDir": options.data_dir,
+        "fileView": options.file_view,
+        "fileEdit": options.file_edit,
         "iceServers": options.stun,
         "ice.udpPort": options.ice_udp_port,
         "ice.publicIp": options.ice_public_ip,
@@ -96,7 +98,11 @@ class Hosting:
         self._console = Console(attached=not options.no_local and os.isatty(0) and os.isatty(1))
         dialer = Dialer(chosen.ice, enabled=not endpoint.relay_only)
         mine = options.server_is_mine or bool(endpoint.socket)
-        fence = Fence([chosen.data_dir])
+        fence = host_fence(chosen, os.environ)
+        try:
+            fence.places()
+        except Forbidden as doubt:
+            _say(doubt.message)
         self._file_rules = FileRules(chosen.file_view, chosen.file_edit, fence, owner_is_ours=mine)
         self._host = LocalHost(
             endpoint,

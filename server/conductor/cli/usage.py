@@ -110,6 +110,8 @@ def _describe_host(host: argparse.ArgumentParser) -> None:
         "--signal-pattern", metavar="RE2", default="", help="its last line as it waits"
     )
     host.add_argument("--server-config", metavar="FILE", help="this machine's server's settings")
+    host.add_argument("--file-view", choices=("view", "control", "off"), help="who may read files")
+    host.add_argument("--file-edit", choices=("control", "off"), help="who may edit them")
 
 
 def _with_server(command: argparse.ArgumentParser) -> argparse.ArgumentParser:

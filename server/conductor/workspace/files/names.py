@@ -1,0 +1,60 @@
+"""What a name alone says of a file. Every name here is folded."""
+
+import re
+import unicodedata
+
+DRAFT_SUFFIX = ".conductor-draft"  # of a file that is being saved
+
+# Each is the end of a path, and covers all that is below it.
+GIT_SETTINGS = (".gitconfig", ".git-credentials", ".config/git")
+SECRETS = (
+    *(".ssh", ".gnupg", ".password-store", ".aws", ".azure", ".kube", ".config/gcloud"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".htpasswd"),
+    *(".docker/config.json", ".config/gh", ".cargo/credentials.toml", ".gem/credentials"),
+    *(".bash_history", ".zsh_history", ".envrc", ".dev.vars"),
+    *(".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"),
+    *(".local/share/opencode/auth.json", ".local/share/amp/secrets.json", ".pi/agent/auth.json"),
+    *(".copilot/config.json", ".config/github-copilot", ".config/cursor/auth.json"),
+    *(".config/goose/secrets.yaml", ".aider.conf.yml"),
+)
+
+_GIT_ENDS = tuple(f"/{end}" for end in GIT_SETTINGS)
+_SECRET_ENDS = tuple(f"/{end}" for end in SECRETS)
+_SECRET_SUFFIXES = (
+    *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx"),
+    *(".tfstate", ".tfvars", DRAFT_SUFFIX),
+)
+_SECRET_NAME = re.compile(r"\.envs?([._-]|$)|id_(rsa|dsa|ecdsa|ed25519)")
+_HARMLESS_SUFFIXES = (".example", ".sample", ".template", ".dist", ".pub")
+_COPY = re.compile(r"#(.+)#|\.?(\..+)\.sw[op]|(.+?)(?:~|\.(?:bak|backup|old|orig|local|sw[op]))+")
+_PRIVATE_KEY = re.compile(
+    rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[A-Z][\w-]+: )"
+)
+
+
+def fold(name: str) -> str:
+    """One spelling for all that some file system takes to be the same name."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
+        name = "".join(char for char in name if unicodedata.category(char) != "Cf")  # as on HFS+
+    return name.lower().rstrip(". ") or name
+
+
+def original(name: str) -> str:
+    """The name of which this one is an editor's or a backup's copy, or else itself."""
+    copy = _COPY.fullmatch(name)
+    return copy[copy.lastindex or 0] if copy else name
+
+
+def is_git_setting(folder: str, name: str) -> bool:
+    return f"{folder}/{name}".endswith(_GIT_ENDS)
+
+
+def is_secret(folder: str, name: str) -> bool:
+    if _SECRET_NAME.match(name):
+        return not name.endswith(_HARMLESS_SUFFIXES)
+    return name.endswith(_SECRET_SUFFIXES) or f"{folder}/{name}".endswith(_SECRET_ENDS)
+
+
+def holds_private_key(data: bytes) -> bool:
+    return bool(_PRIVATE_KEY.search(data))

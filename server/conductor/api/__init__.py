@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from conductor.api import (
     attention,
     catalog,
+    changes,
     conclave,
     crews,
     events,
@@ -23,7 +24,7 @@ from conductor.serving.problems import ErrorBody
 
 router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refusal"}})
 for area in (
-    *(server, catalog, sessions, attention, links, events),
+    *(server, catalog, sessions, attention, links, events, changes),
     *(headless, conclave, team, crews, runs, worktrees, forming),
 ):
     router.include_router(area.router, prefix="/api")

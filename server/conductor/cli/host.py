@@ -33,6 +33,7 @@ from conductor.transport import endpoints, ice
 from conductor.transport.dialing import Dialer
 from conductor.transport.keys import HostKey
 from conductor.workspace.files.fence import host_fence
+from conductor.workspace.repository.history import Start
 
 PUBLISH_WAIT_S = 3
 PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
@@ -162,13 +163,15 @@ class Hosting:
         launch, wiring, conversation = await asyncio.to_thread(
             command.launch, self._settings, self._folder, host.id, size
         )
+        start = await asyncio.to_thread(Start.now, wiring.cwd)
         await asyncio.to_thread(self._folder.start, launch, wiring.files)
         agent, name = command.agent, plain(self._options.name or wiring.cwd.name) or "hosted"
         cwd, *args = (plain(word, 4096) for word in (launch.cwd, *command.args))
         profile = Profile(
             host.id, name, agent.id, agent.title, agent.badge, cwd, args, now(), kind="hosted"
         )
-        state = State(size, knowledge=Knowledge(conversation=Conversation(conversation)))
+        knowledge = Knowledge(conversation=Conversation(conversation), start=start)
+        state = State(size, knowledge=knowledge)
         limit = self._settings.max_viewers_per_session
         session = LocalSession(agent, profile, state, self._folder, host, limit)
         session.open_files(self._file_rules)

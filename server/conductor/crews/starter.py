@@ -10,7 +10,9 @@ from conductor.hub.preparation import Order
 from conductor.hub.sessions import Sessions
 from conductor.hub.worktrees import Worktrees
 from conductor.session.session import Session, owner_name
+from conductor.session.state import start_of
 from conductor.session.typist.prompts import Prompt
+from conductor.workspace.repository.history import Start
 
 
 def branch_of(run: Run, member: Member) -> str:
@@ -61,7 +63,8 @@ class Starter:
             if await self.worktrees.provide(worktree, run.place.below):
                 member.set_up = False
             set_up = "" if member.set_up else run.plan.setup.strip()
-            order = replace(order, cwd=str(worktree.path / run.place.below), set_up=set_up)
+            cwd, start = worktree.path / run.place.below, Start(worktree.made_at, worktree.base)
+            order = replace(order, cwd=str(cwd), set_up=set_up, start=start)
         return None if run.stopping else await self.launcher.launch(order)
 
     def _order(self, run: Run, member: Member) -> Order:
@@ -78,6 +81,7 @@ class Starter:
             conversation=member.conversation,
             inherited=prompts,
             session_id=member.session_id,
+            start=self._start_of(run),
             variables={
                 "CONDUCTOR_CREW": run.crew_id,
                 "CONDUCTOR_RUN": run.id,
@@ -86,6 +90,12 @@ class Starter:
             },
         )
         return replace(order, size=before.state.size) if before else order
+
+    def _start_of(self, run: Run) -> Start | None:
+        """That of the first member to work in the run's own directory."""
+        ids = (each for m in run.members for each in (m.resumes or "", *m.session_ids))
+        starts = [start_of(s.profile, s.state) for s in map(self.sessions.find, ids) if s]
+        return min(starts, key=lambda start: start.at, default=None)
 
     def _fail(self, run: Run, member: Member, error: ConductorError) -> None:
         member.give_up("failed", error.message)

@@ -8,10 +8,12 @@ from pydantic import AfterValidator, AwareDatetime, Field
 from conductor.protocol import MAX_CELLS, Role, Size, plain
 from conductor.reports import MAX_MESSAGE_CHARS
 from conductor.session.attention.tracker import Attention
+from conductor.session.grant import Grant
 from conductor.session.replies import Waiting
 from conductor.session.session import Session
 from conductor.session.state import Activity, State, now
 from conductor.transport.registration import Listing, Told, Words
+from conductor.workspace.repository.changes import Letter
 
 Sentence = Annotated[str, AfterValidator(lambda words: plain(words, MAX_MESSAGE_CHARS))]
 Text = Annotated[str, AfterValidator(lambda words: plain(words, 4096))]
@@ -131,3 +133,25 @@ class Voucher(Told):
     role: Role
     owner: bool
     label: Words
+
+    @classmethod
+    def of(cls, grant: Grant) -> "Voucher":
+        return cls(id=grant.id, role=grant.role, owner=grant.owner, label=grant.label)
+
+
+class ChangedFile(Told):
+    path: str
+    status: Letter
+    added: Count | None
+    removed: Count | None
+    source: str | None = Field(None, alias="from")
+
+
+class Changes(Told):
+    """Of the working directory, as one viewer is shown them."""
+
+    repository: bool
+    listed: bool
+    note: Text
+    files: list[ChangedFile]
+    total: Count

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, get_args
 from conductor import protocol
 from conductor.agents.agent import Agent
 from conductor.errors import ConductorError, Conflict, Invalid
-from conductor.host.facts import Details, Entry, Voucher
+from conductor.host.facts import Changes, Details, Entry, Voucher
 from conductor.hub.rows import Stored
 from conductor.paths import write_private
 from conductor.protocol import SNAPSHOT_PREFIX, Hello, Message, plain
@@ -173,6 +173,10 @@ class HostedSession(Session):
     async def offer(self, key: str, text: str, by: str) -> bool:
         return self.at_rest and await self._call("offer", key=key, text=text, by=by) is True
 
+    async def changes(self, grant: Grant) -> Message:
+        told = Changes.read(await self._call("changes", grant=Voucher.of(grant).fields()))
+        return told.model_dump(by_alias=True)
+
     # Viewers
 
     async def serve(self, channel: Channel, grant: Grant, hello: Hello) -> None:
@@ -185,14 +189,13 @@ class HostedSession(Session):
         is_new_guest = not (grant.owner or hello.resume or hello.dial)
         if is_new_guest and self.viewers >= self.audience.limit:
             raise self.audience.full()
-        voucher = Voucher(id=grant.id, role=grant.role, owner=grant.owner, label=grant.label)
         paths = {
             "ice": ice.all_servers(self._settings),
             "timeoutMs": self._settings.relay_timeout_ms,
         }
         with (
             grant.eviction() as evicted,
-            await self.trunk.open(grant=voucher.fields(), **paths) as circuit,
+            await self.trunk.open(grant=Voucher.of(grant).fields(), **paths) as circuit,
         ):
             await circuit.send(hello.passed_on())
             await until_one_ends(evicted, _inward(channel, circuit), pump(circuit, channel))

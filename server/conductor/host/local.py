@@ -215,6 +215,8 @@ class LocalHost:
                 await session.stored()
             case "screen":
                 return await session.screen_text()
+            case "changes":
+                return await session.changes(Grant(**dict(Voucher.read(call.get("grant")))))
             case "submit":
                 return await session.submit(protocol.text(call, "text"), by)
             case "answer":

@@ -17,9 +17,10 @@ from conductor.hub.rows import Stored
 from conductor.hub.sessions import Sessions
 from conductor.protocol import plain
 from conductor.session.session import Session, owner_name
-from conductor.session.state import Activity, Conversation, Knowledge, Profile, State, now
+from conductor.session.state import Activity, Conversation, Knowledge, Profile, State, now, start_of
 from conductor.session.terminal import TerminalSession
 from conductor.session.typist.prompts import Prompt, cleaned
+from conductor.workspace.repository.history import Start
 
 MAX_STARTING = 4  # keepers that load their emulator at the same time
 
@@ -69,11 +70,13 @@ class Launcher:
         prepared = await asyncio.to_thread(
             self._preparer.prepare, agent, order, finding, folder, token
         )
+        start = order.start or await asyncio.to_thread(Start.now, Path(prepared.launch.cwd))
 
         self._check_room(order)
         continued = bool(order.conversation)
         conversation = Conversation(prepared.conversation, continued, continued)
-        state = State(order.size, knowledge=Knowledge(prompts=prompts, conversation=conversation))
+        knowledge = Knowledge(prompts=prompts, conversation=conversation, start=start)
+        state = State(order.size, knowledge=knowledge)
         state.knowledge.progress.setting_up = bool(order.set_up)
         profile = self._profile(session_id, agent, order, prepared)
         stored = self._starting[session_id] = Stored(profile, state, digest(token))
@@ -109,6 +112,7 @@ class Launcher:
             resumed_from=was.id,
             conversation=knowledge.conversation.id if ended.resumable else "",
             inherited=list(knowledge.prompts),
+            start=start_of(was, ended.state),
         )
         maker = self._sessions.makers.get(was.kind)
         session = await (maker.resume(ended) if maker else self.launch(order))

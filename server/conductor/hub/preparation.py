@@ -19,6 +19,7 @@ from conductor.session.typist.prompts import Prompt
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import Launch
+from conductor.workspace.repository.history import Start
 from conductor.workspace.roots import Roots
 
 DEFAULT_SIZE = Size(120, 32)
@@ -41,6 +42,7 @@ class Order:
     variables: dict[str, str] = field(default_factory=dict)  # beside those
     session_id: str = ""  # chosen by a caller that must know, after a crash, whether it started
     set_up: str = ""  # a shell command to run first
+    start: Start | None = None  # of its commits, if that is before the launch
 
 
 class Prepared(NamedTuple):

@@ -14,6 +14,7 @@ from conductor.reports import Report
 from conductor.session.audience import Audience
 from conductor.session.chat import SESSION_LINES, Chat, Chatter
 from conductor.session.connection import Connection
+from conductor.session.files import repository
 from conductor.session.files.clerk import Clerk
 from conductor.session.files.desk import Desk
 from conductor.session.files.reader import Reader
@@ -156,6 +157,12 @@ class Session(ABC):
 
         Returns whether it has been given, by this call or an earlier one.
         """
+
+    async def changes(self, grant: Grant) -> Message:
+        """Of its working directory as it now is, as the file protocol's `status` gives them."""
+        assert self.files
+        policy = self.files.rules.policy(self.files.root, grant)
+        return await repository.changes(self.files, policy, fresh=True)
 
     # Storing
 

@@ -10,6 +10,7 @@ from conductor.session.attention.tracker import Attention, Memory
 from conductor.session.progress import Progress
 from conductor.session.typist.draft import Draft
 from conductor.session.typist.prompts import Prompt
+from conductor.workspace.repository.history import Start
 
 Status = Literal["running", "exited", "stopped", "lost"]
 Kind = Literal["server", "hosted", "headless"]
@@ -62,6 +63,7 @@ class Knowledge:
     usage: dict[str, float] = field(default_factory=dict)  # with the keys of reports.Usage
     progress: Progress = field(default_factory=Progress)
     superseded: bool = False  # it was resumed, whatever became of that session
+    start: Start | None = None  # None if an earlier release stored it
 
 
 @dataclass
@@ -88,6 +90,10 @@ class State:
         """Ended by something other than its user, as at a reboot."""
         killed = self.status == "exited" and self.exit_code in _SHUTDOWN_EXIT_CODES
         return killed or self.status == "lost"
+
+
+def start_of(profile: Profile, state: State) -> Start:
+    return state.knowledge.start or Start(profile.created_at.timestamp())
 
 
 @dataclass(frozen=True)

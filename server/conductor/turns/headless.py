@@ -22,7 +22,7 @@ from conductor.hub.sessions import Sessions
 from conductor.paths import DataDir
 from conductor.protocol import plain
 from conductor.session.session import Session
-from conductor.session.state import Activity, Knowledge, Profile, State, now
+from conductor.session.state import Activity, Knowledge, Profile, State, now, start_of
 from conductor.store.database import Transaction
 from conductor.turns.caps import Caps
 from conductor.turns.facilities import Facilities
@@ -30,6 +30,7 @@ from conductor.turns.folder import SECRETS_FILE, HeadlessFolder, Secrets
 from conductor.turns.queue import checked_message
 from conductor.turns.rows import Kept, Setup, Turn, hand_on
 from conductor.turns.session import HeadlessSession
+from conductor.workspace.repository.history import Start
 
 RETIRE_EVERY_S = 3600
 
@@ -119,6 +120,7 @@ class Headless:
             state = State(
                 DEFAULT_SIZE, parent_id=commission.parent.id if commission.parent else None
             )
+            state.knowledge.start = await asyncio.to_thread(Start.now, Path(profile.cwd))
             env = await asyncio.to_thread(self._environment, agent, commission)
             if setup.origin == "conclave":
                 env |= {"CONCLAVE_SELF": name, "CONCLAVE_PARENT": setup.parent_address}
@@ -139,6 +141,7 @@ class Headless:
             known = was.state.knowledge
             conversation = replace(known.conversation, continued=was.resumable)
             knowledge = Knowledge(conversation=conversation, usage=dict(known.usage))
+            knowledge.start = start_of(was.profile, was.state)
             state = State(was.state.size, knowledge=knowledge, parent_id=was.state.parent_id)
             kept = Kept(Setup(**was.setup.model_dump()), [], was.turns.last)
             inherited = await asyncio.to_thread(was.folder.secrets)

@@ -91,7 +91,7 @@ class OwnersGit:
 
     @cached_property
     def _environment(self) -> dict[str, str]:
-        return _inherited_environment()
+        return inherited_environment()
 
 
 class Git(OwnersGit):
@@ -106,7 +106,7 @@ class Git(OwnersGit):
             "config", "-z", "--name-only", "--get-regexp", _NAMED_PROGRAMS
         )
         settings = _NO_PROGRAMS | {key: _STAND_INS.get(key.split(".")[-1], "") for key in named}
-        env = _inherited_environment() | {"GIT_CONFIG_COUNT": str(len(settings))}
+        env = inherited_environment() | {"GIT_CONFIG_COUNT": str(len(settings))}
         env.pop("GIT_CONFIG_PARAMETERS", None)  # it would override ours
         for number, (key, value) in enumerate(settings.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
@@ -114,7 +114,7 @@ class Git(OwnersGit):
         return env | {"GIT_OPTIONAL_LOCKS": "0"}  # an agent's own git may be at work there
 
 
-def _inherited_environment() -> dict[str, str]:
+def inherited_environment() -> dict[str, str]:
     ours = (*_LOCATING, "CONDUCTOR_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return kept | {"GIT_TERMINAL_PROMPT": "0"}
@@ -153,7 +153,7 @@ def _glance(directory: Path, *arguments: str) -> str | None:
     try:
         result = subprocess.run(
             ["git", "-C", directory, *arguments],
-            env=_inherited_environment(),
+            env=inherited_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=GLANCE_TIMEOUT_S,

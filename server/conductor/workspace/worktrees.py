@@ -118,7 +118,8 @@ def add_alias(worktree: Worktree, branch: str) -> None:
 
 def count_lines(worktree: Worktree) -> tuple[int, int]:
     """Added and removed in tracked files since its base, committed or not."""
-    numbers = Git(worktree.path).run("diff", "--numstat", "--no-textconv", worktree.base, "--")
+    # `git diff` would lock the index to refresh it.
+    numbers = Git(worktree.path).run("diff-index", "--numstat", "-M", worktree.base, "--")
     rows = [line.split("\t") for line in numbers.split("\n") if line[:1].isdigit()]
     return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows)
 

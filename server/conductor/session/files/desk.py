@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from conductor.session.files.lookout import Lookout
 from conductor.session.files.rules import FileRules
 from conductor.session.files.touched import Touched
-from conductor.session.state import Profile, State
+from conductor.session.state import Profile, State, start_of
+from conductor.workspace.files.policy import Policy
 
 
 class Desk:
@@ -18,6 +20,8 @@ class Desk:
         self.state = state
         self.rules = rules
         self.note = note
+        widest = Policy(self.root, rules.fence, view_only=False)
+        self.repository = Lookout(widest, start_of(profile, state))
         self.touched = Touched(note)
 
     def close(self) -> None:

@@ -1,0 +1,1 @@
+"""What has changed in a checkout, and what was committed there. These calls block."""

@@ -9,6 +9,7 @@ from conductor.api import (
     conclave,
     crews,
     events,
+    files,
     forming,
     headless,
     hosts,
@@ -24,7 +25,7 @@ from conductor.serving.problems import ErrorBody
 
 router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refusal"}})
 for area in (
-    *(server, catalog, sessions, attention, links, events, changes),
+    *(server, catalog, sessions, attention, links, events, files, changes),
     *(headless, conclave, team, crews, runs, worktrees, forming),
 ):
     router.include_router(area.router, prefix="/api")

@@ -1,0 +1,119 @@
+"""Saving in one step: a draft is written beside the file, and then takes its name."""
+
+import os
+import secrets
+import stat
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+from conductor.errors import Forbidden, NotFound
+from conductor.workspace.files.names import DRAFT_SUFFIX
+from conductor.workspace.files.policy import Folder, Opened, Policy, explained
+from conductor.workspace.files.reading import Version, load
+from conductor.workspace.files.survey import Survey
+
+_replacing = threading.Lock()  # of two savers, the second must see what the first wrote
+
+
+class Saved(NamedTuple):
+    path: str
+    version: str
+    size: int
+
+
+class Changed(NamedTuple):
+    """Nothing was saved, since the file is not as it was read."""
+
+    path: str
+    at: float
+    gone: bool = False
+
+
+def save(
+    policy: Policy, path: str, text: str, version: str, *, force: bool = False
+) -> Saved | Changed:
+    survey, known = policy.survey(), Version.parse(version)
+    path = policy.resolve(path, writing=True, survey=survey)
+    with ExitStack() as stack:
+        try:
+            old = stack.enter_context(policy.open(f"./{path}", survey))
+        except NotFound:
+            old = None
+        if not force and (changed := _change(survey, path, old, known)):
+            return changed
+        if old:
+            contents, found = load(old)
+            known = found if force else known
+            if words := old.read_only or contents.flaw:
+                raise Forbidden("read_only", words)
+        data = known.form.encode(text)
+
+        folder, name = stack.enter_context(policy.beside(f"./{path}", survey, making=True))
+        with explained(path), _draft(folder, private=known.mode is not None) as (fd, draft):
+            _fill(fd, data, old, known.mode)
+            with _replacing:
+                if not force and (changed := _late_change(policy, survey, folder, name, known)):
+                    return changed
+                os.rename(draft, name, src_dir_fd=folder.fd, dst_dir_fd=folder.fd)
+            return Saved(path, str(Version.of(data, known.form, os.fstat(fd))), len(data))
+
+
+def _change(survey: Survey, path: str, file: Opened | None, known: Version) -> Changed | None:
+    if not file:
+        folder = os.path.dirname(f"{survey.root}/{path}")
+        while not os.path.exists(folder):
+            folder = os.path.dirname(folder)
+        return Changed(path, os.path.getmtime(folder), gone=True)
+    return None if load(file)[1].digest == known.digest else Changed(path, file.stat.st_ctime)
+
+
+def _late_change(
+    policy: Policy, survey: Survey, folder: Folder, name: str, known: Version
+) -> Changed | None:
+    """Writing the draft took a while."""
+    path = os.path.join(folder.path, name)
+    try:
+        with policy.open_in(folder, name, survey) as file:
+            return _change(survey, path, file, known)
+    except NotFound:
+        return _change(survey, path, None, known)
+
+
+@contextmanager
+def _draft(folder: Folder, *, private: bool) -> Iterator[tuple[int, str]]:
+    name = f".{secrets.token_hex(6)}{DRAFT_SUFFIX}"
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    fd = os.open(name, flags, 0o600 if private else 0o666, dir_fd=folder.fd)
+    try:
+        yield fd, name
+    finally:
+        os.close(fd)
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=folder.fd)
+
+
+def _fill(fd: int, data: bytes, old: Opened | None, mode: int | None) -> None:
+    with open(fd, "wb", closefd=False) as stream:
+        stream.write(data)
+    if old:
+        for owner in ((-1, old.stat.st_gid), (old.stat.st_uid, -1)):
+            with suppress(OSError):
+                os.fchown(fd, *owner)
+        _copy_attributes(old.fd, fd)
+        mode = stat.S_IMODE(old.stat.st_mode)
+    if mode is not None:
+        with suppress(PermissionError):  # some file systems have no modes
+            os.fchmod(fd, mode)
+    os.fsync(fd)
+
+
+def _copy_attributes(source: int, target: int) -> None:
+    """Access control lists are among them."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for name in os.listxattr(source):
+                with suppress(OSError):
+                    os.setxattr(target, name, os.getxattr(source, name))

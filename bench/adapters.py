@@ -171,10 +171,10 @@ class Conductor(WebSocketAdapter):
         await super().open(port, slow)
 
     @classmethod
-    def launch(cls, port):
+    def launch(cls, port, **fields):
         request = urllib.request.Request(
             f"http://127.0.0.1:{port}/api/sessions",
-            json.dumps({"agentId": "sh", "cols": COLS, "rows": ROWS}).encode(),
+            json.dumps({"agentId": "sh", "cols": COLS, "rows": ROWS, **fields}).encode(),
             {"Authorization": f"Bearer {cls.TOKEN}", "Content-Type": "application/json"},
         )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:

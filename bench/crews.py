@@ -31,20 +31,21 @@ STUB_AGENT = Path(__file__).parents[1] / "tests/support/stub_agent.py"
 def git(repository: Path, *arguments: str) -> None:
     who = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
     env = {"HOME": str(repository.parent), "PATH": os.environ["PATH"]}
-    subprocess.run(["git", "-C", repository, *who, *arguments], env=env, check=True)
+    command = ["git", "-C", repository, *who, *arguments]
+    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
 
 
-def make_repository(path: Path) -> None:
+def make_repository(path: Path, files: int = FILES) -> None:
     """Seeded text files of about 4 KB, 50 to a directory, packed as after a clone."""
     rng = random.Random(1)
     words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(2000)]
-    for number in range(FILES):
+    for number in range(files):
         file = path / f"part{number // 50}/file{number}.txt"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(" ".join(rng.choices(words, k=10)) + "\n" for _ in range(60)))
     git(path, "init", "-q", "-b", "main")
     git(path, "add", ".")
-    git(path, "commit", "-qm", "Begin")
+    git(path, "-c", "gc.auto=0", "commit", "-qm", "Begin")
     git(path, "gc", "-q")
 
 

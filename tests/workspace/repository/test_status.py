@@ -58,7 +58,8 @@ def test_changes_count_whether_they_are_staged_or_not(repository, policy):
 @pytest.mark.parametrize(
     "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.full) for seed in range(4, 100))]
 )
-def test_random_changes_are_read_as_they_were_made(repository, policy, seed):
+def test_random_changes_are_read_as_they_were_made(repository, policy, monkeypatch, seed):
+    monkeypatch.setattr(status, "_FEW", 32 * (seed % 2))
     rng = random.Random(seed)
     names = [folder + name for folder in ("", "sub/", "-o\nd/") for name in ODD_NAMES]
     rng.shuffle(names)

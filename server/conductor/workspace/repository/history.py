@@ -16,9 +16,10 @@ from conductor.workspace.repository.running import Command, GitFailed
 
 MAX_COMMITS = 200
 MAX_LINE_CHARS = 300  # of a subject, or an author's name
-MAX_MESSAGE_CHARS = 64_000
+MAX_MESSAGE_BYTES = 64 * 1024
 
 _ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+_LIST = ("rev-list", "--no-commit-header")
 _FIELDS = ("%H", "%P", "%ct", "%an", "%s")
 
 
@@ -93,7 +94,7 @@ def details(directory: Path, commit_id: str) -> Details:
     checkout = Checkout.around(directory)
     with checkout.reading() as git:
         commit = commit_by_id(git, commit_id)
-        message = git.run("log", "-1", "--format=%B", commit.id, "--", first=MAX_MESSAGE_CHARS)
+        message = git.run(*_LIST, "-1", "--format=%B", commit.id, first=MAX_MESSAGE_BYTES)
         sides = (commit.parent or checkout.empty_tree, commit.id, "--", ".")
         try:
             files = parse(git.items("diff-tree", "-r", *DIFF, *WITH_LINES, *sides))
@@ -110,7 +111,7 @@ def commit_by_id(git: Command, commit_id: str) -> Commit:
 
 
 def _commits(git: Command, *walk: str) -> list[Commit]:
-    lines = git.line("rev-list", "--no-commit-header", f"--format={'%x00'.join(_FIELDS)}", *walk)
+    lines = git.line(*_LIST, f"--format={'%x00'.join(_FIELDS)}", *walk)
     rows = (readable(line).split("\0") for line in lines.split("\n") if line)
     return [
         Commit(

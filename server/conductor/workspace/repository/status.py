@@ -17,6 +17,7 @@ from conductor.workspace.repository.running import Command, GitFailed, GitStuck
 MAX_COMPARED_BYTES = 64 * 1024 * 1024  # a larger file has changed if its size or its time has
 MAX_UNTRACKED_BYTES = 32 * 1024 * 1024  # read in all, to count lines
 
+_FEW = 32  # paths, which git matches sooner than it looks at every file again
 _SNIFFED_BYTES = 8000  # as in git, a NUL among these makes a file binary
 
 
@@ -78,13 +79,16 @@ def _tracked(git: Command, base: str) -> list[Change]:
     if not (suspects := parse(git.items("diff-index", *DIFF, base, "--", "."))):
         return []
     unread = [c for c in suspects if c.status != "D" and not _comparable(git.directory / c.path)]
-    paths = (".", *(f":(exclude,literal){change.path}" for change in unread))
-    try:
-        return [*unread, *parse(git.items("diff", *DIFF, *WITH_LINES, base, "--", *paths))]
-    except GitStuck:
-        raise
-    except GitFailed:  # a file went while it was read, or a partial clone lacks its old version
-        return suspects
+    paths = [f":(literal){c.path}" for c in suspects] if len(suspects) <= _FEW else ["."]
+    paths += (f":(exclude,literal){change.path}" for change in unread)
+    for _ in range(2):  # a file may go while it is read
+        try:
+            return [*unread, *parse(git.items("diff", *DIFF, *WITH_LINES, base, "--", *paths))]
+        except GitStuck:
+            raise
+        except GitFailed:
+            continue
+    return suspects  # as in a partial clone that lacks an old version
 
 
 def _comparable(path: Path) -> bool:

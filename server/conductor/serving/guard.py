@@ -19,10 +19,11 @@ MAX_LOCAL_BODY_BYTES = 32 * 1024 * 1024  # the longest message, with every chara
 _FOR_GUESTS = ("/ws/relay/", "/ws/join")
 
 HEADERS = {
-    # xterm.js writes its own <style> elements, hence the one exception.
+    # xterm.js and Monaco write their own <style> elements, hence the one exception.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self'; font-src 'self'; "
+        "img-src 'self' data:; font-src 'self'; worker-src 'self'; "
+        "frame-src http: https:; "  # for previews
         "connect-src 'self' wss: ws://localhost:* ws://127.0.0.1:*; "  # for invites
         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     ),

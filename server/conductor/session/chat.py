@@ -11,6 +11,7 @@ from conductor import protocol
 from conductor.errors import Conflict, Forbidden, Invalid, Limited, NotFound, TooLarge
 from conductor.protocol import Message, plain
 from conductor.session.attention.tracker import Attention
+from conductor.session.quotes import Quote
 from conductor.session.state import Activity
 from conductor.session.viewer import Viewer
 from conductor.transport.buckets import Bucket
@@ -37,11 +38,22 @@ class Line:
     handled_by: str = ""  # who answered it, or sent it to an agent
     handled_at: float = 0
     sent_to: str = ""
+    quote: Quote | None = None  # the lines of a file that it comments on
 
-    def frame(self) -> bytes:
+    def frame(self, *, view_only: bool) -> bytes:
         renamed = {"question_id": "questionId", "sent_to": "sentTo"}
         renamed |= {"handled_by": "handledBy", "handled_at": "handledAt"}
-        return protocol.control("chat", **{renamed.get(k, k): v for k, v in vars(self).items()})
+        fields = vars(self) | {"quote": self.quote and self.quote.fields(view_only=view_only)}
+        return protocol.control("chat", **{renamed.get(k, k): v for k, v in fields.items()})
+
+
+def checked(text: str) -> str:
+    """A message as it is kept."""
+    if len(text.encode(errors="replace")) > MAX_LINE_BYTES:
+        raise TooLarge("chat_too_long", f"A chat message is at most {MAX_LINE_BYTES} bytes.")
+    if not (text := "\n".join(plain(row, MAX_LINE_BYTES) for row in text.splitlines()).strip()):
+        raise Invalid("empty_message", "The message has no text.")
+    return text
 
 
 class Chat:
@@ -55,13 +67,10 @@ class Chat:
         self.lines.extend(lines)
         self.said = max((line.number for line in lines), default=0)
 
-    def say(self, text: str, by: str, on: str = "") -> Line:
-        if len(text.encode(errors="replace")) > MAX_LINE_BYTES:
-            raise TooLarge("chat_too_long", f"A chat message is at most {MAX_LINE_BYTES} bytes.")
-        if not (text := "\n".join(plain(row, MAX_LINE_BYTES) for row in text.splitlines()).strip()):
-            raise Invalid("empty_message", "The message has no text.")
+    def say(self, text: str, by: str, on: str = "", quote: Quote | None = None) -> Line:
+        line = Line(self._next_id, "said", checked(text), by, plain(on), quote=quote)
         self.said += 1
-        return self._add(Line(self._next_id, "said", text, by, plain(on)))
+        return self._add(line)
 
     def note(self, text: str) -> None:
         self._add(Line(self._next_id, "note", text))
@@ -118,6 +127,7 @@ class Chatter:
     viewer: Viewer
     is_over: Callable[[], bool]
     deliver: Callable[[str, str], Awaitable[str]]  # types a text into the agent, or a named member
+    to_shell: bool = False  # what is typed will run
     _pace: Bucket = field(default_factory=lambda: Bucket(LINES_A_SECOND, BURST))
 
     @contextmanager
@@ -133,10 +143,7 @@ class Chatter:
 
     async def serve(self, request: Message) -> str:
         """One of the REQUESTS."""
-        if self.is_over():
-            raise Conflict("chat_ended", "This chat has ended.")
-        if not self._pace.take():
-            raise Limited("too_many_messages", f"A chat takes {LINES_A_SECOND} messages a second.")
+        self.take_turn()
         if request["t"] == "chat":
             text, on = protocol.text(request, "text"), protocol.text(request, "on")
             return str(self.chat.say(text, self.viewer.name, on).id)
@@ -144,15 +151,36 @@ class Chatter:
             protocol.whole_number(request, "line"), protocol.text(request, "to")
         )
 
-    async def _send(self, line_id: int, to: str) -> str:
+    def take_turn(self) -> None:
+        if self.is_over():
+            raise Conflict("chat_ended", "This chat has ended.")
+        if not self._pace.take():
+            raise Limited("too_many_messages", f"A chat takes {LINES_A_SECOND} messages a second.")
+
+    async def type(self, text: str, to: str = "") -> str:
+        self._require_control()
+        return await self.deliver(text, to)
+
+    def post(self, text: str, quote: Quote | None, *, sent: bool) -> Line:
+        line = self.chat.say(text, self.viewer.name, quote=quote)
+        if sent:
+            self.chat.mark(line, self.viewer.name)
+        return line
+
+    def _require_control(self) -> None:
         if self.viewer.grant.role != "control":
             raise Forbidden("view_only", "A view link cannot type. Ask for a control link.")
+
+    async def _send(self, line_id: int, to: str) -> str:
+        self._require_control()
         said = (line for line in self.chat.lines if line.id == line_id and line.kind == "said")
         if not (line := next(said, None)):
             raise NotFound("no_such_line", "That message is no longer in the chat.")
-        outcome = await self.deliver(line.text, to)
+        text = line.quote.prompt(line.text, to_shell=self.to_shell) if line.quote else line.text
+        outcome = await self.deliver(text, to)
         self.chat.mark(line, self.viewer.name, plain(to))
         return outcome
 
     def _show(self, line: Line) -> None:
-        self.viewer.tell(f"chat {line.id % self.chat.limit}", line.frame())  # so it is bounded
+        frame = line.frame(view_only=self.viewer.grant.role != "control")
+        self.viewer.tell(f"chat {line.id % self.chat.limit}", frame)  # so it is bounded

@@ -214,7 +214,9 @@ class Session(ABC):
         def deliver(text: str, _member: str) -> Awaitable[str]:
             return self.submit(text, viewer.name)
 
-        return Chatter(self.chat, viewer, lambda: not self.state.running, deliver)
+        return Chatter(
+            self.chat, viewer, lambda: not self.state.running, deliver, self.agent.is_plain
+        )
 
     @contextmanager
     def _clerk(self, viewer: Viewer, chatter: Chatter) -> Iterator[Clerk | None]:

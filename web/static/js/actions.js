@@ -12,33 +12,54 @@ const ACTIONS = {
   },
   fullscreen() {
     if (document.fullscreenElement) document.exitFullscreen();
-    else root.requestFullscreen?.();
+    // Only there can a page have Ctrl+W and Ctrl+Tab, for the editor's tabs.
+    else root.requestFullscreen?.().then(() => navigator.keyboard?.lock(["KeyW", "Tab"]));
   },
   inspector() {
     root.dataset.inspector = root.dataset.inspector === "open" ? "closed" : "open";
-    if (roomForInspector.matches) remember("inspector", root.dataset.inspector);
+    if (inspectorStays()) remember("inspector", root.dataset.inspector);
   },
-  chat() {
-    const tab = document.querySelector("[aria-controls=chat-panel]");
-    if (root.dataset.inspector === "open" && tab.ariaSelected === "true") {
-      ACTIONS.inspector();
-      return;
-    }
-    if (root.dataset.inspector !== "open") ACTIONS.inspector();
-    tab.click();
-    if (roomForInspector.matches) document.querySelector("chat-thread textarea").focus();
-  },
+  chat: () => togglePanel("chat-panel", "textarea"),
+  files: () => togglePanel("files-panel", ":scope > :not([hidden]) input"),
   close(button) {
     button.closest("dialog").close();
   },
 };
 
+/** An expanded tile has it only when it is asked for. */
+const inspectorStays = () => roomForInspector.matches && !document.querySelector(".focus-page");
+
+const tabOf = (panel) => document.querySelector(`[aria-controls=${panel}]`);
+
+export function showPanel(panel) {
+  if (root.dataset.inspector !== "open") ACTIONS.inspector();
+  tabOf(panel).click();
+}
+
+/** For what is about to be shown beside the inspector. Returns whether both have room. */
+export function makeRoom() {
+  if (!roomForInspector.matches) root.dataset.inspector = "closed";
+  return roomForInspector.matches;
+}
+
+function togglePanel(panel, field) {
+  if (root.dataset.inspector === "open" && tabOf(panel).ariaSelected === "true") {
+    ACTIONS.inspector();
+    return;
+  }
+  showPanel(panel);
+  if (roomForInspector.matches) document.getElementById(panel).querySelector(field)?.focus();
+}
+
 function placeInspector() {
-  root.dataset.inspector = roomForInspector.matches ? (recall("inspector") ?? "open") : "closed";
+  root.dataset.inspector = inspectorStays() ? (recall("inspector") ?? "open") : "closed";
 }
 
 placeInspector();
 roomForInspector.addEventListener("change", placeInspector);
+document.addEventListener("htmx:after:settle", ({ target }) => {
+  if (target.id === "main") placeInspector();
+});
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-action]");
   if (button) ACTIONS[button.dataset.action](button);

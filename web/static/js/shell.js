@@ -11,6 +11,7 @@ import "./crews/editor.js";
 import "./crews/graph.js";
 import "./crews/runs.js";
 import { clearProblem, showProblem, toast } from "./feedback.js";
+import "./files/element.js";
 import "./filter.js";
 import "./launch.js";
 import { watchView } from "./live.js";

@@ -1,5 +1,5 @@
-// An element with data-key="n" is pressed by N, or by Alt+N while typing in a terminal. One with
-// data-key="g c" is pressed by G and then C.
+// An element with data-key="n" is pressed by N, or by Alt+N while typing in a terminal or the editor.
+// One with data-key="g c" is pressed by G and then C.
 
 const SEQUENCE_MS = 1500;
 
@@ -10,12 +10,12 @@ function shortcutFor(event) {
   if (event.ctrlKey || event.metaKey || event.isComposing) return null;
   if (document.querySelector("dialog[open], [popover]:popover-open:not(#toast, #view-link)"))
     return null;
-  const inTerminal = event.target.closest(".xterm");
-  if (inTerminal ? !event.altKey : event.target.matches("input, select, textarea")) return null;
+  const takesKeys = event.target.closest(".xterm, .monaco-editor");
+  if (takesKeys ? !event.altKey : event.target.matches("input, select, textarea")) return null;
   const key = event.key.toLowerCase();
   const sequence = event.timeStamp - previous.at < SEQUENCE_MS ? `${previous.key} ${key}` : key;
   previous = { key, at: event.timeStamp };
-  const elements = [...document.querySelectorAll("[data-key]")];
+  const elements = [...document.querySelectorAll("[data-key]:not([inert] *)")];
   const pressedBy = (keys) => elements.find(({ dataset }) => dataset.key.toLowerCase() === keys);
   return pressedBy(sequence) ?? pressedBy(key);
 }

@@ -1,5 +1,7 @@
 // Drawing one line of a chat. All of it is another's text, and none of it becomes markup.
 
+import { legible, span, unindented } from "../files/words.js";
+
 const ADDRESS = /(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)\]'])/;
 
 const clock = (seconds, more) =>
@@ -20,6 +22,15 @@ function outcome({ kind, open, handledBy, handledAt, sentTo }) {
   return handledBy ? `Sent to ${sentTo || "agent"} by ${handledBy} · ${at}` : "";
 }
 
+/** files/cards.js opens it, and says where its lines are now. */
+function drawQuote(card, quote) {
+  const at = quote.revision && ` at ${quote.revision.slice(0, 7)}`;
+  const place = `${legible(quote.path)}:${span(quote)}${at}`;
+  Object.assign(card.querySelector("[data-part=place]"), { textContent: place, title: place });
+  card.querySelector("pre").textContent = unindented(quote.lines);
+  card.quote = quote;
+}
+
 export function drawLine(template, line) {
   const row = template.content.firstElementChild.cloneNode(true);
   const part = (name) => row.querySelector(`[data-part=${name}]`);
@@ -29,6 +40,8 @@ export function drawLine(template, line) {
   part("on").textContent = line.on && `on ${line.on}`;
   part("at").textContent = clock(line.at);
   part("text").append(...linked(line.text));
+  if (line.quote) drawQuote(part("quote"), line.quote);
+  else part("quote").remove();
   part("outcome").textContent = outcome(line);
   for (const [choice, textContent] of line.open ? line.choices.entries() : []) {
     const button = {

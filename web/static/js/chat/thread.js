@@ -161,7 +161,7 @@ class ChatThread extends HTMLElement {
     if (!button) return;
     const { id, questionId, on } = this.#lineOf(button);
     if (button.name === "send") this.#try("chatSend", { line: id });
-    else this.#try("answer", { questionId, on, choice: Number(button.value) });
+    if (button.name === "choice") this.#try("answer", { questionId, on, choice: +button.value });
   }
 
   /** The outcome, or nothing after saying what went wrong. */

@@ -19,7 +19,14 @@ export class GuestRun {
     this.#line = new RunLine(runId, grid.closest(".workspace"), { ...access, members, refused });
     grid.addEventListener("click", ({ target }) => {
       target.closest(".expand")?.closest(".tile").toggleAttribute("data-alone");
+      this.#showFiles();
     });
+  }
+
+  /** Of the member that is shown alone. */
+  #showFiles() {
+    const terminal = this.#grid.querySelector("[data-alone] session-terminal");
+    this.#grid.closest("session-files").showFor(terminal);
   }
 
   close() {
@@ -34,6 +41,7 @@ export class GuestRun {
       else this.#grid.append(fresh);
       tile = fresh;
       this.#tiles.set(name, tile);
+      this.#showFiles();
     }
     const state = (status === "running" && attention) || status;
     const words = state === "pending" ? "not started" : state.replace("_", " ");

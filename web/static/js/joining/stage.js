@@ -3,6 +3,7 @@
 import "../chat/sheet.js";
 import "../chat/thread.js";
 import { GuestRun } from "../crews/guest.js";
+import "../files/element.js";
 import "../people.js";
 import "../tabs.js";
 import "../terminal/element.js";

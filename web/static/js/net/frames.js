@@ -4,6 +4,7 @@ export const OUTPUT = 1;
 export const INPUT = 2;
 export const CONTROL = 3;
 export const UPLOAD = 4;
+export const PIECE = 6;
 
 const PROTOCOL = 1;
 

@@ -3,7 +3,7 @@
 
 import { sleep } from "../server.js";
 import { dial } from "./direct.js";
-import { controlFrame, helloFrame, joined, messageIn, OUTPUT } from "./frames.js";
+import { controlFrame, helloFrame, joined, messageIn, OUTPUT, PIECE } from "./frames.js";
 import { ownRoute } from "./routes.js";
 
 const FINAL_CLOSE_CODES = [4401, 4403, 4404];
@@ -44,6 +44,7 @@ export class FrameSocket {
    * @param {(message: object) => void} handlers.control
    * @param {(close: {code: number, final: boolean}) => void} handlers.down
    * @param {(bytes: Uint8Array) => void} [handlers.output]
+   * @param {(bytes: Uint8Array) => void} [handlers.piece]
    * @param {() => void} [handlers.open]
    * @param {() => boolean} [handlers.move]  With this it dials. True if it may change path now.
    * @param {(path: {kind: string, ms: number}) => void} [handlers.measured]
@@ -94,6 +95,7 @@ export class FrameSocket {
   #receive(frame) {
     this.#silences = 0;
     if (frame[0] === OUTPUT) this.#handlers.output?.(frame.subarray(1));
+    if (frame[0] === PIECE) this.#handlers.piece?.(frame.subarray(1));
     const message = messageIn(frame);
     if (!message) return;
     if (message.t === "paths") this.#route.paths = this.#paths = message;

@@ -1,6 +1,6 @@
 // A viewer's side of the protocol: acknowledging output, and typing exactly once across drops.
 
-import { INPUT, joined, UPLOAD } from "../net/frames.js";
+import { INPUT, joined, PIECE, UPLOAD } from "../net/frames.js";
 import { notConnected, Requests } from "../net/requests.js";
 import { FrameSocket } from "../net/socket.js";
 
@@ -17,6 +17,7 @@ addEventListener("beforeunload", (event) => undelivered.size && event.preventDef
 export class Connection {
   #socket;
   #handlers;
+  #files;
   #resume = "";
   #welcomed = false;
   #closing = false;
@@ -39,13 +40,15 @@ export class Connection {
    * @param {(state: {final: boolean, error: ?object}) => void} handlers.down
    * @param {() => void} handlers.keysDropped
    * @param {(path: {kind: string, ms: number}) => void} handlers.measured
-   * @param {{route: ?object, dials: boolean}} options
+   * @param {{route: ?object, dials: boolean, files: import("../net/parcels.js").FileLine}} options
    */
-  constructor(sessionId, handlers, { route, dials }) {
+  constructor(sessionId, handlers, { route, dials, files }) {
     this.#handlers = handlers;
+    this.#files = files;
     const events = {
       hello: () => ({ ...handlers.hello(), ...(this.#closing && FOLLOW), resume: this.#resume }),
       output: (bytes) => this.#onOutput(bytes),
+      piece: (bytes) => files.onPiece(bytes),
       control: (message) => this.#onControl(message),
       down: (close) => this.#onDown(close),
       measured: handlers.measured,
@@ -122,7 +125,8 @@ export class Connection {
     this.#sendInput();
   }
 
-  #onWelcome({ resume, inputBytes }) {
+  #onWelcome(welcome) {
+    const { resume, inputBytes } = welcome;
     this.#onTaken(inputBytes);
     if (this.#untaken.length && this.#downSince && Date.now() - this.#downSince > KEEP_KEYS_MS) {
       this.#untaken = new Uint8Array();
@@ -133,11 +137,16 @@ export class Connection {
     this.#output = { drawn: 0, acked: 0 };
     this.#welcomed = true;
     this.#downSince = 0;
+    this.#files.onWelcome(welcome, {
+      piece: (bytes) => this.#socket.send(PIECE, bytes),
+      ack: (bytes) => this.control("pieceAck", { bytes }),
+    });
   }
 
   /** As after a drop, keys wait for the next welcome. A request would lose its answer. */
   #beforeMove() {
-    if (this.#requests.busy) return false;
+    if (this.#requests.busy || this.#files.busy) return false;
+    this.#files.onMove();
     this.#welcomed = false;
     this.#output = null;
     return true;
@@ -155,6 +164,7 @@ export class Connection {
     this.#output = null;
     this.#downSince ||= Date.now();
     this.#requests.abandon();
+    this.#files.onDown({ final, error });
     if (final) undelivered.delete(this);
     this.#handlers.down({ final, error });
   }

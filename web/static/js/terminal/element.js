@@ -1,9 +1,12 @@
 // <session-terminal session="id" [tile]>: one live window on a session.
 //
 // A guest's page sets `guest = {token, name}` and `route` before adding it. It fires, bubbling,
-// session:people, session:typing, session:refused, and session:chat for a <chat-thread>.
+// session:people, session:typing, session:attention, session:refused, session:chat for a
+// <chat-thread>, and session:url, whose default is to open the address that was clicked.
 
 import { toast } from "../feedback.js";
+import { FileLine } from "../net/parcels.js";
+import { phone } from "../screens.js";
 import { signInKey } from "../server.js";
 import { Connection, FOLLOW } from "./connection.js";
 import { History } from "./history.js";
@@ -29,12 +32,12 @@ const RESIZE_SETTLE_MS = 60;
 // No mouse or focus reports and no cursor, so that a last screen can simply be selected.
 const AT_REST = "\x18\x1b[?1000;1002;1003;1004;25l";
 
-const phone = matchMedia("(max-width: 760px), (pointer: coarse) and (max-height: 500px)");
 const encoder = new TextEncoder();
 
 class SessionTerminal extends HTMLElement {
   /** The xterm.js Terminal, once it is open. */
   terminal = null;
+  files = new FileLine();
 
   #started = false;
   #connection;
@@ -105,7 +108,12 @@ class SessionTerminal extends HTMLElement {
   }
 
   #open() {
-    const terminal = openTerminal(this.#part("screen"), { scrollback: !this.#isTile });
+    const terminal = openTerminal(this.#part("screen"), {
+      scrollback: !this.#isTile,
+      onUrl: (click, url) => {
+        if (this.#announce("url", { url, click })) open(url, "_blank", "noreferrer");
+      },
+    });
     this.terminal = terminal;
     this.#reply = new ReplyBar(this.#part("reply"), (...request) => this.request(...request));
     this.#transcript = new Transcript(this.#part("transcript"));
@@ -156,7 +164,8 @@ class SessionTerminal extends HTMLElement {
       measured: (path) => this.#showPath(path),
     };
     // The owner's many tiles are not worth a direct path each.
-    const options = { route: this.route, dials: !this.#isTile || Boolean(this.guest) };
+    const dials = !this.#isTile || Boolean(this.guest);
+    const options = { route: this.route, dials, files: this.files };
     const connection = new Connection(this.getAttribute("session"), handlers, options);
     this.#connection = connection;
     this.terminal.onData((text) => {
@@ -184,6 +193,7 @@ class SessionTerminal extends HTMLElement {
         break;
       case "attention":
         this.#reply.show(message);
+        this.#announce("attention", message);
         break;
       case "transcript":
         this.#transcript.show(message.entries);
@@ -312,7 +322,8 @@ class SessionTerminal extends HTMLElement {
   }
 
   #announce(name, detail) {
-    this.dispatchEvent(new CustomEvent(`session:${name}`, { bubbles: true, detail }));
+    const options = { bubbles: true, cancelable: true, detail };
+    return this.dispatchEvent(new CustomEvent(`session:${name}`, options));
   }
 }
 

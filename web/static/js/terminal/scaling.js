@@ -6,6 +6,7 @@ const MAX_CELLS = 500;
 const MIN_FONT_PX = 6;
 const FONT_STEP_PX = 0.2;
 const SCROLLBAR_PX = 14;
+const MIN_SQUEEZE = 0.85; // beneath an editor, rows are cut off rather than made smaller than this
 
 export class Scaling {
   #terminal;
@@ -20,6 +21,7 @@ export class Scaling {
     this.#terminal = terminal;
     this.#stage = stage;
     this.remeasure();
+    terminal.onRender(() => this.#crop());
   }
 
   /** After anything that changes a cell's size: the renderer, or the page's zoom. */
@@ -52,12 +54,36 @@ export class Scaling {
     }
     const rest = this.#scaleToFit(this.#cell);
     element.style.transform = rest < 1 ? `scale(${rest})` : "";
+    this.#crop();
+  }
+
+  get #squeezed() {
+    return Boolean(this.#stage.closest("[data-squeezed]"));
+  }
+
+  /** Of a screen that is too tall, show the last rows that hold anything. */
+  #crop() {
+    const { element, rows, buffer } = this.#terminal;
+    let hidden = 0;
+    if (this.#squeezed && !element.style.transform) {
+      const { viewportY, cursorY } = buffer.active;
+      const isBlank = (row) =>
+        !buffer.active
+          .getLine(viewportY + row)
+          ?.translateToString()
+          .trim();
+      let used = rows;
+      while (used > cursorY + 1 && isBlank(used - 1)) used -= 1;
+      hidden = Math.max(used - Math.floor(this.#room.height / this.#cell.height), 0);
+    }
+    element.style.marginTop = hidden ? `${-hidden * this.#cell.height}px` : "";
   }
 
   #scaleToFit(cell) {
     const { width, height } = this.#room;
     const { cols, rows } = this.#terminal;
-    return Math.min(width / (cols * cell.width), height / (rows * cell.height));
+    const least = this.#squeezed ? (MIN_SQUEEZE * this.#naturalCell.height) / cell.height : 0;
+    return Math.min(width / (cols * cell.width), Math.max(height / (rows * cell.height), least));
   }
 
   get #room() {

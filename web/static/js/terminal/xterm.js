@@ -37,11 +37,12 @@ const COLOURS = {
 /** Cells are measured once, so the font must be there first. */
 export const fontLoaded = () => document.fonts.load(`${FONT_PX}px ${FONT}`).catch(() => {});
 
-export function openTerminal(element, { scrollback }) {
+export function openTerminal(element, { scrollback, onUrl }) {
   const terminal = new Terminal({
     allowProposedApi: true,
     fontFamily: FONT,
     fontSize: FONT_PX,
+    linkHandler: { activate: onUrl },
     macOptionClickForcesSelection: true,
     rightClickSelectsWord: false,
     scrollback: scrollback ? SCROLLBACK_ROWS : 0,
@@ -49,7 +50,7 @@ export function openTerminal(element, { scrollback }) {
   });
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = "11";
-  terminal.loadAddon(new WebLinksAddon((_click, url) => open(url, "_blank", "noreferrer")));
+  terminal.loadAddon(new WebLinksAddon(onUrl));
   terminal.open(element);
   return terminal;
 }

@@ -1,0 +1,32 @@
+// A session's open tabs, unsaved text and unsent review, kept while its page is not shown.
+//
+// They are in this browser tab's storage, and so outlast a reload. What does not fit there lasts
+// for as long as the page.
+
+const inMemory = new Map();
+const nameOf = (session) => `conductor.editor.${session}`;
+
+export function kept(session) {
+  if (inMemory.has(session)) return inMemory.get(session);
+  try {
+    return JSON.parse(sessionStorage.getItem(nameOf(session)));
+  } catch {
+    return null;
+  }
+}
+
+/** Null forgets it. */
+export function keep(session, state) {
+  inMemory.set(session, state);
+  try {
+    sessionStorage.removeItem(nameOf(session));
+    if (state) sessionStorage.setItem(nameOf(session), JSON.stringify(state));
+  } catch {
+    // Storage is blocked, or full.
+  }
+}
+
+addEventListener("beforeunload", (event) => {
+  document.dispatchEvent(new Event("files:keep"));
+  if ([...inMemory.values()].some((state) => state?.unsent)) event.preventDefault();
+});

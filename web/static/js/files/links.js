@@ -1,0 +1,99 @@
+// What can be clicked in a terminal: the paths of files that exist, and addresses.
+
+import { makeRoom } from "../actions.js";
+import { copy } from "../clipboard.js";
+import { stamp } from "./drawing.js";
+import { mentionsIn } from "./mentions.js";
+
+const MAX_WRAPPED_ROWS = 8;
+const MAX_MENTIONS = 32;
+
+/** The line that a row is part of, and for each UTF-16 unit of it the cell, counted from 1. */
+function lineAround(buffer, row) {
+  let first = row;
+  while (row - first < MAX_WRAPPED_ROWS && buffer.getLine(first)?.isWrapped) first -= 1;
+  const line = { text: "", cells: [] };
+  for (let y = first; y <= row + MAX_WRAPPED_ROWS; y++) {
+    const cells = buffer.getLine(y);
+    if (!cells || (y > row && !cells.isWrapped)) break;
+    for (let x = 0; x < cells.length; x++) {
+      const cell = cells.getCell(x);
+      const text = cell.getWidth() ? cell.getChars() || " " : "";
+      line.text += text;
+      while (line.cells.length < line.text.length) line.cells.push({ x: x + 1, y: y + 1 });
+    }
+  }
+  return line;
+}
+
+export class TerminalLinks {
+  #files;
+  #menu = stamp("url-menu");
+  #provided;
+
+  constructor(files) {
+    this.#files = files;
+    const { root } = this.#menu;
+    files.terminal.append(root);
+    files.terminal.addEventListener("session:url", (event) => this.#offer(event));
+    root.onclick = () => root.hidePopover();
+    root.onkeydown = ({ key, target }) => {
+      if (key === "ArrowDown") target.nextElementSibling?.focus();
+      if (key === "ArrowUp") target.previousElementSibling?.focus();
+    };
+    files.whenUp(() => {
+      this.#provided ??= files.terminal.terminal.registerLinkProvider({
+        provideLinks: (y, provide) => this.#linksOn(y - 1).then(provide, () => provide()),
+      });
+    });
+  }
+
+  async #linksOn(row) {
+    const { terminal, line, shown } = this.#files;
+    const { text, cells } = lineAround(terminal.terminal.buffer.active, row);
+    const mentions = shown ? mentionsIn(text).slice(0, MAX_MENTIONS) : [];
+    if (!mentions.length) return [];
+    const { found } = await line.ask("locate", { paths: mentions.map(({ path }) => path) });
+    const links = [];
+    for (const [index, { start, end, ...place }] of mentions.entries()) {
+      if (!found[index] || links.some((link) => start < link.end && link.start < end)) continue;
+      links.push({
+        start,
+        end,
+        text: text.slice(start, end),
+        range: { start: cells[start], end: cells[end - 1] },
+        activate: (click) => this.#open(click, { ...place, path: found[index] }),
+      });
+    }
+    return links;
+  }
+
+  #open(click, place) {
+    if (!this.#isMeant(click)) return;
+    this.#files.open({ kind: "file", ...place });
+    if (makeRoom()) this.#files.reveal(place.path, { focus: false });
+  }
+
+  /** Not the end of a drag that has selected it, nor a right-click that pastes. */
+  #isMeant(click) {
+    return click.button === 0 && !this.#files.terminal.terminal.hasSelection();
+  }
+
+  #offer(event) {
+    if (!this.#files.shown) return;
+    event.preventDefault();
+    const { url, click } = event.detail;
+    if (!this.#isMeant(click)) return;
+    const { root, address, tab, preview } = this.#menu;
+    address.textContent = tab.href = url;
+    preview.onclick = () => this.#files.open({ kind: "preview", url });
+    this.#menu.copy.onclick = () => copy(url);
+    // After the click has run its course, in which the terminal takes the focus.
+    setTimeout(() => {
+      root.showPopover();
+      root.style.left = `${Math.max(Math.min(click.clientX, innerWidth - root.offsetWidth), 0)}px`;
+      root.style.top = `${Math.min(click.clientY + 12, innerHeight - root.offsetHeight)}px`;
+      tab.focus();
+    });
+  }
+}

@@ -1,0 +1,41 @@
+// Finding what may be a file's path, with its line, in what a program has printed.
+
+// As in a.py:3, a.py:3:7, a.py:3-9, a.ts(3,7), a.md#L3, and "a.py", line 3.
+const PLACE = String.raw`(?::(\d+)(?::(\d+)|[-–]\d+)?|\((\d+)(?:, ?(\d+))?\)|#L(\d+)|["'], line (\d+))`;
+const BARE = String.raw`[\p{L}\p{N}\p{M}_.~/@+%=$\[\]-]*[\p{L}\p{N}\p{M}_]`;
+const QUOTED = String.raw`(?<=["'\x60])[^"'\x60\s:][^"'\x60:]*(?=["'\x60])`;
+
+const PATTERNS = [QUOTED, BARE].map((path) => new RegExp(`(${path})${PLACE}?`, "gu"));
+const TYPED = new RegExp(`^(.+?)(?:${PLACE}|:)?$`, "su");
+const ADDRESS = /\bhttps?:\/\/\S+/g;
+const LOOKS_LIKE_A_FILE = /\/|\.\p{L}|^\p{Lu}\p{L}*file$|^[A-Z]{6,}$/u;
+
+function place([, path, ...numbers]) {
+  const [line, column] = numbers.filter(Boolean).map(Number);
+  return { path, line, column };
+}
+
+/** What a person has typed, as a path and perhaps a line and a column. */
+export const placeIn = (typed) => place(TYPED.exec(typed.trim()) ?? ["", ""]);
+
+/** Each has `start` and `end` too. They may overlap: where they do, the earlier is the better. */
+export function mentionsIn(text) {
+  const blanked = text.replace(ADDRESS, (address) => " ".repeat(address.length));
+  const mentions = PATTERNS.flatMap((pattern) =>
+    [...blanked.matchAll(pattern)].map((match) => ({
+      ...place(match),
+      start: match.index,
+      end: match.index + match[0].length,
+    })),
+  );
+  return mentions
+    .filter(({ path, line }) => path.length < 1024 && (line || LOOKS_LIKE_A_FILE.test(path)))
+    .flatMap((mention) => [mention, ...withoutPrefix(mention)]);
+}
+
+/** As in a diff's b/x.py, a prompt's @x.py, --config=x.toml and [x.py]. */
+function withoutPrefix(mention) {
+  const prefix = /^(?:[ab]\/|[@[]|[^/]*=)/.exec(mention.path)?.[0].length;
+  if (!prefix) return [];
+  return [{ ...mention, path: mention.path.slice(prefix), start: mention.start + prefix }];
+}

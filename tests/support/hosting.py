@@ -6,7 +6,7 @@ import signal
 import tempfile
 import termios
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ptyprocess import PtyProcess
@@ -46,7 +46,9 @@ def register(server, token="", key=None, signer=None, **fields):
 class Host:
     """It shares the home and the catalog of `near`. Unless it is `direct`, it sends no UDP."""
 
-    def __init__(self, near, url, *words, flags=(), token=HOST_TOKEN, direct=False, prefix=()):
+    def __init__(
+        self, near, url, *words, flags=(), token=HOST_TOKEN, direct=False, prefix=(), cwd=None
+    ):
         temporary = Path(tempfile.mkdtemp(dir=near.home))
         env = near.env | {"TERM": "xterm", "TMPDIR": str(temporary), "CONDUCTOR_HOST_TOKEN": token}
         options = [
@@ -56,7 +58,7 @@ class Host:
         ]
         command = [*prefix, near.command, "host", *options, "--", *words]
         self.folder = temporary
-        self.pty = PtyProcess.spawn(command, cwd=near.project, env=env, dimensions=(30, 200))
+        self.pty = PtyProcess.spawn(command, cwd=cwd or near.project, env=env, dimensions=(30, 200))
         self.modes = termios.tcgetattr(self.pty.fd)
         self.output = bytearray()
         self._lock = threading.Lock()
@@ -111,6 +113,14 @@ class Host:
 
     def signal(self, number):
         os.kill(self.pty.pid, number)
+
+    @contextmanager
+    def paused(self):
+        self.signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.signal(signal.SIGCONT)
 
     def wait(self):
         eventually(lambda: not self.pty.isalive(), "the host to end")

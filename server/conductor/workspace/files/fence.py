@@ -15,6 +15,7 @@ from conductor.settings import Settings
 
 DESKTOP_NAMES = ("conductor-desktop", "Conductor")
 DESKTOP_DATA_IN_WSL = "~/.local/share/conductor/data"
+IN_DOUBT = "No file is served until it is clear which are Conductor's own."
 
 
 class Place(NamedTuple):
@@ -40,8 +41,7 @@ class Fence:
                 for place in self._look_up():
                     self._known.update(_through_links(place))
             except Invalid as error:
-                words = "No file is served until it is clear which are Conductor's own."
-                raise Forbidden("files_off", f"{words} {error.message}") from None
+                raise Forbidden("files_off", f"{IN_DOUBT} {error.message}") from None
             return set(self._known)
 
 
@@ -63,7 +63,10 @@ def host_fence(settings: Settings, environ: Mapping[str, str]) -> Fence:
         yield from _named(environ, "CONDUCTOR_DATA_DIR", "the environment")
         for variable in ("CONDUCTOR_CONFIG", "CONDUCTOR_CATALOG_PATH"):
             yield from _named(environ, variable, "the environment", with_copies=True)
-        if config := settings.source:
+        usual = DataDir(settings.data_dir).config
+        for config in {settings.source or usual, usual}:
+            if config == usual and not os.path.lexists(usual):
+                continue
             values = _read(config)
             yield from _named(values, "dataDir", config)
             yield from _named(values, "catalogPath", config, with_copies=True)
@@ -80,7 +83,7 @@ def _always() -> list[Path]:
 
 def _in_use(settings: Settings) -> Iterator[Place]:
     data = DataDir(settings.data_dir)
-    yield from map(Place, (data.root, data.token, data.catalog))  # either may be a link
+    yield from map(Place, (data.root, data.config, data.token, data.catalog))  # any may be a link
     for file in filter(None, (settings.source, settings.catalog_path)):
         yield Place(file, with_copies=True)
 

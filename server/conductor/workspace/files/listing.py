@@ -10,7 +10,7 @@ from itertools import islice
 
 from conductor.errors import ConductorError
 from conductor.protocol import Message
-from conductor.workspace.files.names import fold
+from conductor.workspace.files.names import caseless
 from conductor.workspace.files.policy import Folder, Policy, explained
 from conductor.workspace.files.survey import Identity, Survey, identity
 
@@ -64,7 +64,7 @@ def _entry(policy: Policy, survey: Survey, folder: Folder, name: str) -> Message
 
 def find(policy: Policy, query: str, deadline: float) -> Message:
     """Files whose path has every word. `deadline` is on the monotonic clock."""
-    if not (words := fold(f"{query}/")[:-1].split()):
+    if not (words := caseless(query).split()):
         return {"paths": [], "more": False}
     survey, more = policy.survey(), False
     matches: list[tuple[tuple[int, ...], str]] = []
@@ -72,7 +72,7 @@ def find(policy: Policy, query: str, deadline: float) -> Message:
         if more := time.monotonic() > deadline or len(matches) >= MAX_MATCHES:
             break
         path = f"{folder.path}/{entry.name}" if folder.path else entry.name
-        folded = fold(f"{path}/")[:-1]
+        folded = caseless(path)
         if all(word in folded for word in words) and _is_file(policy, survey, folder, entry):
             matches.append((_rank(folded, words), path))
     paths = [path for _, path in sorted(matches)[:MAX_FOUND]]
@@ -108,10 +108,10 @@ def _everything(policy: Policy, survey: Survey) -> Iterator[tuple[Folder, os.Dir
                         continue
                     yield folder, entry
                     if entry.is_dir(follow_symlinks=False):
-                        below = survey.folder(spot, name, name, fd)
-                        if not survey.refusal(below):
-                            facts = entry.stat(follow_symlinks=False)
-                            waiting.append((os.path.join(path, name), below, identity(facts)))
+                        with suppress(OSError):
+                            which = identity(entry.stat(follow_symlinks=False))
+                            if not survey.refusal(below := survey.folder(spot, name, name, fd)):
+                                waiting.append((os.path.join(path, name), below, which))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What a name alone says of a file. Every name here is folded."""
+"""What a name alone says of a file. The rules take folded names."""
 
 import re
 import unicodedata
@@ -11,11 +11,12 @@ SECRETS = (
     *(".ssh", ".gnupg", ".password-store", ".aws", ".azure", ".kube", ".config/gcloud"),
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".htpasswd"),
     *(".docker/config.json", ".config/gh", ".cargo/credentials.toml", ".gem/credentials"),
-    *(".bash_history", ".zsh_history", ".envrc", ".dev.vars"),
-    *(".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"),
+    *(".bash_history", ".zsh_history", ".envrc", ".dev.vars", ".secrets", "credentials.json"),
+    *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
+    *(".claude.json", ".credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"),
     *(".local/share/opencode/auth.json", ".local/share/amp/secrets.json", ".pi/agent/auth.json"),
     *(".copilot/config.json", ".config/github-copilot", ".config/cursor/auth.json"),
-    *(".config/goose/secrets.yaml", ".aider.conf.yml"),
+    ".aider.conf.yml",
 )
 
 _GIT_ENDS = tuple(f"/{end}" for end in GIT_SETTINGS)
@@ -24,30 +25,34 @@ _SECRET_SUFFIXES = (
     *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx"),
     *(".tfstate", ".tfvars", DRAFT_SUFFIX),
 )
-_SECRET_NAME = re.compile(r"\.envs?([._-]|$)|id_(rsa|dsa|ecdsa|ed25519)")
+_SECRET_NAME = re.compile(r"\.envs?([._-]|$)|\.?id_(rsa|dsa|ecdsa|ed25519)")
 _HARMLESS_SUFFIXES = (".example", ".sample", ".template", ".dist", ".pub")
-_COPY = re.compile(r"#(.+)#|\.?(\..+)\.sw[op]|(.+?)(?:~|\.(?:bak|backup|old|orig|local|sw[op]))+")
+_COPY_SUFFIXES = (".bak", ".backup", ".old", ".orig", ".local", ".swp", ".swo")
 _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[A-Z][\w-]+: )"
 )
 
 
+def caseless(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return "".join(char for char in text if unicodedata.category(char) != "Cf")  # as on HFS+
+
+
 def fold(name: str) -> str:
     """One spelling for all that some file system takes to be the same name."""
-    if not name.isascii():
-        name = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
-        name = "".join(char for char in name if unicodedata.category(char) != "Cf")  # as on HFS+
-    return name.lower().rstrip(". ") or name
+    return caseless(name).rstrip(". ") or name
 
 
 def original(name: str) -> str:
     """The name of which this one is an editor's or a backup's copy, or else itself."""
-    copy = _COPY.fullmatch(name)
-    return copy[copy.lastindex or 0] if copy else name
+    name = name.lstrip("#").rstrip("#~")
+    return name.rpartition(".")[0] if name.endswith(_COPY_SUFFIXES) else name
 
 
 def is_git_setting(folder: str, name: str) -> bool:
-    return f"{folder}/{name}".endswith(_GIT_ENDS)
+    return name.startswith(".gitconfig") or f"{folder}/{name}".endswith(_GIT_ENDS)
 
 
 def is_secret(folder: str, name: str) -> bool:

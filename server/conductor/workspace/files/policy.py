@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from conductor.errors import ConductorError, Conflict, Forbidden, Invalid, NotFound
 from conductor.workspace.files import names
-from conductor.workspace.files.fence import Fence
+from conductor.workspace.files.fence import IN_DOUBT, Fence
 from conductor.workspace.files.survey import Spot, Survey, identity, secret_file
 
 MAX_PATH_BYTES = 4096
@@ -33,6 +33,7 @@ _NOT_FILES = {
     stat.S_IFLNK: "a link that leads in a circle",
 }
 _GIT_IS_READ_ONLY = "git's own files are not edited here."
+_HARD_LINKED = "This file has other names (hard links), which a save would part it from."
 
 
 class Opened(NamedTuple):
@@ -58,7 +59,10 @@ class Policy:
 
     def survey(self) -> Survey:
         """The methods that take one make their own otherwise. Many calls are quicker with one."""
-        return Survey(self.root, self.fence.places(), self.view_only)
+        try:
+            return Survey(self.root, self.fence.places(), self.view_only)
+        except Forbidden as doubt:  # its details are paths on the owner's machine
+            raise Forbidden(doubt.code, IN_DOUBT if self.view_only else doubt.message) from None
 
     # By name
 
@@ -70,6 +74,8 @@ class Policy:
             facts = os.lstat(real)
             if stat.S_ISREG(facts.st_mode) and facts.st_nlink > 1:
                 survey.require_other_names(facts)
+                if writing:
+                    raise Forbidden("read_only", _HARD_LINKED)
         return _relative(survey, real)
 
     def shown(self, paths: Iterable[str]) -> set[str]:
@@ -178,10 +184,8 @@ class Policy:
         asked = os.path.join(survey.root, path)
         if path.startswith("~/") and not os.path.lexists(f"{survey.root}/~"):
             asked = os.path.expanduser(path)
-        try:
-            real = os.path.realpath(asked)
-        except (OSError, RecursionError):
-            raise Invalid("bad_path", f"The links in {quoted(path)} cannot be followed.") from None
+        if not (real := _through_links(asked)):
+            raise Invalid("bad_path", f"The links in {quoted(path)} cannot be followed.")
         if os.path.commonpath([survey.root, real]) != survey.root:
             raise _outside(path)
         if self.view_only and ".." not in asked.split("/"):  # a .env that is a link is a .env
@@ -222,6 +226,14 @@ def _check(path: str) -> None:
     if length > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
         words = f"A path may have {MAX_PATH_BYTES} bytes and {MAX_DEPTH} folders."
         raise Invalid("bad_path", words)
+
+
+def _through_links(path: str) -> str | None:
+    """After a circle of links, realpath leaves the rest unresolved. Hence the second look."""
+    with suppress(OSError, RecursionError):
+        real = os.path.realpath(path)
+        return real if real == os.path.realpath(real) else None
+    return None
 
 
 def _outside(path: str) -> Forbidden:
@@ -275,7 +287,7 @@ def _open_regular(
 
 def _why_not_to_replace(folder: int, name: str, facts: os.stat_result) -> str:
     if facts.st_nlink > 1:
-        return "This file has other names (hard links), which a save would part it from."
+        return _HARD_LINKED
     if not facts.st_mode & 0o222 or not os.access(name, os.W_OK, dir_fd=folder):
         return "This file is write-protected."
     if not os.access(".", os.W_OK, dir_fd=folder):

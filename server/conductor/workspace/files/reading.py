@@ -42,6 +42,10 @@ class Version(NamedTuple):
     def __str__(self) -> str:
         return f"{self.digest}-{_FORMS.index(self.form)}-{self.mode:o}"
 
+    def is_like(self, other: "Version | None") -> bool:
+        """Whatever their forms: a text of one line, say, shows nothing of its line endings."""
+        return other is not None and (self.digest, self.mode) == (other.digest, other.mode)
+
     @classmethod
     def of(cls, data: bytes, form: Form, facts: os.stat_result) -> "Version":
         """Of the bytes wherever they can be edited, since two edits may have one size and time."""
@@ -59,11 +63,12 @@ class Version(NamedTuple):
 
 
 def read(policy: Policy, path: str, unless: str = "") -> tuple[Message, bytes]:
+    known = Version.parse(unless)
     with policy.open(path) as file:
-        if str(_settled.get(_stamp(file.stat), "no version")) == unless:
+        if known.is_like(_settled.get(_stamp(file.stat))):
             return {"unchanged": True}, b""
         contents, version = load(file)
-    if str(version) == unless:
+    if known.is_like(version):
         return {"unchanged": True}, b""
     fields = {"path": file.path, "at": file.stat.st_mtime, "version": str(version)}
     return contents.fields | fields | {"readOnly": file.read_only or contents.flaw}, contents.body

@@ -41,12 +41,15 @@ def save(
         try:
             old = stack.enter_context(policy.open(f"./{path}", survey))
         except NotFound:
+            if not force:
+                return _gone(survey, path)
             old = None
-        if not force and (changed := _change(survey, path, old, known)):
-            return changed
         if old:
             contents, found = load(old)
-            known = found if force else known
+            if found.digest != known.digest:
+                if not force:
+                    return Changed(path, old.stat.st_ctime)
+                known = found
             if words := old.read_only or contents.flaw:
                 raise Forbidden("read_only", words)
         data = known.form.encode(text)
@@ -55,31 +58,30 @@ def save(
         with explained(path), _draft(folder, private=known.mode is not None) as (fd, draft):
             _fill(fd, data, old, known.mode)
             with _replacing:
-                if not force and (changed := _late_change(policy, survey, folder, name, known)):
+                if not force and (changed := _meanwhile(policy, survey, folder, name, known)):
                     return changed
                 os.rename(draft, name, src_dir_fd=folder.fd, dst_dir_fd=folder.fd)
             return Saved(path, str(Version.of(data, known.form, os.fstat(fd))), len(data))
 
 
-def _change(survey: Survey, path: str, file: Opened | None, known: Version) -> Changed | None:
-    if not file:
-        folder = os.path.dirname(f"{survey.root}/{path}")
-        while not os.path.exists(folder):
-            folder = os.path.dirname(folder)
-        return Changed(path, os.path.getmtime(folder), gone=True)
-    return None if load(file)[1].digest == known.digest else Changed(path, file.stat.st_ctime)
-
-
-def _late_change(
+def _meanwhile(
     policy: Policy, survey: Survey, folder: Folder, name: str, known: Version
 ) -> Changed | None:
-    """Writing the draft took a while."""
-    path = os.path.join(folder.path, name)
+    """What has happened to the file while its draft was written."""
     try:
         with policy.open_in(folder, name, survey) as file:
-            return _change(survey, path, file, known)
+            same = load(file)[1].digest == known.digest
+            return None if same else Changed(file.path, file.stat.st_ctime)
     except NotFound:
-        return _change(survey, path, None, known)
+        return _gone(survey, os.path.join(folder.path, name))
+
+
+def _gone(survey: Survey, path: str) -> Changed:
+    """When it went, only its folder can tell."""
+    folder = os.path.dirname(f"{survey.root}/{path}")
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    return Changed(path, os.path.getmtime(folder), gone=True)
 
 
 @contextmanager

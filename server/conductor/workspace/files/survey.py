@@ -1,6 +1,7 @@
 """Whose a file is: Conductor's, git's, a secret, or anyone's. One survey serves one request."""
 
 import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class Survey:
         self._view_only = view_only
         self._places = places
         self._aliases: dict[Identity, str] = {}  # for mounts and hard links
+        self._own_files: dict[int, set[Identity] | None] = {}
         self._own = {self._mark(place.path) for place in places}
         self._copied = [
             (self._mark(place.path.parent), names.fold(place.path.name))
@@ -61,7 +63,7 @@ class Survey:
         facts = _stat(path, fd)
         spot = self._below(above, name, facts)
         if spot.folded.endswith(_WORKTREES):
-            spot = spot._replace(own=False)
+            spot = spot._replace(own=spot.folded in self._own)
         if _is_repository(path, fd) if facts else spot.folded.endswith(".git"):
             return spot._replace(repository=True)
         if above.repository and "/.git/" not in f"{spot.folded}/" and _stat(f"{path}/.git", fd):
@@ -93,20 +95,29 @@ class Survey:
         if self._view_only:
             words = "This file has other names (hard links), so it is for controllers."
             raise Forbidden("file_denied", words)
+        if facts.st_dev not in self._own_files:
+            self._own_files[facts.st_dev] = self._search(facts.st_dev)
+        if (found := self._own_files[facts.st_dev]) is None:
+            words = "This file has other names (hard links), and one may be Conductor's own."
+            raise Forbidden("file_denied", words)
+        if identity(facts) in found:
+            raise _own_file()
+
+    def _search(self, device: int) -> set[Identity] | None:
+        """Conductor's own files on a device, or None if they are too many."""
         waiting = [str(place.path) for place in self._places]
         for folder in {place.path.parent for place in self._places if place.with_copies}:
             above = Spot(self._mark(folder))
             waiting += [path for path in _inside(str(folder)) if self._is_copy(above, path)]
+        found: set[Identity] = set()
         for _ in range(MAX_SEARCHED_FOR_LINKS):
             if not waiting:
-                return
-            found = _stat(path := waiting.pop())
-            if found and identity(found) == identity(facts):
-                raise _own_file()
-            if found and found.st_dev == facts.st_dev and not path.endswith(_WORKTREES):
-                waiting += [] if os.path.islink(path) else _inside(path)
-        words = "This file has other names (hard links), and one may be Conductor's own."
-        raise Forbidden("file_denied", words)
+                return found
+            facts = _stat(path := waiting.pop())
+            if facts and facts.st_dev == device and not path.endswith(_WORKTREES):
+                found.add(identity(facts))
+                waiting += _inside(path) if stat.S_ISDIR(facts.st_mode) else []
+        return None
 
     def _is_copy(self, above: Spot, path: str) -> bool:
         return self.file(above, os.path.basename(path)).own and os.path.isfile(path)
@@ -130,6 +141,7 @@ class Survey:
         return {self._mark(os.path.realpath(path)) for path in paths if os.path.exists(path)}
 
     def _mark(self, path: str | Path) -> str:
+        """The folded path by which it is known from now on, however it is reached."""
         folded = "/".join(map(names.fold, str(path).rstrip("/").split("/")))
         facts = _stat(str(path))
         return self._aliases.setdefault(identity(facts), folded) if facts else folded
@@ -152,7 +164,7 @@ def _is_repository(path: str, fd: int | None) -> bool:
 def _stat(path: str, fd: int | None = None) -> os.stat_result | None:
     try:
         return os.stat(path, dir_fd=fd, follow_symlinks=False)
-    except OSError:
+    except (OSError, ValueError):
         return None
 
 

@@ -14,6 +14,7 @@ OTHER_AGENTS := node@22.23.3 @earendil-works/pi-coding-agent@1.10.0 @github/copi
 	@google/gemini-cli@0.72.0
 AIDER := aider-chat==0.86.2
 AGENT_CONCLAVE := agent-conclave==0.2.0
+NEOVIM := nvim=0.12.2
 BIOME := @biomejs/biome@2.6.11
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
@@ -39,7 +40,8 @@ test: chromium  ## Stub agents, a real server and a real browser.
 test-real: chromium .cache/agents/.done installed-copies  ## Real agents and installations.
 	$(PYTEST_OFFLINE) -m 'real and not full' $(ARGS)
 
-test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.done  ## Long runs.
+test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.done \
+		.cache/neovim/.done  ## Long runs.
 	$(PYTEST_OFFLINE) -m full $(ARGS)
 
 lint: .venv/.tools .cache/biome/.done
@@ -95,6 +97,7 @@ chromium: .venv/.tools
 .cache/other-agents/.pins: PINS = $(OTHER_AGENTS)
 .cache/aider/.pins: PINS = $(AIDER)
 .cache/agent-conclave/.pins: PINS = $(AGENT_CONCLAVE)
+.cache/neovim/.pins: PINS = $(NEOVIM)
 .cache/biome/.pins: PINS = $(BIOME)
 .cache/%/.pins: always
 	@mkdir -p $(@D)
@@ -119,6 +122,11 @@ chromium: .venv/.tools
 .cache/agent-conclave/.done: .cache/agent-conclave/.pins
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(AGENT_CONCLAVE)
+	touch $@
+
+# A current Neovim, beside the system's.
+.cache/neovim/.done: .cache/neovim/.pins
+	micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/$(@D)/env $(NEOVIM)
 	touch $@
 
 .cache/biome/.done: .cache/biome/.pins

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from conductor.session.files.lookout import Lookout
+from conductor.session.files.holds import Holds
 from conductor.session.files.rules import FileRules
 from conductor.session.files.touched import Touched
 from conductor.session.state import Profile, State, start_of
@@ -23,6 +24,8 @@ class Desk:
         widest = Policy(self.root, rules.fence, view_only=False)
         self.repository = Lookout(widest, start_of(profile, state))
         self.touched = Touched(note)
+        self.neovims = Holds()
 
     def close(self) -> None:
         """The session is let go of."""
+        self.neovims.close()

@@ -1,0 +1,480 @@
+-- Runs inside Neovim, 0.7 or later, and reports on the one file that it was started for.
+-- Places are the browser's: lines and columns count from 1, and columns in UTF-16 units.
+
+local channel, path = ...
+local api, fn, uv = vim.api, vim.fn, vim.uv or vim.loop
+
+local MAX_TEXT_BYTES = 4 * 1024 * 1024
+local MAX_RANGES = 2000
+local MAX_SEARCHED_LINE_BYTES = 2000
+local MAX_ASIDE_LINES = 20
+local WATCH_EVERY_MS = 500
+local BLOCK, SELECT_BLOCK = "\22", "\19"
+local SHAPES = { v = "v", s = "v", V = "V", S = "V", [BLOCK] = BLOCK, [SELECT_BLOCK] = BLOCK }
+
+local M = {}
+_G.conductor = M
+
+local handled = 0 -- how many of the viewer's steps are done
+local told = { lines = {} } -- the text as it was last reported
+local swap, recovered_from, recovering, disk, unwritten
+
+local function on(events, callback)
+  api.nvim_create_autocmd(events, {
+    callback = function(event)
+      callback(event) -- whose result must not be returned: true would remove the autocommand
+    end,
+  })
+end
+
+local function is_ours(name)
+  return name == path or uv.fs_realpath(name) == path
+end
+
+--- The file's buffer is looked up each time, since :bwipeout and :file change which it is.
+local function our_buffer()
+  for _, buffer in ipairs(api.nvim_list_bufs()) do
+    if api.nvim_buf_is_loaded(buffer) and is_ours(api.nvim_buf_get_name(buffer)) then
+      return buffer
+    end
+  end
+end
+
+--- Of any file: closing the tab would lose its changes too.
+local function unsaved_buffer()
+  for _, buffer in ipairs(api.nvim_list_bufs()) do
+    if vim.bo[buffer].modified and vim.bo[buffer].buftype == "" then
+      return buffer
+    end
+  end
+end
+
+local function mode()
+  return api.nvim_get_mode().mode
+end
+
+-- Places
+
+local function line_at(number)
+  return api.nvim_buf_get_lines(0, number - 1, number, false)[1] or ""
+end
+
+local function column_after(text, bytes)
+  local before = text:sub(1, bytes)
+  local _, characters = before:gsub("[^\128-\191]", "")
+  local _, astral = before:gsub("[\240-\247]", "")
+  return characters + astral + 1
+end
+
+local function bytes_before(text, column)
+  for start, lead in text:gmatch("()([^\128-\191])") do
+    if column <= 1 then
+      return start - 1
+    end
+    column = column - (lead:byte() >= 240 and 2 or 1)
+  end
+  return #text
+end
+
+--- The character under a mark, with its accents: line, first column, and the column after it.
+local function character_at(mark)
+  local number, bytes = fn.line(mark), fn.col(mark) - 1
+  local text = fn.getline(number)
+  local width = #fn.matchstr(text, ".", bytes)
+  return { number, column_after(text, bytes), column_after(text, bytes + width) }
+end
+
+local function range(number, text, first_byte, end_byte)
+  return { number, column_after(text, first_byte), number, column_after(text, end_byte) }
+end
+
+-- What is reported
+
+local function block_selection(first, last)
+  local function edges(mark)
+    local number, bytes = fn.line(mark), fn.col(mark) - 1
+    return fn.strdisplaywidth(fn.getline(number):sub(1, bytes)) + 1, fn.virtcol(mark)
+  end
+  local left, right = edges("v")
+  local other_left, other_right = edges(".")
+  local pattern = ("\\%%>%dv.*"):format(math.min(left, other_left) - 1)
+  if fn.winsaveview().curswant < 2 ^ 31 - 1 then -- else `$` has taken it to each line's end
+    pattern = pattern .. ("\\%%<%dv"):format(math.max(right, other_right) + 2)
+  end
+  local ranges, near = {}, fn.line(".")
+  for number = math.max(first, near - MAX_RANGES), math.min(last, near + MAX_RANGES) do
+    local text = fn.getline(number)
+    local found = fn.matchstrpos(text, pattern)
+    if found[2] >= 0 then
+      table.insert(ranges, range(number, text, found[2], found[3]))
+    end
+  end
+  return ranges
+end
+
+local function selection()
+  local shape = SHAPES[mode():sub(1, 1)]
+  if not shape then
+    return {}
+  end
+  local first, last = character_at("v"), character_at(".")
+  if first[1] > last[1] or (first[1] == last[1] and first[2] > last[2]) then
+    first, last = last, first
+  end
+  if shape == BLOCK then
+    return block_selection(first[1], last[1])
+  elseif shape == "V" then
+    return { { first[1], 1, last[1], column_after(line_at(last[1]), -1) } }
+  end
+  return { { first[1], first[2], last[1], last[vim.o.selection == "exclusive" and 2 or 3] } }
+end
+
+local function search_pattern()
+  local pattern = vim.v.hlsearch == 1 and fn.getreg("/") or ""
+  if vim.o.incsearch and fn.getcmdtype():match("[/?]") then
+    pattern = fn.getcmdline()
+  end
+  local exact = vim.o.smartcase and pattern:gsub("\\.", ""):match("%u")
+  return pattern ~= "" and (exact and "\\C" or "") .. pattern
+end
+
+--- In the window, and within single lines.
+local function matches()
+  local ranges, pattern = {}, search_pattern()
+  local valid, regex = pcall(vim.regex, pattern) -- one that is half typed may not be
+  if not (valid and regex) then
+    return ranges
+  end
+  for number = fn.line("w0"), fn.line("w$") do
+    local text, from = fn.getline(number), 0
+    while from < #text and #text <= MAX_SEARCHED_LINE_BYTES and #ranges < MAX_RANGES do
+      local found = fn.matchstrpos(text, pattern, from, 1)
+      if found[2] < 0 then
+        break
+      end
+      table.insert(ranges, range(number, text, found[2], found[3]))
+      from = math.max(found[3], from + 1)
+    end
+  end
+  return ranges
+end
+
+local function size_of(buffer)
+  return api.nvim_buf_get_offset(buffer, api.nvim_buf_line_count(buffer))
+end
+
+--- One splice from the text last told to this one. Unlike a buffer's events, a comparison also
+--- holds across reloading, recovery and undo.
+local function edit(buffer)
+  local options = vim.bo[buffer]
+  local ends_line = options.endofline or (options.fixendofline and options.modified)
+  local version = { buffer, api.nvim_buf_get_changedtick(buffer), ends_line }
+  if vim.deep_equal(version, told.version) then
+    return
+  end
+  local old, new = told.lines, api.nvim_buf_get_lines(buffer, 0, -1, false)
+  local empty = #new == 1 and new[1] == "" and fn.wordcount().bytes == 0
+  if ends_line and not empty then
+    table.insert(new, "")
+  end
+  told = { version = version, lines = new }
+  local head, tail, shorter = 0, 0, math.min(#old, #new)
+  while head < shorter and old[head + 1] == new[head + 1] do
+    head = head + 1
+  end
+  while head + tail < shorter and old[#old - tail] == new[#new - tail] do
+    tail = tail + 1
+  end
+  if head < math.max(#old, #new) then
+    return { head, #old - tail, vim.list_slice(new, head + 1, #new - tail) }
+  end
+end
+
+--- How many other windows are beside this one, and the text of those that float, such as a hover.
+local function other_windows()
+  local beside, asides = 0, {}
+  for _, window in ipairs(api.nvim_tabpage_list_wins(0)) do
+    local config = api.nvim_win_get_config(window)
+    local other = window ~= api.nvim_get_current_win()
+    if other and config.relative == "" then
+      beside = beside + 1
+    elseif other and config.focusable and not config.hide then
+      local lines = api.nvim_buf_get_lines(api.nvim_win_get_buf(window), 0, MAX_ASIDE_LINES, false)
+      table.insert(asides, table.concat(lines, "\n"))
+    end
+  end
+  return beside, asides
+end
+
+local function swap_state()
+  if not swap then
+    return vim.NIL
+  end
+  local left = uv.fs_stat(swap.file) ~= nil
+  local running = swap.host ~= fn.hostname() or (swap.pid > 0 and uv.kill(swap.pid, 0) == 0)
+  local state = not left and "gone" or running and "open" or "left"
+  return vim.tbl_extend("force", swap, { state = state })
+end
+
+local function report()
+  if vim.v.vim_did_enter == 0 then
+    return
+  end
+  local buffer = our_buffer()
+  local shown = buffer == api.nvim_get_current_buf() and size_of(buffer) <= MAX_TEXT_BYTES
+  local view = {
+    handled = handled,
+    mode = mode(),
+    recording = fn.reg_recording(),
+    unsaved = unsaved_buffer() ~= nil,
+    readOnly = vim.bo.readonly,
+    swap = swap_state(),
+    disk = disk or "",
+    elsewhere = vim.NIL,
+  }
+  view.windows, view.asides = other_windows()
+  if shown then
+    view.cursor, view.top = character_at("."), fn.line("w0")
+    view.selection, view.matches = selection(), matches()
+  else
+    view.elsewhere = fn.expand("%:~:.")
+  end
+  vim.rpcnotify(channel, "conductor.view", view, shown and edit(buffer) or vim.NIL)
+end
+
+-- What the viewer may ask for
+
+function M.handled(count)
+  handled = count
+  report()
+end
+
+local function in_our_window()
+  return our_buffer() == api.nvim_get_current_buf()
+end
+
+local function move_to(place)
+  local number = math.max(1, math.min(place[1], fn.line("$")))
+  api.nvim_win_set_cursor(0, { number, bytes_before(line_at(number), place[2]) })
+end
+
+function M.go(place)
+  if in_our_window() then
+    if SHAPES[mode():sub(1, 1)] then
+      vim.cmd("normal! \27")
+    end
+    move_to(place)
+  end
+end
+
+--- From the first character to the last, or the other way round.
+function M.select(places)
+  if in_our_window() then
+    M.go({ places[1], places[2] })
+    vim.cmd("normal! v")
+    move_to({ places[3], places[4] })
+  end
+end
+
+--- As with a wheel in a terminal, the cursor is drawn along.
+function M.scroll(top)
+  local lines = math.min(top, fn.line("$")) - fn.line("w0")
+  if in_our_window() and mode() == "n" and lines ~= 0 then
+    vim.cmd("normal! " .. math.abs(lines) .. (lines > 0 and "\5" or "\25"))
+  end
+end
+
+function M.paste(text)
+  api.nvim_paste(text, true, -1)
+end
+
+--- Runs a command on the file, and returns why that failed.
+local function command(words)
+  local buffer, problem = our_buffer(), ""
+  if not buffer then
+    return "Neovim no longer has this file open."
+  end
+  api.nvim_buf_call(buffer, function()
+    local done, failure = pcall(api.nvim_command, words)
+    problem = done and "" or tostring(failure):gsub("^.-(E%d+:)", "%1")
+  end)
+  return problem
+end
+
+local CHOICES = {
+  edit = function()
+    swap = nil
+    return command("setlocal noreadonly")
+  end,
+  delete = function()
+    if swap and swap_state().state == "left" then
+      os.remove(swap.file)
+      swap = nil
+      return command("setlocal noreadonly")
+    end
+  end,
+  recover = function()
+    if swap and swap_state().state == "left" then
+      recovering = true
+      local problem = command("setlocal noreadonly | edit")
+      recovering = false
+      return problem
+    end
+  end,
+  reload = function()
+    return command("edit!")
+  end,
+}
+
+function M.choose(choice)
+  local problem = CHOICES[choice]()
+  if problem and problem ~= "" then
+    api.nvim_echo({ { problem, "ErrorMsg" } }, true, {})
+  end
+end
+
+--- Returns why something is still unsaved, or "".
+function M.save()
+  local problem = command("write")
+  report()
+  if problem == "" and unsaved_buffer() then
+    local name = fn.bufname(unsaved_buffer())
+    return ("Neovim has not written %s."):format(name ~= "" and name or "a new buffer")
+  end
+  return problem
+end
+
+-- Setting up
+
+local function on_swap_file(event)
+  if not is_ours(fn.fnamemodify(event.file, ":p")) then
+    return
+  elseif recovering then
+    vim.v.swapchoice, recovered_from, swap = "r", vim.v.swapname, nil
+  else
+    local info = fn.swapinfo(vim.v.swapname)
+    vim.v.swapchoice = "o"
+    swap = {
+      file = vim.v.swapname,
+      pid = info.pid or 0,
+      user = info.user or "",
+      host = info.host or fn.hostname(),
+    }
+  end
+end
+
+local function stamp(name)
+  local stat = uv.fs_stat(name) or {}
+  return { stat.ino or 0, stat.size or 0, stat.mtime or 0 }
+end
+
+local function before_writing(event)
+  unwritten = stamp(event.match)
+end
+
+--- This is also called when "Do you really want to write?" was answered with no.
+local function after_writing(event)
+  local name = event.match
+  if vim.deep_equal(stamp(name), unwritten) then
+    return
+  elseif is_ours(name) then
+    disk = nil
+    if recovered_from then -- all that it held is safe now
+      os.remove(recovered_from)
+      recovered_from = nil
+    end
+  end
+  vim.rpcnotify(channel, "conductor.written", name)
+end
+
+--- Neovim would ask what to do, and take the next key that was typed for the answer.
+local function on_changed_outside(event)
+  local reason = vim.v.fcs_reason
+  if not is_ours(api.nvim_buf_get_name(event.buf)) then
+    vim.v.fcs_choice = "ask"
+  elseif reason == "conflict" or reason == "deleted" then
+    vim.v.fcs_choice, disk = "", reason
+  else
+    vim.v.fcs_choice = reason == "changed" and "reload" or ""
+  end
+end
+
+local function watch()
+  local seen, waiting
+  local function look()
+    local now, buffer = stamp(path), our_buffer()
+    if buffer and mode() == "n" and not vim.deep_equal(now, seen) then
+      seen = now
+      pcall(vim.cmd, "checktime " .. buffer)
+      report()
+    elseif swap then
+      report()
+    end
+  end
+  uv.new_timer():start(WATCH_EVERY_MS, WATCH_EVERY_MS, function()
+    if not waiting then -- looks must not pile up behind a question
+      waiting = true
+      vim.schedule(function()
+        waiting = false
+        look()
+      end)
+    end
+  end)
+end
+
+--- Before 0.10, a Neovim whose pipes close takes its swap file with it. So it holds their other
+--- ends itself, and leaves by a signal once a killed server has made it an orphan.
+local function outlast_the_pipes()
+  local parent = uv.os_getppid()
+  uv.fs_open("/dev/fd/0", "w", 0)
+  uv.fs_open("/dev/fd/1", "r", 0)
+  uv.new_timer():start(WATCH_EVERY_MS, WATCH_EVERY_MS, function()
+    if uv.os_getppid() ~= parent then
+      uv.kill(uv.os_getpid(), "sigterm")
+    end
+  end)
+end
+
+--- One line of the file is one row of the window, as in the browser, so H, zz and Ctrl-D agree.
+local function flatten()
+  if in_our_window() then
+    vim.cmd("setlocal nowrap nofoldenable")
+  end
+end
+
+local function on_entered()
+  vim.cmd("set inccommand= laststatus=1 nomore")
+  flatten()
+  on("BufWinEnter", flatten)
+  on({ "BufEnter", "BufModifiedSet", "CursorMoved", "ModeChanged" }, vim.schedule_wrap(report))
+  -- The one hook that also runs during a search, and while :s asks about each match.
+  api.nvim_set_decoration_provider(api.nvim_create_namespace("conductor"), { on_end = report })
+  watch()
+  report()
+end
+
+--- After Neovim's own defaults, and before the user's configuration.
+function M.start()
+  vim.g.conductor = true
+  if fn.has("nvim-0.10") == 0 then
+    outlast_the_pipes()
+  end
+  for _, group in ipairs({ "nvim_swapfile", "nvim.swapfile" }) do -- they would edit anyway
+    pcall(api.nvim_del_augroup_by_name, group)
+  end
+  on("SwapExists", on_swap_file)
+  on("FileChangedShell", on_changed_outside)
+  on({ "BufWritePre", "FileWritePre", "FileAppendPre" }, before_writing)
+  on({ "BufWritePost", "FileWritePost", "FileAppendPost" }, after_writing)
+  on("BufReadPost", function(event)
+    if is_ours(api.nvim_buf_get_name(event.buf)) then
+      disk, told.version = nil, nil
+    end
+  end)
+  on("VimEnter", vim.schedule_wrap(on_entered))
+  on("VimLeave", function()
+    if vim.v.dying == 0 then
+      vim.rpcnotify(channel, "conductor.quit")
+    end
+  end)
+end

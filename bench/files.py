@@ -65,13 +65,14 @@ class Reader(Conductor):
         super().close()
 
     async def _sort(self) -> None:
-        parts, taken = defaultdict(list), 0
+        parts, taken, acknowledged = defaultdict(list), 0, 0
         async for frame in self.ws:
             if frame[0] == 1:
                 self._output.put_nowait(frame[1:])
             elif frame[0] == 6:
                 parts[number := int.from_bytes(frame[1:5])].append(frame[6:])
-                await self.control("pieceAck", bytes=(taken := taken + len(frame) - 1))
+                if (taken := taken + len(frame) - 1) - acknowledged >= 32 * 1024:  # as a browser
+                    await self.control("pieceAck", bytes=(acknowledged := taken))
                 if frame[5]:
                     self._answers.pop(number).set_result(b"".join(parts.pop(number)))
 

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from conductor.transport import parcels
 from conductor.transport.parcels import PIECE_BYTES, WINDOW_BYTES, Arrivals, Departures, Parcel
 from tests.support.files import Files
 
@@ -42,6 +43,16 @@ def test_a_small_parcel_overtakes_a_large_one():
     departures.put(1, bytes(100 * PIECE_BYTES))
     departures.put(2, b"{}")
     assert [departures.take()[4] for _ in range(3)] == [1, 2, 1]
+
+
+def test_fewer_pieces_are_ahead_of_a_viewer_while_it_types(monkeypatch):
+    departures = Departures()
+    departures.put(1, bytes(100 * PIECE_BYTES))
+    monkeypatch.setattr(parcels, "monotonic", lambda: 10)
+    departures.give_way()
+    assert len(list(iter(departures.take, None))) == 2
+    monkeypatch.setattr(parcels, "monotonic", lambda: 11)
+    assert len(list(iter(departures.take, None))) == 6
 
 
 def test_a_viewer_that_takes_no_pieces_still_has_its_terminal(server, folder):

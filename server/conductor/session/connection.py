@@ -70,6 +70,8 @@ class Connection(ABC):
                 if frame.startswith(protocol.INPUT):
                     self._require_control("type")
                     protocol.check_length(frame, protocol.MAX_INPUT_BYTES, "An input frame")
+                    if self._clerk:
+                        self._clerk.departures.give_way()
                     await self._on_input(frame[1:])
                 elif frame.startswith(protocol.CONTROL):
                     self._on_control(protocol.parse_control(frame), chatter)

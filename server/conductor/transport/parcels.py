@@ -7,6 +7,7 @@ at a time, so that a large file holds up neither the terminal nor a small answer
 import json
 from collections import deque
 from collections.abc import Callable, Iterator
+from time import monotonic
 from typing import NamedTuple
 
 from conductor.errors import Invalid, TooLarge
@@ -15,6 +16,8 @@ from conductor.protocol import PIECE, Message
 NEWS = 0  # the number of a parcel that answers no request
 PIECE_BYTES = 16 * 1024
 WINDOW_BYTES = 128 * 1024
+TYPING_WINDOW_BYTES = 32 * 1024  # a viewer acknowledges at least this often
+TYPING_S = 0.5
 MAX_ARRIVING_BYTES = 4 * 1024 * 1024
 MAX_ARRIVING_PARCELS = 16
 
@@ -69,6 +72,7 @@ class Departures:
         self.held_bytes = 0
         self._queues: dict[int, deque[Iterator[bytes]]] = {}
         self._sent = self._acked = 0
+        self._typing_until = 0.0
 
     def put(self, number: int, packed: bytes, gone: Callable[[], None] = lambda: None) -> None:
         self.held_bytes += len(packed)
@@ -77,9 +81,14 @@ class Departures:
     def acknowledge(self, total: int) -> None:
         self._acked = max(self._acked, min(total, self._sent))
 
+    def give_way(self) -> None:
+        """The viewer is typing, and each echo waits behind all the pieces that have left."""
+        self._typing_until = monotonic() + TYPING_S
+
     def take(self) -> bytes | None:
         """The next frame that may be sent now."""
-        if not self._queues or self._sent - self._acked >= WINDOW_BYTES:
+        window = TYPING_WINDOW_BYTES if monotonic() < self._typing_until else WINDOW_BYTES
+        if not self._queues or self._sent - self._acked >= window:
             return None
         queue = self._queues.pop(number := next(iter(self._queues)))
         frame = next(queue[0])

@@ -2,26 +2,19 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from conductor.session.files.shared import Shared
+from conductor.session.files.threads import for_git
 from conductor.workspace.files.policy import Policy
 from conductor.workspace.repository import history, status
 from conductor.workspace.repository.changes import Listing, listing
 from conductor.workspace.repository.history import Log, Start
 from conductor.workspace.repository.status import Status
 
-MAX_THREADS = 8  # for all sessions, and apart from the loop's own, which a slow git must not fill
 MAX_READS = 2  # of one session's commits and old versions at a time
 
 T = TypeVar("T")
-
-_threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="git")
-
-
-def _off_loop(work: Callable[[], T]) -> asyncio.Future[T]:
-    return asyncio.get_running_loop().run_in_executor(_threads, work)
 
 
 class Lookout:
@@ -30,7 +23,7 @@ class Lookout:
         self._policy = policy
         self._start = start
         self._statuses = Shared(self._read_status)
-        self._listings: dict[tuple[Status, Policy], asyncio.Future[Listing]] = {}
+        self._listings: dict[tuple[Status, Policy], asyncio.Task[Listing]] = {}
         self._logs = Shared(self._read_log)
         self._log = Log()
         self._reading = asyncio.Semaphore(MAX_READS)
@@ -41,7 +34,7 @@ class Lookout:
 
     async def listing(self, found: Status, policy: Policy) -> Listing:
         if (key := (found, policy)) not in self._listings:
-            self._listings[key] = _off_loop(lambda: listing(found.files, policy))
+            self._listings[key] = asyncio.create_task(for_git.run(listing, found.files, policy))
         return await asyncio.shield(self._listings[key])
 
     async def log(self, *, fresh: bool = False, guest: bool = False) -> Log:
@@ -50,14 +43,13 @@ class Lookout:
     async def read(self, work: Callable[[], T]) -> T:
         """Blocking work that is for one viewer alone."""
         async with self._reading:
-            return await _off_loop(work)
+            return await for_git.run(work)
 
     async def _read_status(self) -> Status:
-        found = await _off_loop(lambda: status.read(self._policy))
+        found = await for_git.run(status.read, self._policy)
         self._listings.clear()
         return found
 
     async def _read_log(self) -> Log:
-        root = self._policy.root
-        self._log = await _off_loop(lambda: history.log(root, self._start, self._log))
+        self._log = await for_git.run(history.log, self._policy.root, self._start, self._log)
         return self._log

@@ -16,3 +16,4 @@ class Threads(ThreadPoolExecutor):
 
 for_files = Threads(4, thread_name_prefix="files")
 for_searches = Threads(2, thread_name_prefix="search")  # nor does a search hold up a read
+for_git = Threads(8, thread_name_prefix="git")  # they mostly wait, and one session takes few

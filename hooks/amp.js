@@ -17,8 +17,9 @@ export default function (amp) {
     send({ state: "working", prompted: true, conversation: thread?.id });
     return {};
   });
-  amp.on("tool.result", ({ tool, input }) => {
-    send({ tool, args: { command: input?.cmd ?? input?.command, path: input?.path } });
+  amp.on("tool.result", ({ tool, input, status }) => {
+    const args = { command: input?.cmd ?? input?.command, path: input?.path };
+    send({ tool, args, failed: status === "error" });
   });
   amp.on("agent.end", (event) => {
     send({ ...endingOf(event), conversation: event.thread?.id });

@@ -70,7 +70,8 @@ export const Conductor = async ({ client }) => {
       if (ending && !subagents.has(sessionID)) ending = { state: "done", message: text };
     },
     async "tool.execute.after"({ tool, args }) {
-      send({ tool, args: { command: args?.command, filePath: args?.filePath } });
+      const { command, workdir, filePath, patchText } = args ?? {};
+      send({ tool, args: { command, workdir, filePath, patchText } });
     },
   };
 };

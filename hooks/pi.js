@@ -40,10 +40,15 @@ export default function (pi) {
   });
   on("session_start", opened);
   on("agent_start", () => ({ state: "working", prompted: true }));
-  on("tool_execution_start", ({ toolName, args }) => ({
-    tool: toolName,
-    args: { command: args?.command, path: args?.path },
-  }));
+  const running = new Map(); // only a call's start tells its arguments
+  on("tool_execution_start", ({ toolCallId, args }) => {
+    running.set(toolCallId, { command: args?.command, path: args?.path });
+  });
+  on("tool_execution_end", ({ toolCallId, toolName, isError }) => {
+    const args = running.get(toolCallId);
+    running.delete(toolCallId);
+    return { tool: toolName, args, failed: isError };
+  });
   on("agent_end", ({ messages, willContinue }, context) =>
     willContinue ? null : { ...endingOf(messages), usage: usageOf(context) },
   );

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import pytest
 import segno
 
+from tests.support.touched import Touched
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(300)]
@@ -24,19 +25,37 @@ class Case:
     run: str = "RUN"
     usage: set = field(default_factory=set)
     server: dict = field(default_factory=dict)
+    shell: str = "seen by git"  # the tool that Touched names, for a command and for a new file
+    writer: str = "seen by git"
 
 
 TOKENS = {"inputTokens", "outputTokens"}
 CASES = {
-    "claude": Case("claude", "Yes", "No", "Yes", usage=TOKENS | {"costUsd", "contextPercent"}),
+    "claude": Case(
+        "claude",
+        "Yes",
+        "No",
+        "Yes",
+        usage=TOKENS | {"costUsd", "contextPercent"},
+        shell="Bash",
+        writer="Write",
+    ),
     "codex": Case("codex", "Yes", "No", "Trust", "ESCALATE", TOKENS | {"contextPercent"}),
     "opencode1": Case(
-        "opencode", "Allow once", "Reject", usage=TOKENS | {"costUsd"}, server={"env": ASKS}
+        "opencode",
+        "Allow once",
+        "Reject",
+        usage=TOKENS | {"costUsd"},
+        server={"env": ASKS},
+        shell="bash",
+        writer="write",
     ),
     "opencode2": Case(
         *("opencode", "Allow once", "Reject"),
         usage={"costUsd", "contextPercent"},
         server={"env": ASKS, "programs": "agents/opencode-2"},
+        shell="shell",
+        writer="write",
     ),
 }
 each_agent = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -72,6 +91,10 @@ def test_a_days_work(agent_server, case):
     assert server.answer(session, server.question(session, "touch refused"), case.no) == "ok"
     server.becomes(session, "idle")
     assert not (server.project / "refused").exists()
+    touched = Touched(server, session)
+    touched.row("approved")
+    assert touched.brief("op", "tool", "count") == {"approved": ("write", case.shell, 1)}
+    server.close_viewers()
 
     assert server.submit(session, "FAIL 401") == "taken"
     server.becomes(session, "error")
@@ -133,10 +156,11 @@ def test_an_interrupt_ends_the_turn_and_leaves_nothing_in_the_way(agent_server, 
 def test_yolo_asks_nothing_and_an_image_is_attached(agent_server, case):
     server = agent_server(**case.server)
     session = ready(server, case, yolo=True)
-    assert server.submit(session, "RUN touch unasked") == "taken"
+    assert server.submit(session, "WRITE w.txt words;; RUN touch unasked") == "taken"
     server.shows(session, "OUTPUT")
     assert (server.project / "unasked").exists()
     server.becomes(session, "done")
+    Touched(server, session).row("w.txt", op="write", tool=case.writer, count=1)
 
     viewer, image = server.view(session), io.BytesIO()
     segno.make("an image").save(image, kind="png", scale=4)
@@ -200,7 +224,19 @@ def test_claudes_own_questions_and_edits(agent_server):
     server.submit(session, "WRITE w.txt words")
     assert server.answer(session, server.question(session, "w.txt"), "Yes") == "ok"
     server.becomes(session, "done")
-    assert sum(line.startswith("Write: ") for line in server.activity(session)) == 1
+    server.submit(session, f"TOOL Read {json.dumps({'file_path': str(server.project / 'w.txt')})}")
+    assert Touched(server, session).row("w.txt", op="read", tool="Read")["count"] == 2
+
+
+@pytest.mark.full
+def test_codexs_installed_hooks_name_its_files(agent_server):
+    server = agent_server()
+    assert server.run("hooks", "install", "codex").returncode == 0
+    session = server.launch("codex", yolo=True, prompt="WRITE w.txt words;; RUN cat w.txt > copy")
+    assert server.answer(session, server.question(session), "Trust all") == "ok"
+    touched = Touched(server, session)
+    touched.row("copy", op="write", tool="Bash")
+    assert touched.row("w.txt", op="read")["count"] == 2
 
 
 @pytest.mark.full

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import other_agents
 from tests.support.conclave import CONCLAVE, Shell
+from tests.support.touched import Touched
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(300)]
@@ -119,7 +120,7 @@ def test_a_push_into_a_live_harness_that_is_not_ours(new_real_shell, model, comm
 def test_take_over_and_hand_back(new_real_shell, harness, programs):
     shell = new_real_shell(programs=programs)
     server = shell.server
-    child = shell.spawn("SAY headless;; SLEEP 2", harness=harness)
+    child = shell.spawn("WRITE w.txt words;; SAY headless;; SLEEP 2", harness=harness)
     session = shell.child(child)["sessionId"]
     shell.session("take-over", child)
     shell.says("send", child, "HISTORY")
@@ -130,7 +131,10 @@ def test_take_over_and_hand_back(new_real_shell, harness, programs):
     server.becomes(session, "done")
     assert shell.child(child)["unread"] == 0
     shell.session("hand-back", child)
-    assert shell.answer(child) == "PROMPTS: SAY headless;; SLEEP 2 | SAY in person | HISTORY"
+    prompts = "WRITE w.txt words;; SAY headless;; SLEEP 2 | SAY in person | HISTORY"
+    assert shell.answer(child) == f"PROMPTS: {prompts}"
+    written = Touched(server, session).row("w.txt", op="write", count=1)
+    assert written["tool"].lower() == "write"
 
 
 @full

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support import other_agents
+from tests.support.touched import Touched
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(400)]
@@ -17,11 +18,12 @@ class Case:
     yes: str = ""
     run: str = "RUN touch {};; SLEEP 2"
     resumes: bool = True
+    shell: str = "seen by git"  # the tool that Touched names for a command
 
 
 CASES = {
-    "pi": Case(),
-    "copilot": Case("Yes", "Yes"),
+    "pi": Case(shell="bash"),
+    "copilot": Case("Yes", "Yes", shell="bash"),
     "gemini": Case("Trust folder", "Allow once"),
     "aider": Case("Yes", "Yes", r"SLEEP 2;; SAY ```bash\ntouch {}\n```\n", resumes=False),
 }
@@ -52,6 +54,11 @@ def test_a_days_work(new_server, model, tmp_path, agent, case):
             eventually(lambda: server.attention(session)["state"] in ("idle", "done"))
         eventually((server.project / "approved").exists)  # aider's turn ends before its commands
         assert not (server.project / "refused").exists()
+    else:
+        assert server.submit(session, case.run.format("approved")) in ("taken", "queued")
+    Touched(server, session).row("approved", op="write", tool=case.shell)
+    server.close_viewers()
+    eventually(lambda: server.attention(session)["state"] in ("idle", "done"))
 
     assert server.submit(session, "SLEEP 2;; FAIL 401") in ("taken", "queued")
     server.becomes(session, "error", "401")

@@ -3,18 +3,22 @@
 `conductor notify` imports this on every hook, so it stays light.
 """
 
+import os
 from typing import Any, TypedDict, cast
 
 from conductor.errors import Invalid
 from conductor.protocol import plain
 
 STATES = ("needs_input", "working", "done", "error", "idle", "clear")
-EVENTS = ("progress", "artifact", "handoff", "tool_use", "tool_denied", "error")
+EVENTS = ("progress", "artifact", "handoff", "tool_use", "tool_denied", "error", "file")
+OPS = ("read", "edit", "write", "delete")
 
 MAX_MESSAGE_CHARS = 500
 MAX_CHOICES = 6
 MAX_CHOICE_BYTES = 40
 MAX_URL_BYTES = 2048
+MAX_FILES = 100
+MAX_PATH_BYTES = 4096
 
 
 class Usage(TypedDict, total=False):
@@ -22,6 +26,11 @@ class Usage(TypedDict, total=False):
     outputTokens: int
     costUsd: float
     contextPercent: float
+
+
+class FileUse(TypedDict):
+    op: str
+    path: str
 
 
 class Report(TypedDict, total=False):
@@ -32,6 +41,8 @@ class Report(TypedDict, total=False):
     url: str
     to: str
     usage: Usage
+    files: list[FileUse]
+    tool: str  # that has just run
     # Only hooks know the rest.
     hook: str  # the adapter that read it
     modal: bool  # the question is a dialog, in which text would act as keys
@@ -41,7 +52,7 @@ class Report(TypedDict, total=False):
     transcript: str  # the file that holds it
 
 
-_TEXT_LIMITS = {"message": MAX_MESSAGE_CHARS, "to": 60, "hook": 32, "conversation": 200}
+_TEXT_LIMITS = {"message": MAX_MESSAGE_CHARS, "to": 60, "tool": 60, "hook": 32, "conversation": 200}
 
 
 def checked(raw: object) -> Report:
@@ -62,7 +73,22 @@ def checked(raw: object) -> Report:
     if report["choices"] and report["state"] != "needs_input":
         raise _refusal("Choices go with the state needs_input")
     report["usage"] = _usage(raw.get("usage"))
+    report["files"] = _files(raw)
     return cast(Report, {key: value for key, value in report.items() if value})
+
+
+def located(report: Report, cwd: str) -> Report:
+    """With each file's path made absolute and free of links, and without folders. Blocks."""
+    if "files" not in report:
+        return report
+    files = [
+        FileUse(op=use["op"], path=path)
+        for use in report["files"]
+        if not os.path.isdir(path := os.path.realpath(os.path.join(cwd, use["path"])))
+    ]
+    if not files and report.get("event") == "file":
+        raise _refusal("That path is a folder. Name a file")
+    return report | {"files": files}
 
 
 def _text(raw: dict[str, Any], key: str) -> str:
@@ -78,6 +104,32 @@ def _choices(raw: object) -> list[str]:
     if len(choices) > MAX_CHOICES or any(len(c.encode()) > MAX_CHOICE_BYTES for c in choices):
         raise _refusal(f"Give at most {MAX_CHOICES} choices, of {MAX_CHOICE_BYTES} bytes each")
     return choices
+
+
+def _files(raw: dict[str, Any]) -> list[FileUse]:
+    """The event `file` may name its one file by `op` and `path`."""
+    uses = raw.get("files") or []
+    if raw.get("event") == "file":
+        uses = uses or [raw]
+    elif raw.get("path") or raw.get("op"):
+        raise _refusal("A path and an op go with the event file")
+    if not isinstance(uses, list) or not all(isinstance(use, dict) for use in uses):
+        raise _refusal("The files must be a list of objects, each with an op and a path")
+    if len(uses) > MAX_FILES:
+        raise _refusal(f"Name at most {MAX_FILES} files in one report")
+    return [_file(use) for use in uses]
+
+
+def _file(use: dict[str, Any]) -> FileUse:
+    if (op := _text(use, "op")) not in OPS:
+        raise _refusal(f"A file's op must be one of {', '.join(OPS)}")
+    try:
+        name = os.fsencode(path := _text(use, "path"))
+    except UnicodeError:
+        raise _refusal("A file's path must be valid Unicode") from None
+    if not 0 < len(name) <= MAX_PATH_BYTES or b"\0" in name:
+        raise _refusal(f"A file's path must be 1 to {MAX_PATH_BYTES} bytes, with no NUL")
+    return FileUse(op=op, path=path)
 
 
 def _usage(raw: object) -> dict[str, float]:

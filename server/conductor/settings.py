@@ -150,7 +150,7 @@ def _webhook_url(url: str) -> str:
 
 WebhookEvent = Literal[
     "needs_input", "done", "working", "tool_denied", "progress", "artifact", "handoff", "error",
-    "exit_nonzero", "tool_use", "attention", "status", "join", "leave", "input", "link",
+    "exit_nonzero", "tool_use", "file", "attention", "status", "join", "leave", "input", "link",
 ]  # fmt: skip
 
 

@@ -12,7 +12,7 @@ from conductor.reports import checked
 
 BASH = {"tool_name": "Bash", "tool_input": {"command": "make"}}
 TURN = {"type": "agent-turn-complete", "thread-id": "t1", "last-assistant-message": "Fixed."}
-TOOL = {"event": "tool_use", "message": "Bash: make"}
+TOOL = {"event": "tool_use", "message": "Bash: make", "tool": "Bash"}
 BEGUN = {"state": "working", "prompted": True}
 ASKS = {"state": "needs_input", "modal": True}
 
@@ -51,7 +51,7 @@ MEANINGS = [
     ("gemini", named("Notification", notification_type="ToolPermission"), ASKS),
     ("gemini", named("AfterAgent", prompt_response="Ok"), {"state": "done", "message": "Ok"}),
     ("cursor:stop", {"status": "aborted"}, {"state": "idle"}),
-    ("cursor:afterFileEdit", {"file_path": "a.py"}, TOOL | {"message": "Edit: a.py"}),
+    ("cursor:postToolUse", BASH, TOOL),
     ("goose", {"event": "PostToolUse", **BASH}, TOOL),
     ("agy:PreInvocation", {"invocationNum": 2}, {"state": "working"}),
     ("agy:Stop", {"error": "quota"}, {"state": "error", "message": "quota"}),

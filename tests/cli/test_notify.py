@@ -123,12 +123,13 @@ def test_a_flood_gets_429_and_hides_no_question(server, session):
 def test_the_mcp_tools_report_and_ask(server, session):
     async def converse():
         program = StdioServerParameters(
-            command=CONDUCTOR, args=["mcp"], env=server.variables(session)
+            command=CONDUCTOR, args=["mcp"], env=server.variables(session), cwd=server.project
         )
         async with Client(program) as client:
             names = {tool.name for tool in (await client.list_tools()).tools}
             await client.call_tool("set_state", {"state": "working"})
             await client.call_tool("report", {"event": "progress", "message": "1/2"})
+            await client.call_tool("report", {"event": "file", "op": "edit", "path": "a.py"})
             await client.call_tool("ask", {"question": "Which?", "choices": ["a", "b"]})
             return names, await client.call_tool("ask", {"question": "?", "choices": [*"abcdefg"]})
 
@@ -142,3 +143,4 @@ def test_the_mcp_tools_report_and_ask(server, session):
     assert "at most 6 choices" in refusal.content[0].text
     assert server.question(session, "Which?")["choices"] == [{"label": "a"}, {"label": "b"}]
     assert entries(server, session, "progress")[0]["message"] == "1/2"
+    assert entries(server, session, "file")[0]["message"] == "Edited a.py"

@@ -6,9 +6,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
-from sqlmodel import SQLModel
+from sqlmodel import Session, SQLModel
 
 import conductor.app  # noqa: F401 (declares every table)
+from conductor.hub import touch_rows
+from conductor.session.touches import Change, Touch, Touches
+from conductor.workspace.repository.moves import Look
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(server):
@@ -68,6 +71,26 @@ def test_links_from_before_there_were_runs_stay_whole(tmp_path):
         assert after == [{**row, "run_id": None, "origin": "owner"} for row in before]
         sql("DELETE FROM sessions")
         assert sql("SELECT * FROM links").all() == []
+    engine.dispose()
+
+
+def test_a_session_from_before_there_was_a_touched_list_gets_an_empty_one(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/conductor.db")
+    with engine.begin() as connection:
+        upgrade(connection, "0001")
+        connection.exec_driver_sql(
+            "INSERT INTO sessions VALUES ('s1', 'api', 'sh', 'Stub', 'ST', '/', '[]', "
+            "datetime(), NULL, 'hash', 80, 24, 'running', NULL, 1, NULL, '{}', 9)"
+        )
+        upgrade(connection, "0006")
+        upgrade(connection, "0007")
+    with Session(engine) as db:
+        touches = touch_rows.load(db)["s1"]
+        assert touches == Touches()
+        touches.put(Touch("odd\udcff", "read", "Read", "Stub", 2.0, 2, Change("Zoë", 1.0)))
+        touches.put_look(Look("abc", {"odd\udcff": 2**62}))
+        touch_rows.store(db, "s1", touches.take_unstored())
+        assert touch_rows.load(db) == {"s1": touches}
     engine.dispose()
 
 

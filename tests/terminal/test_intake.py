@@ -10,6 +10,7 @@ def test_each_allowance_runs_out_by_itself_and_grows_back():
         return sum(intake.take(report) for _ in range(10 * BURST))
 
     assert BURST - 1 <= taken({"event": "progress"}) <= BURST
+    assert BURST - 1 <= taken({"tool": "Read"}) <= BURST
     assert BURST - 1 <= taken({"state": "working"}) <= BURST
     now[0] += 1
     assert PER_SECOND - 1 <= taken({"event": "progress"}) <= PER_SECOND + 1

@@ -31,3 +31,14 @@ def test_it_is_bounded_and_keeps_the_newest():
     for _ in range(MAX_ENTRIES + 5):
         journal.add("notification", {})
     assert [entry["seq"] for entry in journal.after(0)] == list(range(6, MAX_ENTRIES + 6))
+
+
+def test_tool_calls_push_nothing_else_out():
+    journal = Journal()
+    journal.add("report", {"state": "needs_input"})
+    for _ in range(2 * MAX_ENTRIES):
+        journal.add("report", {"tool": "Read"})
+    assert len(entries := journal.after(0)) == MAX_ENTRIES + 1
+    assert entries[0]["fields"] == {"state": "needs_input"}
+    journal.forget(journal.last)
+    assert journal.after(0) == []

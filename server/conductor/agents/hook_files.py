@@ -6,6 +6,7 @@ These choose the commands that agents run, so the folder must be ours alone. The
 import json
 import logging
 import os
+import re
 import shlex
 import stat
 import sys
@@ -18,7 +19,7 @@ from conductor.paths import DataDir, shipped, write_private
 log = logging.getLogger(__name__)
 
 _PLACEHOLDER = '"@CONDUCTOR_COMMAND@"'
-_IMPORT = 'import { send } from "./shared/send.js";\n'
+_IMPORT = r'import \{ send \} from "\.\.?/shared/send\.js";\n'
 
 
 def skill_text() -> str:
@@ -40,7 +41,7 @@ def filled(name: str, argv: list[str]) -> str:
     """A shipped plugin as one file that stands alone, with the command that it is to run."""
     plugin, sender = ((shipped("hooks") / file).read_text() for file in (name, "shared/send.js"))
     sender = sender.replace("export ", "").replace(_PLACEHOLDER, json.dumps(argv))
-    return plugin.replace(_IMPORT, sender)
+    return re.sub(_IMPORT, lambda _: sender, plugin)
 
 
 def _write_command(path: Path, module: str) -> None:
@@ -76,9 +77,11 @@ class HookFiles:
         _write_command(self.commands / "conclave", "conductor.cli.conclave")
         if not own_binary():
             _write_command(Path(self.binary), "conductor")
-        for plugin in shipped("hooks").glob("*.js"):
-            argv = hook_argv(self.binary, plugin.stem, "", unless_wired=False)
-            write_private(self.folder / plugin.name, filled(plugin.name, argv).encode())
+        plugins = {plugin.name: plugin.stem for plugin in shipped("hooks").glob("*.js")}
+        for name, adapter in (plugins | {"opencode/index.js": "opencode"}).items():
+            argv = hook_argv(self.binary, adapter, "", unless_wired=False)
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            write_private(self.folder / name, filled(name, argv).encode())
         self.skill.parent.mkdir(parents=True, exist_ok=True)
         write_private(self.skill, skill_text().encode())
         manifest = {"version": __version__, "binary": self.binary}

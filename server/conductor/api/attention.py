@@ -45,6 +45,8 @@ class ReportRequest(Request):
     choices: list[str] | None = None
     url: str | None = None
     to: str | None = None
+    op: str | None = Field(None, description=f"For a file: one of {', '.join(reports.OPS)}.")
+    path: str | None = Field(None, description="Absolute, or from the session's directory.")
 
 
 @router.post("/submit")

@@ -6,9 +6,12 @@ import sys
 
 from conductor.cli.reporting import Reporter
 from conductor.errors import ConductorError, Invalid
-from conductor.reports import STATES, Report, checked
+from conductor.reports import STATES, Report, checked, located
 
-VALUED = ("--state", "--event", "--message", "--choices", "--url", "--to", "--hook", "--then")
+VALUED = (
+    *("--state", "--event", "--message", "--choices", "--url", "--to"),
+    *("--op", "--path", "--hook", "--then"),
+)
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
 PAYLOAD_WAIT_S = 2
 
@@ -50,7 +53,7 @@ def _from_flags(options: dict[str, str]) -> Report:
         fields.setdefault("state", "needs_input")
     if not (fields.get("state") or fields.get("event")):
         raise Invalid("usage", "Give --state or --event. See `conductor notify --help`.")
-    return checked(fields)
+    return located(checked(fields), os.curdir)
 
 
 def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -> int:
@@ -65,7 +68,7 @@ def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -
             report = checked(adapters.load(name).read(event, json.loads(payload or b"{}")))
             if report:
                 reporter.send(report | {"hook": name})
-        except (ConductorError, ImportError, RecursionError, *_MISREADINGS):
+        except (ConductorError, ImportError, OSError, RecursionError, *_MISREADINGS):
             pass
     if "then" in options:
         import subprocess

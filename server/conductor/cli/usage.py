@@ -8,7 +8,7 @@ from typing import Any
 from conductor import __version__
 from conductor.agents import engines
 from conductor.agents.engines.options import FIXED, OPTIONS, flag
-from conductor.reports import EVENTS, STATES
+from conductor.reports import EVENTS, OPS, STATES
 
 
 def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
@@ -227,4 +227,6 @@ def _describe_notify(notify: argparse.ArgumentParser) -> None:
     notify.add_argument("--choices", metavar="'A|B|C'", help="answers to offer as buttons")
     notify.add_argument("--url", help="an artifact's address")
     notify.add_argument("--to", metavar="NAME", help="whom a handoff is for")
+    notify.add_argument("--op", choices=OPS, help="what was done to a file")
+    notify.add_argument("--path", help="that file")
     notify.add_argument("--hook", metavar="ADAPTER", help="read an agent's hook payload instead")

@@ -108,6 +108,9 @@ class Particulars(Told):
     status: Words | None = None
     exit_code: ExitCode | None = None
     question_id: Words | None = None
+    path: Text | None = None
+    op: Words | None = None
+    tool: Words | None = None
 
 
 class Entry(Told):

@@ -1,7 +1,6 @@
 """The session of `conductor host`, and its publication."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
@@ -13,6 +12,7 @@ from conductor.host.own_links import OwnLinks
 from conductor.host.uplink import Endpoint, Uplink
 from conductor.host.visits import INVITATION_PATH, Admission, Visits, inviting, wrong_link
 from conductor.protocol import Hello, Message, Role, plain
+from conductor.session.backlog import MAX_ENTRIES, thinned
 from conductor.session.grant import Grant
 from conductor.session.state import Activity, Profile, State
 from conductor.session.suspension import signal_program
@@ -22,7 +22,6 @@ from conductor.transport.channel import Channel, Serve, greeting
 from conductor.transport.registration import Terms, publication_id, published_address
 from conductor.transport.trunk import Circuit
 
-KEPT_ACTIVITY = 500  # for a server that is away
 PARTING_S = 2
 RESTART_S = 5  # how long an ending waits for a server that is away
 
@@ -70,7 +69,7 @@ class LocalHost:
         self._trusting = trusting
         self._mine = mine
         self._links = OwnLinks()
-        self._entries: deque[Entry] = deque(maxlen=KEPT_ACTIVITY)
+        self._entries: list[Entry] = []  # for a server that is away
         self._numbers = count(1)
         self._screen = ""
         self._listed = True
@@ -87,6 +86,7 @@ class LocalHost:
         self._publish()
 
     async def record(self, profile: Profile, state: State, activity: list[Activity]) -> bool:
+        state.touches.take_unstored()  # they last only as long as this process
         if self.session and not state.running:
             self._screen = await self.session.screen_text()
         self._publish()
@@ -94,6 +94,8 @@ class LocalHost:
             self._entries.append(entry := Entry(seq=next(self._numbers), **vars(each)))
             if self.uplink.published:
                 self.uplink.tell("activity", **entry.fields())
+        if len(self._entries) > 2 * MAX_ENTRIES:
+            self._entries = thinned(self._entries, lambda entry: entry.activity)
         return True
 
     def _publish(self) -> None:

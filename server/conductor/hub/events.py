@@ -9,11 +9,12 @@ from sqlmodel import JSON, Field, SQLModel, col, delete, func, select
 
 from conductor.hub.changes import Changes
 from conductor.hub.rows import SessionRow
+from conductor.session.backlog import MAX_ENTRIES, thinned
 from conductor.session.state import Activity, Profile
 from conductor.store.database import Database, Transaction
 
-MAX_ACTIVITY = 500  # entries kept for a session
 BATCH = 200
+FILES_SHARE = 5  # a listing has this many times fewer file entries than others
 
 
 class ActivityRow(SQLModel, table=True):
@@ -26,6 +27,9 @@ class ActivityRow(SQLModel, table=True):
     type: str
     message: str
     details: dict[str, Any] = Field(sa_type=JSON)
+
+
+_OF_A_FILE = col(ActivityRow.type) == "file"
 
 
 class Event(NamedTuple):
@@ -70,10 +74,11 @@ class Events:
         db.add_all(rows)
         db.flush()
         mine = col(ActivityRow.session_id) == profile.id
-        newest = select(ActivityRow.id).where(mine).order_by(col(ActivityRow.id).desc())
-        oldest_kept = newest.offset(MAX_ACTIVITY - 1).limit(1).scalar_subquery()
-        db.exec(delete(ActivityRow).where(mine, col(ActivityRow.id) < oldest_kept))
-        return [_event(row, profile.name, profile.agent_id) for row in rows]
+        events = [_event(row, profile.name, profile.agent_id) for row in rows]
+        _trim(db, mine & ~_OF_A_FILE)
+        if any(entry.type == "file" for entry in activity):
+            _thin_out(db, mine & _OF_A_FILE)
+        return events
 
     def publish(self, stored: list[Event]) -> None:
         for event in stored:
@@ -91,9 +96,9 @@ class Events:
             return []
         return await self._read(col(ActivityRow.id) > event_id, BATCH, newest_first=False)
 
-    async def of_session(self, session_id: str, limit: int = MAX_ACTIVITY) -> list[Event]:
+    async def of_session(self, session_id: str, limit: int = MAX_ENTRIES) -> list[Event]:
         """Newest first."""
-        return await self._read(col(ActivityRow.session_id) == session_id, limit)
+        return await self._newest(col(ActivityRow.session_id) == session_id, limit)
 
     async def latest(
         self, types: tuple[str, ...], limit: int, among: list[str] | None = None
@@ -102,7 +107,13 @@ class Events:
         which: ColumnElement[bool] = col(ActivityRow.type).in_(types)
         if among is not None:
             which &= col(ActivityRow.session_id).in_(among)
-        return await self._read(which, limit)
+        return await self._newest(which, limit)
+
+    async def _newest(self, which: ColumnElement[bool], limit: int) -> list[Event]:
+        """Files come on top of the limit, so that they take nothing else's place."""
+        others = await self._read(which & ~_OF_A_FILE, limit)
+        files = await self._read(which & _OF_A_FILE, limit // FILES_SHARE)
+        return sorted([*others, *files], key=lambda event: -event.id)
 
     async def _read(self, which: Any, limit: int, *, newest_first: bool = True) -> list[Event]:
         order = col(ActivityRow.id).desc() if newest_first else col(ActivityRow.id).asc()
@@ -111,6 +122,21 @@ class Events:
         return await self._database.run(lambda db: [_event(*row) for row in db.exec(statement)])
 
 
+def _trim(db: Transaction, which: ColumnElement[bool]) -> None:
+    newest = select(ActivityRow.id).where(which).order_by(col(ActivityRow.id).desc())
+    oldest_kept = newest.offset(MAX_ENTRIES - 1).limit(1).scalar_subquery()
+    db.exec(delete(ActivityRow).where(which, col(ActivityRow.id) < oldest_kept))
+
+
+def _thin_out(db: Transaction, which: ColumnElement[bool]) -> None:
+    rows = db.exec(select(ActivityRow).where(which).order_by(col(ActivityRow.id)))
+    kept = [row.id for row in thinned(rows, _activity)]
+    db.exec(delete(ActivityRow).where(which, col(ActivityRow.id).not_in(kept)))
+
+
+def _activity(row: ActivityRow) -> Activity:
+    return Activity(row.type, row.message, row.at, row.details)
+
+
 def _event(row: ActivityRow, session_name: str, agent_id: str) -> Event:
-    activity = Activity(row.type, row.message, row.at, row.details)
-    return Event(row.id or 0, row.session_id, session_name, agent_id, activity)
+    return Event(row.id or 0, row.session_id, session_name, agent_id, _activity(row))

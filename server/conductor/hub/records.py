@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from sqlmodel import col, delete, select, update
 
 from conductor.errors import Unavailable
+from conductor.hub import touch_rows
 from conductor.hub.events import Event, Events
 from conductor.hub.rows import SessionRow, Stored, columns
 from conductor.session.state import Activity, Profile, State
@@ -25,7 +26,8 @@ class Records:
 
     async def load(self) -> list[Stored]:
         rows = await self._database.run(lambda db: db.exec(select(SessionRow)).all())
-        return [Stored.of(row) for row in rows]
+        touches = await self._database.run(touch_rows.load)
+        return [Stored.of(row, touches[row.id]) for row in rows]
 
     async def add(self, stored: Stored, also: Callable[[Transaction], None] | None = None) -> None:
         """`also` stores what belongs to the session, in the same transaction."""
@@ -46,18 +48,25 @@ class Records:
     def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[bool]:
         statement = update(SessionRow).where(col(SessionRow.id) == profile.id)
         statement = statement.values(columns(state))
+        unstored = state.touches.take_unstored()
 
         def store(db: Transaction) -> list[Event]:
-            still_there = db.exec(statement).rowcount
-            return self._events.add(db, profile, activity) if still_there and activity else []
+            if not db.exec(statement).rowcount:  # it has been removed
+                return []
+            touch_rows.store(db, profile.id, unstored)
+            return self._events.add(db, profile, activity) if activity else []
 
-        return self._announce(profile.id, self._database.run(store))
+        storing = self._database.run(store)
+        return self._announce(profile.id, storing, lambda: state.touches.give_back(unstored))
 
-    async def _announce(self, session_id: str, storing: Awaitable[list[Event]]) -> bool:
+    async def _announce(
+        self, session_id: str, storing: Awaitable[list[Event]], on_failure: Callable[[], None]
+    ) -> bool:
         try:
             self._events.publish(await storing)
         except Unavailable as error:
             log.error("%s", error)
+            on_failure()
             return False
         finally:
             for listener in self.on_record:

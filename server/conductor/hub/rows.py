@@ -9,6 +9,7 @@ from sqlmodel import JSON, Field, SQLModel, String
 
 from conductor.protocol import Size
 from conductor.session.state import Kind, Knowledge, Profile, State, Status
+from conductor.session.touches import Touches
 
 _KNOWLEDGE = TypeAdapter(Knowledge)
 
@@ -48,8 +49,8 @@ class Stored(NamedTuple):
         return SessionRow(**asdict(self.profile), **columns(self.state), token_hash=self.token_hash)
 
     @classmethod
-    def of(cls, row: SessionRow) -> "Stored":
-        values: dict[str, Any] = row.model_dump()
+    def of(cls, row: SessionRow, touches: Touches) -> "Stored":
+        values: dict[str, Any] = row.model_dump() | {"touches": touches}
         values["size"] = Size(row.cols, row.rows)
         values["knowledge"] = _KNOWLEDGE.validate_python(row.knowledge)
         profile = Profile(**{field.name: values[field.name] for field in fields(Profile)})
@@ -60,5 +61,5 @@ class Stored(NamedTuple):
 def columns(state: State) -> dict[str, Any]:
     """A copy, so the state may go on changing while another thread writes it."""
     values = vars(state) | state.size._asdict()
-    del values["size"]
+    del values["size"], values["touches"]
     return values | {"knowledge": _KNOWLEDGE.dump_python(state.knowledge, mode="json")}

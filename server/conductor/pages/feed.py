@@ -1,4 +1,4 @@
-"""The ten events that people can route, and the Events page's view of them."""
+"""The events that people can route, and the Events page's view of them."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ SHOWN = 500
 CHART_MINUTES = 60
 TYPES = (
     *("attention", "status", "progress", "artifact"),
-    *("handoff", "tool_use", "tool_denied", "error"),
+    *("handoff", "tool_use", "tool_denied", "error", "file"),
 )
 DESTINATIONS = {"badge": "Badge", "notify": "Notification", "jump": "Roundhouse", "feed": "Feed"}
 
@@ -35,6 +35,7 @@ KINDS = {
     "progress": Kind("Progress", "list-checks", "rest", "feed"),
     "working": Kind("Working", "play", "rest", "feed"),
     "tool_use": Kind("Tool", "wrench", "rest", "feed"),
+    "file": Kind("File", "file", "rest", "feed"),
 }
 GROUPS = {
     "Needs you": {
@@ -51,7 +52,8 @@ GROUPS = {
     "Background": {
         "progress": "The agent's own progress report",
         "working": "A turn began, or goes on",
-        "tool_use": "A file was edited, or a tool was run",
+        "tool_use": "A command or another tool was run",
+        "file": "A file was read, edited, written or deleted",
     },
 }
 SERIES = {"needs": "Needs you", "handoffs": "Handoffs", "errors": "Errors", "rest": "The rest"}

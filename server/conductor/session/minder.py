@@ -27,6 +27,7 @@ from conductor.session.typist.images import Upload
 from conductor.session.typist.prompts import Prompt, Prompts, Verdict, cleaned, dialog_showing
 from conductor.session.typist.readiness import Readiness
 from conductor.terminal.client import KeeperClient, KeeperGone
+from conductor.terminal.journal import is_of_a_tool
 from conductor.terminal.wire import Operation
 
 PASTE_TRIES = 5
@@ -48,6 +49,7 @@ class Minder:
         keeper: KeeperClient,
         note: Callable[..., None],
         stored: Callable[[], Awaitable[None]],
+        on_tool: Callable[[Report, float], None],
     ) -> None:
         """`note` has the state stored and shown, with any activity that it is given."""
         self._agent = agent
@@ -56,6 +58,7 @@ class Minder:
         self._keeper = keeper
         self._note = note
         self._stored = stored
+        self._on_tool = on_tool
         knowledge = state.knowledge
         self._draft = knowledge.draft
         self._progress = knowledge.progress
@@ -135,7 +138,9 @@ class Minder:
         if report.get("event") == "handoff":
             seq, message = self._state.journal_read, report.get("message", "")
             self._progress.hand_off(Handed(seq, at, report.get("to", ""), message))
-        if event := report.get("event"):
+        if is_of_a_tool(report):
+            self._on_tool(report, at)
+        if (event := report.get("event")) and event != "file":
             details = {key: value for key in ("url", "to") if (value := report.get(key))}
             self._note(self._activity(event, report.get("message", ""), **details))
         elif not report.keys().isdisjoint({"usage", "conversation"}):

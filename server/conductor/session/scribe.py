@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Callable
 
+from conductor.session.backlog import thinned
 from conductor.session.state import Activity, Profile, Recorder, State
 
 STORE_EVERY_S = 0.02  # bounds what a program that signals without pause can cost
-MAX_UNSTORED_ACTIVITY = 500
+MAX_UNSTORED_ACTIVITY = 1000  # past this it is thinned out
 
 
 class Scribe:
@@ -23,7 +24,9 @@ class Scribe:
         self._writing = self._next = asyncio.Event()  # each is set when its write is over
 
     def note(self, activity: list[Activity]) -> None:
-        self._unstored = [*(self._unstored or []), *activity][-MAX_UNSTORED_ACTIVITY:]
+        self._unstored = [*(self._unstored or []), *activity]
+        if len(self._unstored) > MAX_UNSTORED_ACTIVITY:
+            self._unstored = thinned(self._unstored, lambda entry: entry)
         if not self._storing or self._storing.done():
             self._storing = asyncio.create_task(self._store())
 
@@ -35,6 +38,7 @@ class Scribe:
     async def _store(self) -> None:
         while self._unstored is not None:
             activity, self._unstored, seq = self._unstored, None, self._state.journal_read
+            activity = thinned(activity, lambda entry: entry)
             self._writing, self._next = self._next, asyncio.Event()
             worked = await self._recorder.record(self._profile, self._state, activity)
             self._writing.set()

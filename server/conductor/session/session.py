@@ -1,12 +1,13 @@
 """A session of any kind: one agent, what is stored of it, and everyone connected to it."""
 
+import asyncio
 import getpass
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Literal
 
-from conductor import protocol
+from conductor import protocol, reports
 from conductor.agents.agent import Agent
 from conductor.errors import ConductorError
 from conductor.protocol import Hello, Message
@@ -146,6 +147,17 @@ class Session(ABC):
     @abstractmethod
     async def report(self, report: Report) -> None: ...
 
+    async def _located(self, report: Report) -> Report:
+        if "files" not in report:
+            return report
+        return await asyncio.to_thread(reports.located, report, self.profile.cwd)
+
+    def on_tool(self, report: Report, at: float) -> None:
+        """The agent has run a tool, or names files that it has touched."""
+        if self.files:
+            self.files.touched.hear(report, at)
+            self.files.spotter.on_tool(by_hook="tool" in report)
+
     @property
     @abstractmethod
     def at_rest(self) -> bool:
@@ -175,6 +187,8 @@ class Session(ABC):
             self.chat.follow(self.state.attention, self.profile.agent_name)
         for entry in activity:
             self.chat.hear(entry)
+            if self.files:
+                self.files.spotter.on_activity(entry)
         self._scribe.note(list(activity))
 
     async def stored(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 from conductor.protocol import Size
 from conductor.session.attention.tracker import Attention, Memory
 from conductor.session.progress import Progress
+from conductor.session.touches import Touches
 from conductor.session.typist.draft import Draft
 from conductor.session.typist.prompts import Prompt
 from conductor.workspace.repository.history import Start
@@ -62,6 +63,7 @@ class Knowledge:
     conversation: Conversation = field(default_factory=Conversation)
     usage: dict[str, float] = field(default_factory=dict)  # with the keys of reports.Usage
     progress: Progress = field(default_factory=Progress)
+    calls_heard: tuple[str, int] = ("", 0)  # a headless turn's key, and how many are in `touches`
     superseded: bool = False  # it was resumed, whatever became of that session
     start: Start | None = None  # None if an earlier release stored it
 
@@ -76,6 +78,7 @@ class State:
     knowledge: Knowledge = field(default_factory=Knowledge)
     journal_read: int = 0  # the last entry of the keeper's journal that this state reflects
     parent_id: str | None = None  # the session whose agent started this one
+    touches: Touches = field(default_factory=Touches)
 
     @property
     def running(self) -> bool:

@@ -39,7 +39,9 @@ class TerminalSession(Session):
         super().__init__(agent, profile, state, folder, recorder, max_viewers)
         self.start_error: str | None = None
         self._keeper = KeeperClient(folder, self, state.journal_read)
-        self.minder = Minder(agent, profile, state, self._keeper, self.note, self.stored)
+        self.minder = Minder(
+            agent, profile, state, self._keeper, self.note, self.stored, self.on_tool
+        )
         self._feed = Feed(self.audience, state, self._keeper, folder)
         self._sizing = Sizing(self.audience, self._resize)
         self._reached = asyncio.Event()  # the keeper has answered, or is known to be gone
@@ -113,7 +115,7 @@ class TerminalSession(Session):
         await self.minder.answer(question_id, index, by)
 
     async def report(self, report: Report) -> None:
-        await self.minder.report(report)
+        await self.minder.report(await self._located(report))
 
     @property
     def at_rest(self) -> bool:
@@ -172,6 +174,8 @@ class TerminalSession(Session):
     def on_output(self, data: bytes) -> None:
         self._feed.output(data)
         self.minder.on_output()
+        if self.files:
+            self.files.spotter.on_output()
 
     def on_gap(self) -> None:
         self._feed.start_over(output_missed=True)

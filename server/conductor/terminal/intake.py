@@ -1,11 +1,11 @@
 """Reports on their way into a keeper's journal, where they wait if no server is running."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from time import monotonic
 
 from conductor.protocol import Message
-from conductor.terminal.journal import Journal
+from conductor.terminal.journal import Journal, is_of_a_tool
 
 BURST = 40
 PER_SECOND = 20
@@ -25,16 +25,25 @@ class Allowance:
         return granted
 
 
-class Intake:
-    """States and other reports have an allowance each, so that chatter never hides a question."""
+class Allowances:
+    """States, tool calls and the rest have one each, so that chatter never hides a question."""
 
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self._states, self._tools, self._others = (Allowance(clock) for _ in range(3))
+
+    def take(self, report: Mapping[str, object]) -> bool:
+        if "state" in report:
+            return self._states.take()
+        return (self._tools if is_of_a_tool(report) else self._others).take()
+
+
+class Intake:
     def __init__(self, journal: Journal, clock: Callable[[], float] = monotonic) -> None:
         self._journal = journal
-        self._states, self._others = Allowance(clock), Allowance(clock)
+        self._allowances = Allowances(clock)
 
     def take(self, report: Message) -> bool:
-        allowance = self._states if "state" in report else self._others
-        if len(json.dumps(report)) > MAX_REPORT_BYTES or not allowance.take():
+        if len(json.dumps(report)) > MAX_REPORT_BYTES or not self._allowances.take(report):
             return False
         self._journal.add("usage" if report.keys() <= {"usage", "hook"} else "report", report)
         return True

@@ -15,10 +15,15 @@ MAX_ENTRIES = 2000
 _LATEST_ONLY = frozenset({"title", "bell", "usage"})
 
 
+def is_of_a_tool(report: Mapping[str, object]) -> bool:
+    return "state" not in report and ("tool" in report or "files" in report)
+
+
 class Journal:
     def __init__(self) -> None:
         self.last = 0
         self._entries: deque[Message] = deque(maxlen=MAX_ENTRIES)
+        self._calls: deque[Message] = deque(maxlen=MAX_ENTRIES)  # so they crowd nothing out
         self._latest: dict[str, Message] = {}
         self._newest: dict[str, int] = {}
 
@@ -31,21 +36,23 @@ class Journal:
         if kind in _LATEST_ONLY:
             self._latest[kind] = entry
         else:
-            self._entries.append(entry)
+            (self._calls if is_of_a_tool(fields) else self._entries).append(entry)
 
     def newest(self, topic: str) -> int:
         """The number of the last entry of this type, or for "question" the last that asks."""
         return self._newest.get(topic, 0)
 
     def after(self, seq: int) -> list[Message]:
-        entries = list(takewhile(lambda entry: entry["seq"] > seq, reversed(self._entries)))
-        entries += (entry for entry in self._latest.values() if entry["seq"] > seq)
+        entries = [entry for entry in self._latest.values() if entry["seq"] > seq]
+        for queue in (self._entries, self._calls):
+            entries += takewhile(lambda entry: entry["seq"] > seq, reversed(queue))
         return sorted(entries, key=lambda entry: entry["seq"])
 
     def forget(self, seq: int) -> None:
         """Drop what a server has stored."""
-        while self._entries and self._entries[0]["seq"] <= seq:
-            self._entries.popleft()
+        for queue in (self._entries, self._calls):
+            while queue and queue[0]["seq"] <= seq:
+                queue.popleft()
 
     def ending(self, text: str) -> bytes:
         """What a keeper leaves behind: all that is unread, and the last screen's text."""

@@ -12,11 +12,13 @@ from typing import NamedTuple
 from conductor.agents.agent import Agent
 from conductor.agents.engines.base import Brief
 from conductor.agents.engines.options import Options
-from conductor.agents.engines.reader import Spent
+from conductor.agents.engines.reader import Call, Spent
 from conductor.agents.probes import Finding, Probes
+from conductor.agents.tool_calls import files_report
 from conductor.agents.wiring import Wiring
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, Invalid
 from conductor.protocol import Message
+from conductor.reports import Report, checked
 from conductor.session.state import Conversation, Profile, State
 from conductor.terminal import wire
 from conductor.turns.caps import Caps
@@ -77,6 +79,7 @@ class Attempt:
         self._on_progress = on_progress
         self._folder = worker.folder.attempt(turn)
         self.reader = caps.engine.reader(turn.usage_before)
+        self.calls: list[Report] = []  # the files of each that the reader has as done
         self.launched = False  # the agent's program was started
         self._read_bytes = 0
         self._keeper: asyncio.StreamWriter | None = None
@@ -168,10 +171,18 @@ class Attempt:
         while not self._breach and (data := await asyncio.to_thread(self._unread)):
             self._read_bytes += len(data)
             self.reader.feed(data)
+            if done := self.reader.done[len(self.calls) :]:
+                self.calls += await asyncio.to_thread(list, map(self._files_of, done))
             if breach := self._caps.breach(self.reader, self.usage, self._read_bytes):
                 self._breach = breach
                 self.stop()
             self._on_progress()
+
+    def _files_of(self, call: Call) -> Report:
+        try:
+            return checked(files_report(*call, self._worker.profile.cwd))
+        except (Invalid, ValueError):  # a name that no file can have
+            return {}
 
     def _unread(self) -> bytes:
         with suppress(FileNotFoundError), (self._folder.path / wire.STDOUT_FILE).open("rb") as file:

@@ -9,6 +9,7 @@ import logging
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from time import time
 
 from conductor.agents import engines
 from conductor.agents.engines.options import Options, changed
@@ -205,6 +206,7 @@ class TurnQueue:
             entries = [prompt, *reader.entries]
             self._transcript.show(turn.number, entries, last_is_open=bool(reader.writing))
             self._learn(attempt)
+            self._hear_calls(turn, attempt)
             self.news.announce()
 
         attempt = self.attempt = Attempt(self._worker, turn, self.caps(turn.options), on_progress)
@@ -232,6 +234,14 @@ class TurnQueue:
         knowledge.usage = dict(attempt.usage)
         if (conversation, knowledge.usage) != before:
             self._session.note()
+
+    def _hear_calls(self, turn: Turn, attempt: Attempt) -> None:
+        """Each only once, although a new server reads the turn's output from its start."""
+        knowledge = self._session.state.knowledge
+        key, heard = knowledge.calls_heard
+        for report in attempt.calls[heard if key == turn.key else 0 :]:
+            knowledge.calls_heard = turn.key, len(attempt.calls)
+            self._session.on_tool(report, time())
 
     async def _finish(self, turn: Turn, verdict: Verdict, usage: Spent) -> None:
         status: TurnStatus = "done" if verdict.succeeded else "failed"

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
+from time import time
 
 from conductor.agents.agent import Agent
 from conductor.agents.engines.options import FIXED, Options, flag
@@ -20,7 +21,7 @@ from conductor.session.state import Activity, now
 from conductor.session.typist.answers import question_gone
 from conductor.session.typist.prompts import Verdict
 from conductor.session.viewer import Viewer
-from conductor.terminal.intake import Allowance
+from conductor.terminal.intake import Allowances
 from conductor.transport.channel import Channel
 from conductor.turns import wording
 from conductor.turns.attempt import Worker
@@ -50,7 +51,7 @@ class HeadlessSession(Session):
         worker = Worker(agent, profile, state, folder, facilities)
         self._facilities = facilities
         self._log = facilities.log
-        self._allowance = Allowance()
+        self._allowances = Allowances()
         self._working: asyncio.Task[None] | None = None
         self.setup = kept.setup
         self.transcript = Transcript(folder, self.audience, state)
@@ -217,10 +218,13 @@ class HeadlessSession(Session):
         if terminal := self.takeover.terminal:
             await terminal.report(report)
         elif (event := report.get("event")) and "hook" not in report:
-            if not self._allowance.take():
+            if not self._allowances.take(report):
                 raise Limited("too_many_reports", "This session reports too often. Report less.")
-            details = {key: value for key in ("url", "to") if (value := report.get(key))}
-            self.note(Activity(event, report.get("message", ""), details=details))
+            if "files" in report:
+                self.on_tool(await self._located(report), time())
+            if event != "file":
+                details = {key: value for key in ("url", "to") if (value := report.get(key))}
+                self.note(Activity(event, report.get("message", ""), details=details))
 
     @property
     def at_rest(self) -> bool:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.base import Adapter, Payload
+from conductor.agents.tool_calls import tool_report
 from conductor.reports import Report
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 class Antigravity(Adapter):
     name = "agy"
     title = "Antigravity CLI"
-    reports = "State, tool calls"
+    reports = "State, tool calls, files"
     skills = ".gemini/antigravity-cli/skills"
 
     def read(self, event: str, payload: Payload) -> Report:
@@ -26,8 +27,10 @@ class Antigravity(Adapter):
             report |= {"state": "working", "prompted": not payload.get("invocationNum")}
         elif event == "PostToolUse" and (call := payload.get("toolCall")):
             given = call.get("args") or {}
-            arguments = {"command": given.get("CommandLine"), "path": given.get("TargetFile")}
-            report |= {"event": "tool_use", "message": tool_words(call["name"], arguments)}
+            path = given.get("TargetFile") or given.get("AbsolutePath")
+            arguments = {"command": given.get("CommandLine"), "path": path}
+            cwd = given.get("Cwd") or next(iter(payload.get("workspacePaths") or []), "")
+            report |= tool_report(call["name"], arguments, cwd, failed=payload.get("error"))
         elif event == "Stop":
             report |= _ending(payload)
         return report

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Amp(Plugged):
     name = "amp"
     title = "Amp"
-    reports = "State, tool calls"
+    reports = "State, tool calls, files"
 
     def plan(self, plan: Plan) -> None:
         # Amp's plugins are TypeScript files, and this JavaScript is valid as one.

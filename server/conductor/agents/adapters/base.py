@@ -67,11 +67,3 @@ class Adapter:
     def read_ending(self, screen: str) -> Report:
         """How the turn ended, for an adapter that `reads_endings`."""
         return {}
-
-
-def tool_words(tool: object, arguments: object) -> str:
-    """A tool call in a few words, such as `Bash: make test`."""
-    given = arguments if isinstance(arguments, dict) else {}
-    keys = ("command", "file_path", "filePath", "path", "notebook_path", "pattern", "url")
-    subject = next((given[key] for key in keys if given.get(key)), "")
-    return ": ".join(str(part) for part in (tool, subject) if part)

@@ -1,11 +1,13 @@
-"""Claude Code. Its state comes by OSC 7501; hooks add its words, its tools and its usage."""
+"""Claude Code. Its state comes by OSC 7501; hooks add its words, its files and its usage."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from conductor.agents.adapters.base import HARMLESS_TOOLS, Adapter, Payload, tool_words
+from conductor.agents.adapters.base import HARMLESS_TOOLS, Adapter, Payload
+from conductor.agents.tool_calls import files_report, tool_report, tool_words
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
@@ -17,7 +19,8 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PermissionRequest", "PermissionDenied"),
     *("Notification", "PostToolUse", "Stop", "StopFailure"),
 )
-MATCHERS = {"PostToolUse": "Write|Edit|MultiEdit|NotebookEdit"}
+FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash")
+MATCHERS = {"PostToolUse": "|".join(FILE_TOOLS)}
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -30,7 +33,7 @@ def hook_lists(command: str, events: tuple[str, ...], matchers: dict[str, str]) 
     }
 
 
-def read_hook(payload: Payload) -> Report:
+def read_hook(payload: Payload, read_call: Callable[..., Report] = tool_report) -> Report:
     """A payload in Claude Code's form."""
     tool = tool_words(payload.get("tool_name"), payload.get("tool_input"))
     last_words = payload.get("last_assistant_message") or ""
@@ -39,7 +42,6 @@ def read_hook(payload: Payload) -> Report:
         "UserPromptSubmit": {"state": "working", "prompted": True},
         "PermissionRequest": {"state": "needs_input", "modal": True, "message": tool},
         "PermissionDenied": {"event": "tool_denied", "message": tool},
-        "PostToolUse": {"event": "tool_use", "message": tool},
         "Stop": {"state": "done", "message": last_words},
         "StopFailure": {"state": "error", "message": last_words or payload.get("error", "")},
         "Interrupt": {"state": "idle"},
@@ -52,6 +54,8 @@ def read_hook(payload: Payload) -> Report:
     }
     name: str = payload.get("notification_type") or payload["hook_event_name"]
     report = meanings.get(name, {})
+    if name == "PostToolUse":
+        report = read_call(payload.get("tool_name"), payload.get("tool_input"), payload.get("cwd"))
     report["conversation"] = payload.get("session_id", "")
     report["transcript"] = payload.get("transcript_path") or ""
     return report
@@ -60,7 +64,7 @@ def read_hook(payload: Payload) -> Report:
 class Claude(Adapter):
     name = "claude"
     title = "Claude Code"
-    reports = "State, questions, file edits, tokens, cost, context"
+    reports = "State, questions, files, tokens, cost, context"
     wired_at_launch = tested = True
     version = r"(\d\S*) \(Claude Code\)"
     moved_by = "CLAUDE_CONFIG_DIR", ".claude"
@@ -68,7 +72,8 @@ class Claude(Adapter):
 
     def read(self, event: str, payload: Payload) -> Report:
         if event != "statusLine":
-            return read_hook(payload)
+            files_alone = payload.get("tool_name") in FILE_TOOLS
+            return read_hook(payload, files_report if files_alone else tool_report)
         usage = Usage(
             costUsd=payload["cost"]["total_cost_usd"],
             contextPercent=payload["context_window"]["used_percentage"],

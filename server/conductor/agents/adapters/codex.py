@@ -33,7 +33,7 @@ def _toml(value: object) -> str:
 class Codex(Adapter):
     name = "codex"
     title = "Codex CLI"
-    reports = "State, questions, tokens, context; tool calls once installed"
+    reports = "State, questions, tokens, context; tool calls and files once installed"
     wired_at_launch = tested = True
     version = r"codex-cli (\d\S*)"
     moved_by = "CODEX_HOME", ".codex"

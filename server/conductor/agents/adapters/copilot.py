@@ -6,7 +6,8 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.base import Adapter, Payload
+from conductor.agents.tool_calls import tool_report
 from conductor.reports import Report
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def _hooks(command: Callable[[str], str]) -> str:
 class Copilot(Adapter):
     name = "copilot"
     title = "GitHub Copilot CLI"
-    reports = "State, questions, tool calls"
+    reports = "State, questions, tool calls, files"
     wired_at_launch = tested = True
     moved_by = "COPILOT_HOME", ".copilot"
     version = r"GitHub Copilot CLI (\d+\.\d+\.\d+(?:-\w+)?)"
@@ -44,7 +45,8 @@ class Copilot(Adapter):
         elif event == "postToolUse":
             given = payload.get("toolArgs")
             arguments = json.loads(str(given)) if str(given).startswith('{"') else given
-            report |= {"event": "tool_use", "message": tool_words(payload["toolName"], arguments)}
+            failed = (payload.get("toolResult") or {}).get("resultType", "success") != "success"
+            report |= tool_report(payload["toolName"], arguments, payload.get("cwd"), failed=failed)
         elif event == "errorOccurred":
             report |= {"state": "error", "message": payload["error"]["message"]}
         elif event == "agentStop":

@@ -8,8 +8,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.base import Adapter, Payload
 from conductor.agents.adapters.claude import hook_lists
+from conductor.agents.tool_calls import tool_report
 from conductor.reports import Report
 
 if TYPE_CHECKING:
@@ -21,12 +22,14 @@ EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterTool", "AfterAgen
 class Gemini(Adapter):
     name = "gemini"
     title = "Gemini CLI"
-    reports = "State and questions, from its screen; tool calls once installed"
+    reports = "State and questions, from its screen; tool calls and files once installed"
     tested = reads_endings = True
     version = r"(?m)^(\d+\.\d+\.\d+\S*)$"
 
     def read(self, event: str, payload: Payload) -> Report:
-        tool = tool_words(payload.get("tool_name"), payload.get("tool_input"))
+        if payload.get("hook_event_name") == "AfterTool":
+            call = payload.get("tool_name"), payload.get("tool_input"), payload.get("cwd")
+            return tool_report(*call, failed=(payload.get("tool_response") or {}).get("error"))
         meanings: dict[str, Report] = {
             "SessionStart": {"resumed": payload.get("source") == "resume"},
             "BeforeAgent": {"state": "working", "prompted": True},
@@ -35,7 +38,6 @@ class Gemini(Adapter):
                 "modal": True,
                 "message": payload.get("message", ""),
             },
-            "AfterTool": {"event": "tool_use", "message": tool},
             "AfterAgent": {"state": "done", "message": payload.get("prompt_response", "")},
         }
         name: str = payload.get("notification_type") or payload["hook_event_name"]

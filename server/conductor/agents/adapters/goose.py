@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.base import Adapter, Payload
 from conductor.agents.adapters.claude import hook_lists
+from conductor.agents.tool_calls import tool_report
 from conductor.reports import Report
 
 if TYPE_CHECKING:
@@ -24,16 +25,17 @@ MANIFEST = {
 class Goose(Adapter):
     name = "goose"
     title = "Goose"
-    reports = "State, tool calls"
+    reports = "State, tool calls, files"
     version = r"(?m)^(?:goose)? *v?(\d+\.\d+\.\d+\S*)$"
     impostor = r"goose version:"  # the database migration tool
 
     def read(self, event: str, payload: Payload) -> Report:
         """Its `session_id` is passed over: a conversation is resumed by the name that we gave."""
-        tool = tool_words(payload.get("tool_name"), payload.get("tool_input"))
+        if payload["event"] == "PostToolUse":
+            cwd = payload.get("working_dir")
+            return tool_report(payload.get("tool_name"), payload.get("tool_input"), cwd)
         meanings: dict[str, Report] = {
             "UserPromptSubmit": {"state": "working", "prompted": True},
-            "PostToolUse": {"event": "tool_use", "message": tool},
             "Stop": {"state": "done", "message": payload.get("last_assistant_message", "")},
         }
         return meanings.get(payload["event"], {})

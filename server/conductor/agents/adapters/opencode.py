@@ -1,4 +1,4 @@
-"""OpenCode. Version 1 reports through our plugin; version 2 by OSC 7501 and on its screen."""
+"""OpenCode. Version 1 tells its state through our plugin; version 2 by OSC 7501 and its screen."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def is_version_2(version: str) -> bool:
 class OpenCode(Plugged):
     name = "opencode"
     title = "OpenCode"
-    reports = "State, questions, cost, context; version 1 also tokens and tool calls"
+    reports = "State, questions, tool calls, files, cost, context; version 1 also tokens"
     wired_at_launch = tested = reads_endings = True
     moved_by = "XDG_CONFIG_HOME", ".config"
     version = r"(?m)^(?:opencode v)?(\d+\.\d+\.\d+\S*)$"
@@ -50,9 +50,12 @@ class OpenCode(Plugged):
             config.setdefault("mcp", {}).setdefault("conductor", server)
             if not wiring.yolo and isinstance(rules := config.setdefault("permission", {}), dict):
                 config["permission"] = {f"conductor_{t}": "ask" for t in DIRECTING_TOOLS} | rules
-        if not is_version_2(wiring.version):  # its plugins are of another kind
-            ours = wiring.shipped("opencode.js").as_uri()  # a child inherits its parent's
-            config["plugin"] = [*(p for p in config.get("plugin", []) if p != ours), ours]
+        if is_version_2(wiring.version):  # its plugins are of another kind, and are folders
+            key, ours = "plugins", str(wiring.shipped("opencode"))
+        else:
+            key, ours = "plugin", wiring.shipped("opencode.js").as_uri()
+        theirs = [p for p in config.get(key, []) if p != ours]  # a child inherits its parent's
+        config[key] = [*theirs, ours]
         wiring.env[CONTENT] = json.dumps(config)
 
     def plan(self, plan: Plan) -> None:

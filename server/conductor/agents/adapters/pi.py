@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 class Pi(Plugged):
     name = title = "pi"
-    reports = "State, tool calls, tokens, cost, context"
+    reports = "State, tool calls, files, tokens, cost, context"
     wired_at_launch = tested = True
     moved_by = "PI_CODING_AGENT_DIR", ".pi/agent"
     version = r"(?m)^(\d+\.\d+\.\d+\S*)$"

@@ -2,7 +2,8 @@
 
 from typing import cast
 
-from conductor.agents.adapters.base import Adapter, Payload, tool_words
+from conductor.agents.adapters.base import Adapter, Payload
+from conductor.agents.tool_calls import tool_report
 from conductor.reports import Report
 
 
@@ -10,6 +11,5 @@ class Plugged(Adapter):
     def read(self, event: str, payload: Payload) -> Report:
         """The plugin sends a finished report, or a tool's name and arguments."""
         if "tool" in payload:
-            words = tool_words(payload["tool"], payload.get("args"))
-            return {"event": "tool_use", "message": words}
+            return tool_report(payload["tool"], payload.get("args"), failed=payload.get("failed"))
         return cast(Report, payload)

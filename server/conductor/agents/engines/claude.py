@@ -46,7 +46,8 @@ class ClaudeReader(Reader):
             case "user" if isinstance(blocks := event["message"]["content"], list):
                 for block in blocks:
                     if block["type"] == "tool_result":
-                        self.give(block.get("content"), failed=bool(block.get("is_error")))
+                        failed = bool(block.get("is_error"))
+                        self.give(block.get("content"), block.get("tool_use_id"), failed=failed)
             case "result":
                 self._on_result(event)
 
@@ -70,7 +71,7 @@ class ClaudeReader(Reader):
             if block["type"] == "text":
                 self.say(block["text"])
             elif block["type"] == "tool_use":
-                self.call(block["name"], block.get("input"))
+                self.call(block["name"], block.get("input"), block.get("id"))
 
     def _on_result(self, event: Event) -> None:
         """An API error has the subtype "success" too."""

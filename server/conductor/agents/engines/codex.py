@@ -11,6 +11,7 @@ from conductor.agents.engines.reader import Event, Reader, Spent, whole
 from conductor.agents.wiring import Wiring
 
 _TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
+_CHANGES = {"add": "Write", "delete": "Delete"}
 _SETTINGS = {"effort": "model_reasoning_effort", "appendSystemPrompt": "developer_instructions"}
 
 
@@ -48,12 +49,16 @@ class CodexReader(Reader):
             if item.get("id") not in self._called:
                 self._call(item)
             output = item.get("aggregated_output") or (item.get("result") or {}).get("content")
-            self.give(output, failed=item.get("status") == "failed" or bool(item.get("exit_code")))
+            failed = item.get("status") == "failed" or bool(item.get("exit_code"))
+            self.give(output, item.get("id", ""), failed=failed)
+            if item["type"] == "file_change" and not failed:
+                self.done += ((_CHANGES.get(c.get("kind"), "Edit"), c) for c in item["changes"])
 
     def _call(self, item: Event) -> None:
         match item["type"]:
             case "command_execution":
-                self.call("Shell", {"command": _without_shell(whole(item["command"]))})
+                script = _without_shell(whole(item["command"]))
+                self.call("Shell", {"command": script}, item.get("id", ""))
             case "file_change":
                 self.call("Edit", {"path": ", ".join(change["path"] for change in item["changes"])})
             case "mcp_tool_call":

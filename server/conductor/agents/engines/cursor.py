@@ -15,7 +15,7 @@ class CursorReader(Reader):
             case "assistant", _:
                 self.say("".join(block.get("text", "") for block in event["message"]["content"]))
             case "tool_call", stage:
-                self._on_tool(event["tool_call"], started=stage == "started")
+                self._on_tool(event["tool_call"], event.get("call_id"), started=stage == "started")
             case "result", subtype:
                 self.succeeded = subtype == "success" and not event.get("is_error")
                 if not self.succeeded:
@@ -25,16 +25,16 @@ class CursorReader(Reader):
                 if usage := event.get("usage"):
                     self.spend(inputTokens=usage["inputTokens"], outputTokens=usage["outputTokens"])
 
-    def _on_tool(self, call: Event, *, started: bool) -> None:
+    def _on_tool(self, call: Event, call_id: object, *, started: bool) -> None:
         """Such as {"readToolCall": {"args": …, "result": {"success": …}}}."""
         [(key, details), *_] = call.items()
         if started:
             tool = details.get("name") or key.removesuffix("ToolCall").capitalize()
-            self.call(tool, details.get("args") or details.get("arguments"))
+            self.call(tool, details.get("args") or details.get("arguments"), call_id)
         elif success := details.get("result", {}).get("success"):
-            self.give(success.get("stdout") or success.get("content"), failed=False)
+            self.give(success.get("stdout") or success.get("content"), call_id, failed=False)
         else:
-            self.give(str(details.get("result", "")), failed="result" in details)
+            self.give(str(details.get("result", "")), call_id, failed="result" in details)
 
 
 class Cursor(Engine):

@@ -15,10 +15,10 @@ class GeminiReader(Reader):
             case "message" if event["role"] == "assistant":
                 self.write(event["content"])
             case "tool_use":
-                self.call(event["tool_name"], event.get("parameters"))
+                self.call(event["tool_name"], event.get("parameters"), event.get("tool_id"))
             case "tool_result":
                 output = event.get("output") or (event.get("error") or {}).get("message")
-                self.give(output, failed=event["status"] != "success")
+                self.give(output, event.get("tool_id"), failed=event["status"] != "success")
             case "error":
                 self.add("notice", event["message"])
             case "result":

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from time import time
 from typing import Any, Literal
 
-from conductor.agents.adapters.base import tool_words
+from conductor.agents.tool_calls import tool_words
 from conductor.protocol import plain
 
 MAX_TOOL_CHARS = 16_000  # of a call, and of what it gave
 MAX_UNREADABLE_SHOWN = 5
 
 Event = dict[str, Any]
+Call = tuple[object, object]  # a tool and its arguments
 Spent = dict[str, float]  # with the keys of reports.Usage
 Kind = Literal["prompt", "text", "tool", "output", "notice", "end"]
 
@@ -60,10 +61,12 @@ class Reader(ABC):
         self.model = ""  # if the agent tells it
         self.usage = dict(before)
         self.tool_calls = 0
+        self.done: list[Call] = []  # those that succeeded
         self.succeeded = False
         self.error = ""
         self.answer: str | None = None  # unless it is simply the last text
         self._before = before
+        self._running: dict[str, Call] = {}
         self._partial = bytearray()
         self._unreadable = 0
 
@@ -123,13 +126,17 @@ class Reader(ABC):
         elif text:
             self.add("text", text)
 
-    def call(self, tool: object, arguments: object) -> None:
+    def call(self, tool: object, arguments: object, key: object = None) -> None:
+        """`key` pairs it with what it gives, where calls overlap."""
         words = tool_words("", arguments) or json.dumps(arguments or "", ensure_ascii=False)
         self.add("tool", clipped(words.removeprefix('""'), MAX_TOOL_CHARS), plain(whole(tool)))
         self.tool_calls += 1
+        self._running[str(key)] = tool, arguments
 
-    def give(self, output: object, *, failed: bool) -> None:
+    def give(self, output: object, key: object = None, *, failed: bool) -> None:
         """What a tool gave: text, or blocks of it."""
+        if (call := self._running.pop(str(key), None)) and not failed:
+            self.done.append(call)
         if isinstance(output, list):
             output = "\n".join(block.get("text") or f"[{block['type']}]" for block in output)
         text = uncoloured(whole(output or "")).rstrip()

@@ -1,31 +1,37 @@
 """What `conductor notify` reports."""
 
+import os
 from typing import Literal
 
 from mcp.server.mcpserver.exceptions import ToolError
 
 from conductor.cli.reporting import Reporter
 from conductor.errors import ConductorError
-from conductor.reports import checked
+from conductor.reports import checked, located
 
 
 def _send(**fields: object) -> None:
     if not (reporter := Reporter.from_environment()):
         raise ToolError("This is not a Conductor session, so there is nobody to tell.")
     try:
-        reporter.send(checked(fields))
+        reporter.send(located(checked(fields), os.curdir))
     except ConductorError as error:
         raise ToolError(error.message) from None
 
 
 def report(
-    event: Literal["progress", "artifact", "handoff", "tool_use", "tool_denied", "error"],
+    event: Literal["progress", "artifact", "handoff", "tool_use", "tool_denied", "error", "file"],
     message: str = "",
     url: str = "",
     to: str = "",
+    op: Literal["", "read", "edit", "write", "delete"] = "",
+    path: str = "",
 ) -> str:
-    """Put one line in the person's feed. An artifact takes a url; a handoff says whom it is to."""
-    _send(event=event, message=message, url=url, to=to)
+    """Put one line in the person's feed. An artifact takes a url; a handoff says whom it is to.
+
+    A file takes an op and a path, absolute or from the session's directory.
+    """
+    _send(event=event, message=message, url=url, to=to, op=op, path=path)
     return "Reported."
 
 

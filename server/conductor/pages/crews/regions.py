@@ -22,7 +22,7 @@ from conductor.session.state import Activity
 
 CREWS_A_PAGE = 50
 FEED_SHOWN = 150
-_IN_THE_FEED = tuple(kind for kind in feed.TYPES if kind not in ("status", "tool_use"))
+_IN_THE_FEED = tuple(kind for kind in feed.TYPES if kind not in ("status", "tool_use", "file"))
 
 
 class Line(NamedTuple):

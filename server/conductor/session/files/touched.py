@@ -1,60 +1,63 @@
-"""The list of the files that were touched in a session: one record for each, the latest last."""
+"""Keeps a session's list of touched files, and tells its activity and its viewers of each touch."""
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import PurePath
 from time import time
 
 from conductor.protocol import plain
-from conductor.reports import MAX_MESSAGE_CHARS
-from conductor.session.state import Activity
+from conductor.reports import MAX_MESSAGE_CHARS, Report
+from conductor.session.state import Activity, Profile
+from conductor.session.touches import Change, Touch, Touches
 
-MAX_TOUCHED = 2000
+SEEN_BY_GIT = "seen by git"
+REPORTED = "reported"  # by an agent that named no tool
+HOOK_DELAY_S = 2  # a change that is named this soon after git saw one is that same change
 
 _VERBS = {"read": "Read", "edit": "Edited", "write": "Wrote", "delete": "Deleted"}
 
 
-@dataclass(frozen=True)
-class Change:
-    by: str
-    at: float
-
-
-@dataclass(frozen=True)
-class Touch:
-    path: str
-    op: str
-    tool: str
-    by: str
-    at: float
-    count: int
-    change: Change | None  # the latest touch that was no read
-
-
 class Touched:
-    def __init__(self, note: Callable[..., None]) -> None:
+    def __init__(self, profile: Profile, touches: Touches, note: Callable[..., None]) -> None:
+        self._profile = profile
+        self._touches = touches
         self._note = note
-        self._touches: dict[str, Touch] = {}
         self.version = secrets.token_hex(8)
-        self.listeners: set[Callable[[], None]] = set()
+        self.listeners: dict[object, Callable[[], None]] = {}
 
     @property
     def latest_first(self) -> list[Touch]:
-        return list(reversed(self._touches.values()))
+        touches = reversed(self._touches.by_path.values())
+        return sorted(touches, key=lambda touch: -touch.at)
 
     def last_change(self, path: str) -> Change | None:
-        return touch.change if (touch := self._touches.get(path)) else None
+        return touch.change if (touch := self._touches.by_path.get(path)) else None
 
-    def add(self, path: str, op: str, *, tool: str, by: str) -> None:
-        at = time()
+    def hear(self, report: Report, at: float) -> None:
+        """The agent's own word, with paths that are `reports.located`."""
+        root, tool = self._profile.cwd, report.get("tool", REPORTED)
+        for use in report.get("files", []):
+            path = PurePath(root, use["path"])
+            name = str(path.relative_to(root) if path.is_relative_to(root) else path)
+            self.add(name, use["op"], tool=tool, by=self._profile.agent_name, at=at)
+
+    def add(self, path: str, op: str, *, tool: str, by: str, at: float | None = None) -> None:
+        at, earlier = at or time(), self._touches.by_path.get(path)
+        count = 1
+        if earlier:
+            overtaken = earlier.tool == SEEN_BY_GIT != tool and at - earlier.at < HOOK_DELAY_S
+            count = earlier.count + (op == "read" or not overtaken)
         change = self.last_change(path) if op == "read" else Change(by, at)
-        count = earlier.count + 1 if (earlier := self._touches.pop(path, None)) else 1
-        self._touches[path] = Touch(path, op, tool, by, at, count, change)
-        if len(self._touches) > MAX_TOUCHED:
-            del self._touches[next(iter(self._touches))]
-        name = plain(path, MAX_MESSAGE_CHARS)
-        details = {"path": name, "op": op, "tool": tool, "by": by}
-        self._note(Activity("file", f"{_VERBS[op]} {name}", details=details))
+        self._touches.put(touch := Touch(path, op, tool, by, at, count, change))
+        self._note(_activity(touch))
         self.version = secrets.token_hex(8)
-        for listener in self.listeners:
+        for listener in self.listeners.values():
             listener()
+
+
+def _activity(touch: Touch) -> Activity:
+    name = plain(touch.path, MAX_MESSAGE_CHARS)
+    message = f"{_VERBS[touch.op]} {name}"[:MAX_MESSAGE_CHARS]
+    details = {"path": name, "op": touch.op, "tool": touch.tool, "by": touch.by}
+    return Activity("file", message, datetime.fromtimestamp(touch.at, UTC), details)

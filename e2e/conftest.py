@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from e2e.files import FilesPage, Project
 from e2e.workbench import DESKTOP, Workbench
 from tests.support.waiting import PATIENCE_S
 
@@ -56,3 +57,15 @@ def sign_in(new_browser):
 @pytest.fixture
 def owner(server, sign_in):
     return sign_in(server)
+
+
+@pytest.fixture(params=["server", pytest.param("hosted", marks=pytest.mark.full)])
+def project(request, server, hosts):
+    return Project(server, hosts if request.param == "hosted" else None)
+
+
+@pytest.fixture
+def files(project, owner):
+    """The owner, on the project's session, with its Files tab in front."""
+    owner.open(project.session)
+    return FilesPage(owner.page).show()

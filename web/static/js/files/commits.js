@@ -49,7 +49,7 @@ export class Commits {
   #fill(row, { id, short, parent, message = "", files = [], total = 0, problem }) {
     const revisions = () => ({ base: parent, commit: id, short });
     const left = total - files.length;
-    say(row.message, message.trim());
+    say(row.message, message.replace(/^.*?(\n\n|$)/s, "").trim()); // the subject stands above it
     say(row.note, problem ?? (left > 0 ? `And ${counted(left, "more file")}.` : ""));
     row.files.append(...files.map((change) => changeRow(this.#files, change, revisions)));
   }

@@ -200,6 +200,7 @@ export class Editor {
     unsavedName.textContent = tab.name;
     unsaved.returnValue = "";
     unsaved.showModal();
+    this.#parts.unsavedSave.focus();
     await new Promise((onclose) => Object.assign(unsaved, { onclose }));
     return unsaved.returnValue === "save" ? tab.save() : unsaved.returnValue === "drop";
   }

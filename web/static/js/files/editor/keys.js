@@ -31,7 +31,7 @@ export class Keys {
   draw() {
     const { keys, keysName, keysMenu, keysNote } = this.#parts;
     const unsaved = this.#editor.tabs.some((tab) => tab.dirty);
-    keysName.textContent = this.#chosen === "neovim" ? "Keys: Neovim" : "Keys";
+    keysName.textContent = keys.ariaLabel = this.#chosen === "neovim" ? "Keys: Neovim" : "Keys";
     keys.title = this.#unavailable || "The editor's keys";
     for (const item of keysMenu.querySelectorAll("button")) {
       item.ariaChecked = item.value === this.#chosen;

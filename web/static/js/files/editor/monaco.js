@@ -124,6 +124,7 @@ export function newModel(path, text) {
   model.setValue(text);
   model.setEOL(monaco.editor.EndOfLineSequence.LF);
   model.detectIndentation(true, 4);
+  model.updateOptions({ bracketColorizationOptions: { enabled: false } });
   return model;
 }
 

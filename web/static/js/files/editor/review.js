@@ -102,6 +102,7 @@ export class Review {
     say(reviewProblem, "");
     this.#count();
     reviewDialog.showModal();
+    this.#parts.reviewWords.focus();
   }
 
   #count() {

@@ -5,7 +5,6 @@ import { monaco } from "./monaco.js";
 
 const OPTIONS = {
   automaticLayout: true,
-  bracketPairColorization: { enabled: false },
   editContext: false, // a text area, as in the browsers that have nothing else
   fixedOverflowWidgets: true,
   fontFamily: '"JetBrains Mono", monospace',
@@ -126,8 +125,8 @@ export class Stage {
   #options(readOnly) {
     // Monaco takes the words for Markdown.
     const readOnlyMessage = { value: readOnly.replace(/[\\`*_[\]<>!#]/g, "\\$&") };
-    const locked = Boolean(readOnly);
-    return { ...forThisScreen(), readOnly: locked, domReadOnly: locked, readOnlyMessage };
+    const domReadOnly = Boolean(readOnly) && phone.matches; // so that a tap raises no keyboard
+    return { ...forThisScreen(), readOnly: Boolean(readOnly), domReadOnly, readOnlyMessage };
   }
 
   #mount(editor, host, model, key) {

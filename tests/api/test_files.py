@@ -3,7 +3,9 @@
 import os
 from urllib.parse import quote
 
+import httpx
 import psutil
+import pytest
 
 from tests.support.crews import refusal
 from tests.support.waiting import eventually
@@ -38,7 +40,7 @@ def test_a_download_never_runs_here_and_is_under_the_policy(server, folder):
     assert get(odd, server.link(server.sh("exec cat"))["token"]).status_code == 403
 
 
-def test_a_huge_file_is_streamed_and_closed_when_the_client_leaves(server, folder):
+def test_a_huge_file_is_streamed_and_may_be_broken_off(server, folder):
     session = server.sh("exec cat", cwd=str(folder))
     with (huge := folder / "huge").open("wb") as file:
         file.truncate(2 << 30)
@@ -53,4 +55,16 @@ def test_a_huge_file_is_streamed_and_closed_when_the_client_leaves(server, folde
         assert next(chunks)
         assert is_open()
     eventually(lambda: not is_open())
-    huge.unlink()
+
+    link = server.link(session)
+    with server.client(link["token"]) as guest:
+        for client, interrupt in [
+            (guest, lambda: server.api.delete(f"/api/sessions/{session}/links/{link['id']}")),
+            (server.api, lambda: huge.write_bytes(b"")),
+        ]:
+            with client.stream("GET", f"/api/sessions/{session}/files?path=huge") as answer:
+                interrupt()
+                with pytest.raises(httpx.RemoteProtocolError):
+                    sum(map(len, answer.iter_raw()))
+    assert server.api.get(f"/api/sessions/{session}/files?path=huge").content == b""
+    assert "Traceback" not in server.log.read_text()

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from typing import Annotated
 from urllib.parse import parse_qs, quote
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Send
 
 from conductor.errors import Conflict
 from conductor.protocol import plain
@@ -40,31 +41,35 @@ async def _opened(
 
 @router.get(
     "/{session_id}/files",
-    response_class=StreamingResponse,
+    response_class=Response,
     responses={200: {"content": {"application/octet-stream": {}}}},
 )
-async def download_file(
-    file: Annotated[Opened, Depends(_opened)], caller: AnyCaller
-) -> StreamingResponse:
+async def download_file(file: Annotated[Opened, Depends(_opened)], caller: AnyCaller) -> Response:
     """A file of a server session's working directory, as a download."""
-    headers = {
-        "Content-Length": str(file.stat.st_size),
-        "Content-Disposition": _attachment(PurePosixPath(file.path).name),
-        "Content-Security-Policy": "sandbox; default-src 'none'",
-    }
-    chunks = _chunks(file, caller.grant)
-    return StreamingResponse(chunks, headers=headers, media_type="application/octet-stream")
+    return _Download(file, caller.grant)
 
 
-async def _chunks(file: Opened, grant: Grant) -> AsyncIterator[bytes]:
-    """If the file shrinks or the link is revoked, the client sees that it got too little."""
-    offset, size = 0, file.stat.st_size
-    while offset < size and not grant.withdrawn:
-        chunk = await for_files.run(os.pread, file.fd, min(CHUNK_BYTES, size - offset), offset)
-        if not chunk:
-            return
-        offset += len(chunk)
-        yield chunk
+class _Download(StreamingResponse):
+    def __init__(self, file: Opened, grant: Grant) -> None:
+        headers = {
+            "Content-Length": str(file.stat.st_size),
+            "Content-Disposition": _attachment(PurePosixPath(file.path).name),
+            "Content-Security-Policy": "sandbox; default-src 'none'",
+        }
+        super().__init__((), headers=headers, media_type="application/octet-stream")
+        self._file = file
+        self._grant = grant
+
+    async def stream_response(self, send: Send) -> None:
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        offset, size = 0, self._file.stat.st_size
+        while wanted := min(CHUNK_BYTES, size - offset):
+            chunk = await for_files.run(os.pread, self._file.fd, wanted, offset)
+            if not chunk or self._grant.withdrawn:
+                return  # unfinished, so the client knows that it has too little
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            offset += len(chunk)
+        await send({"type": "http.response.body"})
 
 
 def _attachment(name: str) -> str:

@@ -48,6 +48,10 @@ def browse_and_edit(server, session, folder):
     entry = eventually(lambda: server.entries(session, "file"))[-1]
     assert "src/app.py" in entry["message"]
 
+    assert owner.ask("save", b"odd", path="-\n\udcff", force=True)["saved"]
+    assert guest.ask("find", query="\udcff")["paths"] == ["-\n\udcff"]
+    eventually(lambda: len(server.entries(session, "file")) == 2)
+
     stale = owner.ask("save", b"late\n", path=path, version=version)
     assert (stale["saved"], stale["by"], stale["gone"]) == (False, "Ada", False)
     return owner, saved["version"]

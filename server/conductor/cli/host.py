@@ -174,7 +174,7 @@ class Hosting:
         state = State(size, knowledge=knowledge)
         limit = self._settings.max_viewers_per_session
         session = LocalSession(agent, profile, state, self._folder, host, limit)
-        session.open_files(self._file_rules)
+        session.open_files(self._file_rules, launch.cwd)
         session.follow()
         await session.reached()
         if session.start_error:

@@ -66,7 +66,7 @@ class HostedSession(Session):
         """It waits for its host."""
         self._losing = asyncio.get_running_loop().call_later(LOST_AFTER_S, self._give_up, "lost")
 
-    def open_files(self, rules: FileRules) -> None:
+    def open_files(self, rules: FileRules, cwd: str = "") -> None:
         """They are its host's to serve."""
 
     def attach(self, trunk: Trunk, machine: str) -> None:

@@ -105,8 +105,9 @@ class Session(ABC):
         """Nothing of it is to be kept once it has been stopped."""
         return False
 
-    def open_files(self, rules: FileRules) -> None:
-        self.files = Desk(self.profile, self.state, rules, self.note)
+    def open_files(self, rules: FileRules, cwd: str = "") -> None:
+        """`cwd` is the exact name, where the profile has one that was made fit to show."""
+        self.files = Desk(cwd or self.profile.cwd, self.profile, self.state, rules, self.note)
 
     @abstractmethod
     def follow(self) -> None:

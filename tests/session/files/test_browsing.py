@@ -84,6 +84,7 @@ def test_on_a_server_session(server, folder):
 
 
 def test_on_a_hosted_session(server, folder, hosts, monkeypatch):
+    folder = folder.rename(f"{folder}\t ")  # which the workbench shows trimmed
     with monkeypatch.context() as patch:
         patch.setattr(server, "project", folder)
         session = hosts(server, server.url, "cat", token=server.token).session

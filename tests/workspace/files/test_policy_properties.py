@@ -43,7 +43,7 @@ def grow(chance, home, root):
         target = chance.choice([*files, *(file.parent for file in files), *links, link])
         link.symlink_to(chance.choice([target, os.path.relpath(target, link.parent)]))
         links.append(link)
-    for number, file in enumerate(chance.sample(files[:-2], 4)):
+    for number, file in enumerate([*chance.sample(files[:-4], 3), chance.choice(files[-4:-2])]):
         os.link(file, twin := chance.choice(folders) / f"twin{number}")
         links.append(twin)
     return files + links * 2

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -111,8 +112,10 @@ def test_a_link_stays_a_link_and_its_target_keeps_its_attributes(root, controlle
     assert sys.platform != "linux" or os.getxattr(file, "user.note") == b"kept"
 
 
-def test_of_many_savers_one_wins(root, controller):
+def test_of_many_savers_one_wins(root, controller, monkeypatch):
     plant(root, "a")
+    rename = os.rename
+    monkeypatch.setattr(os, "rename", lambda *a, **k: time.sleep(0.05) or rename(*a, **k))
     version = version_of(controller, "a")
     with ThreadPoolExecutor(8) as threads:
         outcomes = list(threads.map(lambda n: save(controller, "a", str(n), version), range(8)))

@@ -14,10 +14,10 @@ from conductor.workspace.files.policy import Policy
 
 class Desk:
     def __init__(
-        self, profile: Profile, state: State, rules: FileRules, note: Callable[..., None]
+        self, cwd: str, profile: Profile, state: State, rules: FileRules, note: Callable[..., None]
     ) -> None:
         """`note` has the state stored and shown, with any activity that it is given."""
-        self.root = Path(profile.cwd)
+        self.root = Path(cwd)
         self.profile = profile
         self.state = state
         self.rules = rules

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, Forbidden
 from conductor.workspace.files.policy import Policy
 from conductor.workspace.repository.changes import DIFF, MAX_LISTED, WITH_LINES, Change, parse
 from conductor.workspace.repository.checkout import MAX_COUNTED_BYTES, Checkout, NoRepository
@@ -42,7 +42,9 @@ def read(policy: Policy) -> Status:
         checkout = Checkout.around(policy.root)
         with checkout.reading(index=True) as git:
             tracked, untracked = _changes(git, checkout.head or checkout.empty_tree)
-        counted = {change.path: change for change in _counted(policy, untracked[:MAX_LISTED])}
+        counted = {}
+        with suppress(Forbidden):  # while the policy opens nothing at all
+            counted = {change.path: change for change in _counted(policy, untracked[:MAX_LISTED])}
         files = [*tracked, *(counted.get(change.path, change) for change in untracked)]
         return Status(files, checkout.branch(), checkout.head, _note(checkout))
     except GitFailed as failure:

@@ -1,6 +1,7 @@
 """Our git obeys no configuration, and leaves the agent's repository as it found it."""
 
 import os
+import threading
 import time
 
 import psutil
@@ -58,10 +59,12 @@ def test_no_program_that_the_configuration_names_is_run(repository, policy, trap
 def test_nor_one_that_is_named_between_two_runs(repository, policy, trap, monkeypatch):
     repository.write({"README.md": "Bye!!\n"})
     start, drivers = Command._start, (f"d{number}" for number in range(100))
+    rewriting = threading.Lock()
 
     def start_after_a_rewrite(command, arguments):
-        repository.write({".git/info/attributes": f"* filter={(driver := next(drivers))}\n"})
-        repository.git("config", f"filter.{driver}.clean", str(trap))
+        with rewriting:
+            repository.write({".git/info/attributes": f"* filter={(driver := next(drivers))}\n"})
+            repository.git("config", f"filter.{driver}.clean", str(trap))
         return start(command, arguments)
 
     monkeypatch.setattr(Command, "_start", start_after_a_rewrite)

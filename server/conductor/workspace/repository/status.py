@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -40,12 +41,9 @@ def read(policy: Policy) -> Status:
     """Of the policy's root. The policy only decides which untracked files are opened."""
     try:
         checkout = Checkout.around(policy.root)
-        with checkout.reading(index=True) as git:
-            tracked, untracked = _changes(git, checkout.head or checkout.empty_tree)
-        counted = {}
-        with suppress(Forbidden):  # while the policy opens nothing at all
-            counted = {change.path: change for change in _counted(policy, untracked[:MAX_LISTED])}
-        files = [*tracked, *(counted.get(change.path, change) for change in untracked)]
+        with checkout.reading(index=True) as git, ThreadPoolExecutor(1) as beside:
+            others = beside.submit(_others, git, policy)
+            files = _joined(_tracked(git, checkout.head or checkout.empty_tree), others.result())
         return Status(files, checkout.branch(), checkout.head, _note(checkout))
     except GitFailed as failure:
         return Status(failure=failure)
@@ -60,20 +58,16 @@ def _note(checkout: Checkout) -> str:
     return " ".join(note for note in notes if note)
 
 
-def _changes(git: Command, base: str) -> tuple[list[Change], list[Change]]:
-    tracked = {change.path: change for change in _tracked(git, base)}
-    untracked = []
-    for item in git.items("ls-files", "-z", "-t", "--unmerged", "--others", "--exclude-standard"):
-        if not item.startswith("? "):
-            path = item.split("\t", 1)[1]
-            tracked[path] = tracked.get(path, Change(path, "U"))._replace(status="U")
-        elif (path := item[2:].removesuffix("/")) in tracked:  # as after `git rm --cached`
-            tracked[path] = Change(path, "M")
-        elif item.endswith("/"):  # a repository of its own
-            untracked.append(Change(path, "A", kind="submodule"))
+def _joined(tracked: list[Change], others: list[Change]) -> list[Change]:
+    by_path, untracked = {change.path: change for change in tracked}, []
+    for other in others:
+        if other.status == "U":
+            by_path[other.path] = by_path.get(other.path, other)._replace(status="U")
+        elif other.path in by_path:  # as after `git rm --cached`
+            by_path[other.path] = Change(other.path, "M")
         else:
-            untracked.append(Change(path, "A"))
-    return sorted(tracked.values()), untracked
+            untracked.append(other)
+    return [*sorted(by_path.values()), *untracked]
 
 
 def _tracked(git: Command, base: str) -> list[Change]:
@@ -101,6 +95,22 @@ def _comparable(path: Path) -> bool:
     if stat.S_ISREG(facts.st_mode):
         return facts.st_size <= MAX_COMPARED_BYTES
     return stat.S_ISLNK(facts.st_mode) or stat.S_ISDIR(facts.st_mode)
+
+
+def _others(git: Command, policy: Policy) -> list[Change]:
+    """The untracked files, and those in conflict."""
+    conflicts, untracked = [], []
+    for item in git.items("ls-files", "-z", "-t", "--unmerged", "--others", "--exclude-standard"):
+        if not item.startswith("? "):
+            conflicts.append(Change(item.split("\t", 1)[1], "U"))
+        elif item.endswith("/"):  # a repository of its own
+            untracked.append(Change(item[2:-1], "A", kind="submodule"))
+        else:
+            untracked.append(Change(item[2:], "A"))
+    counted = {}
+    with suppress(Forbidden):  # while the policy opens nothing at all
+        counted = {change.path: change for change in _counted(policy, untracked[:MAX_LISTED])}
+    return [*conflicts, *(counted.get(change.path, change) for change in untracked)]
 
 
 def _counted(policy: Policy, untracked: list[Change]) -> Iterator[Change]:

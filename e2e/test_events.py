@@ -21,15 +21,19 @@ def test_the_feed_is_live_and_links_only_to_the_web(server, owner):
     session = server.sh("sleep 99")
     for url in ("https://example.com/pull/7", "javascript:alert(1)"):
         server.notify(session, "--event", "artifact", "--url", url, "--message", "<i>PR</i>")
+    for _ in range(2):
+        server.notify(session, "--event", "file", "--op", "edit", "--path", "<b>.py")
     server.notify(session, "--state", "needs_input", "--message", "Merge it?")
 
     expect(feed.get_by_role("listitem")).to_contain_text(["Merge it?", "javascript:", "<i>PR</i>"])
+    expect(feed.locator("[data-event=file]")).to_contain_text("Edited <b>.py")  # and only once
     expect(feed.get_by_role("link", name="Open")).to_have_attribute(
         "href", "https://example.com/pull/7"
     )
     expect(owner.page.locator("#feed-chart rect")).not_to_have_count(0)
     feed.get_by_role("link", name="Answer").click()
     expect(owner.page.get_by_role("region", name="Reply")).to_contain_text("Merge it?")
+    expect(owner.page.locator("#activity")).to_contain_text("Stub Edited <b>.py · reported")
 
 
 def test_routes_are_kept_in_the_browser_and_obeyed(server, owner):

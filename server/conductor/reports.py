@@ -3,6 +3,7 @@
 `conductor notify` imports this on every hook, so it stays light.
 """
 
+import json
 import os
 from typing import Any, TypedDict, cast
 
@@ -19,6 +20,7 @@ MAX_CHOICE_BYTES = 40
 MAX_URL_BYTES = 2048
 MAX_FILES = 100
 MAX_PATH_BYTES = 4096
+MAX_FILES_BYTES = 28 * 1024  # as JSON, so that a keeper takes the report
 
 
 class Usage(TypedDict, total=False):
@@ -115,9 +117,10 @@ def _files(raw: dict[str, Any]) -> list[FileUse]:
         raise _refusal("A path and an op go with the event file")
     if not isinstance(uses, list) or not all(isinstance(use, dict) for use in uses):
         raise _refusal("The files must be a list of objects, each with an op and a path")
-    if len(uses) > MAX_FILES:
-        raise _refusal(f"Name at most {MAX_FILES} files in one report")
-    return [_file(use) for use in uses]
+    files = [_file(use) for use in uses]
+    if len(files) > MAX_FILES or len(json.dumps(files)) > MAX_FILES_BYTES:
+        raise _refusal(f"Name at most {MAX_FILES} files in one report, in {MAX_FILES_BYTES} bytes")
+    return files
 
 
 def _file(use: dict[str, Any]) -> FileUse:

@@ -50,8 +50,13 @@ def test_a_delivery_is_signed_and_a_stalled_webhook_delays_no_other(new_server, 
     url, events = f"http://me:pass@{listener.host}/hook?key=k", ("attention", "exit_nonzero")
     webhooks = [webhook(f"http://{listener.host}/stalled", "status"), webhook(url, *events)]
     webhooks[1]["secret"] = "sesame"
+    webhooks.append(webhook(f"http://{listener.host}/files", "file"))
     server = new_server(config={"webhooks": webhooks}).start()
     session = server.sh("sleep 99", name="api")
+    server.notify(session, "--event", "file", "--op", "edit", "--path", "a.py")
+    path, headers, body = listener.take()
+    assert (path, headers["X-Conductor-Event"]) == ("/files", "file")
+    assert json.loads(body)["entry"].items() >= {"op": "edit", "path": "a.py"}.items()
     server.notify(session, "--event", "progress")
     server.notify(session, "--state", "needs_input", "--message", "Look é")
 

@@ -45,6 +45,8 @@ class Sender:
 
     def offer(self, event: Event) -> None:
         activity = event.activity
+        if activity.type == "file" and len(self._queue) >= MAX_QUEUED // 2:
+            return  # or a burst of them would push a question out
         if name := next(
             (n for n in (activity.event, activity.type) if n in self._webhook.events), ""
         ):

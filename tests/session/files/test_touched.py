@@ -87,6 +87,7 @@ def test_a_bad_report_says_what_is_wrong(server, folder):
         ({"op": "edit", "path": "a\0"}, "with no NUL"),
         ({"op": "edit", "path": "."}, "is a folder"),
         ({"op": "edit", "path": "a", "type": "progress"}, "go with the event file"),
+        ({"files": [{"op": "read", "path": "a/" * 2000}] * 10}, "in 28672 bytes"),
         ({"files": ["a"]}, "a list of objects"),
         ({"files": [{"op": "read", "path": "a"}] * (MAX_FILES + 1)}, "at most 100 files"),
     ]:
@@ -135,10 +136,12 @@ def test_git_sees_what_no_hook_names_and_nothing_older(server, folder):
     }
 
     sh(server, folder, "git checkout -q again; echo 4 > named; rm stray")
+    touched.files.ask("save", b"5\n", path="dirty", force=True)
     touched.files.ask("touched")
     touched.row("stray", op="delete")
     counts = {path: count for path, (count,) in touched.brief("count").items() if count > 1}
     assert counts == {"again": 2, "named": 2}
+    assert touched.row("dirty")["tool"] == "editor"
 
 
 @pytest.mark.full

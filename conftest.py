@@ -1,7 +1,7 @@
 """Fixtures shared by tests/ and e2e/."""
 
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,7 @@ import pytest
 from tests.support import chromium
 from tests.support.conclave import Shell
 from tests.support.hosting import Host, new_switchyard
+from tests.support.nursery import Nursery
 from tests.support.sealed import Guest
 from tests.support.server import Server
 
@@ -17,6 +18,20 @@ from tests.support.server import Server
 def browser_type_launch_args(browser_type_launch_args):
     launch = {"executable_path": chromium.on_path(), "args": chromium.FLAGS}
     return browser_type_launch_args | launch
+
+
+@pytest.fixture(scope="session")
+def nursery(tmp_path_factory):
+    with closing(Nursery(tmp_path_factory.mktemp("nursery"))) as nursery:
+        yield nursery
+
+
+@pytest.fixture(autouse=True)
+def _forked_servers(request, monkeypatch):
+    """A test's own servers start sooner so. The shared ones and the long runs use the command."""
+    marked = any(map(request.node.get_closest_marker, ("real", "full", "unforked")))
+    if not marked:
+        monkeypatch.setattr(Server, "nursery", request.getfixturevalue("nursery"))
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ def test_version(new_server):
     assert new_server().run("--version").stdout == f"conductor {__version__}\n"
 
 
+@pytest.mark.unforked
 def test_a_parent_learns_the_address_and_takes_the_server_with_it(new_server):
     server = new_server().start()
     assert server.announced == {

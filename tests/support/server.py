@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, suppress
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from textwrap import dedent
@@ -56,6 +57,8 @@ def alive(pid):
 
 
 class Server:
+    nursery = None  # while there is one, servers are forked from it
+
     def __init__(self, folder, *, config=None, env=None, data="home/.conductor", command=CONDUCTOR):
         self.command = command
         self.home = folder / "home"
@@ -81,11 +84,10 @@ class Server:
     def start(self, *flags):
         """On the same port as before, if there was a before."""
         serve = ["serve", "--listen", f"127.0.0.1:{self.port}", "--print-listen"]
+        start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
+            self.process = (self.nursery.start if self.nursery else start)(
                 [self.command, *serve, "--exit-on-stdin-close", *flags],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self.project,
                 env=self.env,

@@ -10,7 +10,6 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
-from starlette.staticfiles import StaticFiles
 
 from conductor import __version__, api, pages
 from conductor.agents.catalog import Catalog
@@ -52,6 +51,7 @@ from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
 from conductor.paths import DataDir, shipped
 from conductor.serving.addresses import Addresses
+from conductor.serving.assets import Assets
 from conductor.serving.door import Door
 from conductor.serving.guard import Guard
 from conductor.serving.parts import Instance
@@ -203,7 +203,7 @@ def routes(*, as_switchyard: bool = False) -> FastAPI:
     for area in (switchyard_api, switchyard_pages) if as_switchyard else (api, pages):
         app.include_router(area.router)
     for folder in ("static", "vendor"):
-        app.mount(f"/{folder}", StaticFiles(directory=shipped("web") / folder))
+        app.mount(f"/{folder}", Assets(directory=shipped("web") / folder))
     for kind in (ConductorError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _on_failure)
     return app

@@ -1,0 +1,14 @@
+"""What the pages load."""
+
+from conductor.paths import shipped
+
+
+def test_scripts_come_compressed_and_are_not_sent_twice(server):
+    name, api = "vendor/monaco/worker.js", server.api
+    whole = (shipped("web") / name).read_bytes()
+    answer = api.get(f"/{name}")
+    assert answer.content == whole
+    assert answer.num_bytes_downloaded < len(whole) / 2
+    assert api.get(f"/{name}", headers={"If-None-Match": answer.headers["etag"]}).status_code == 304
+    plain = api.get(f"/{name}", headers={"Accept-Encoding": "identity"})
+    assert plain.num_bytes_downloaded == len(whole)

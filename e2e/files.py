@@ -79,7 +79,6 @@ class FilesPage:
         if shows:
             self.shows(shows)
             expect(self.editor.locator("textarea:focus")).to_be_attached()
-        self.filter.evaluate("f => { f.value = ''; f.dispatchEvent(new Event('input')); }")
 
     def shows(self, text):
         expect(self.text).to_contain_text(text)

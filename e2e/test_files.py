@@ -138,6 +138,7 @@ def test_changes_commits_and_touched_files_follow_the_agent(project, files, owne
     expect(files.editor.locator(".side-by-side")).to_have_count(0)
     files.press("Open file")
     expect(files.tabs).to_have_text(["README.md diff", "users.py diff", "users.py"])
+    files.is_at(60)
 
     project.commit({}, "Renumber\n\nThirty was taken.")
     files.pane.get_by_label("Refresh").click()
@@ -220,6 +221,12 @@ def test_the_focused_tile_and_a_phone_open_files_too(project, owner, sign_in):
     project.server.becomes(project.session, "done")
     files.front.tap()
     files.shows("# Hello")
+    files.show().open("api/users.py")
+    for number, column in ((3, 14), (6, 13)):
+        files.editor.locator(".line-numbers").get_by_text(str(number), exact=True).tap()
+        files.is_at(number, column)
+    files.button("Comment").tap()
+    expect(files.editor.get_by_role("form")).to_contain_text("api/users.py:3–6")
 
 
 def test_a_hosts_files_go_and_return_with_it(new_server, hosts, sign_in):

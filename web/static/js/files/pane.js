@@ -98,6 +98,8 @@ export class Pane {
   async #openTyped() {
     const typed = this.#parts.filter.value.trim();
     if (!typed) return;
+    this.#parts.filter.value = "";
+    this.#draw();
     const { path, line, column } = placeIn(typed);
     const ask = (op, fields) => this.#files.line.ask(op, fields).catch(() => ({}));
     const [whole, named] = (await ask("locate", { paths: [typed, path] })).found ?? [];

@@ -60,7 +60,7 @@ export class FileTab extends Tab {
     if (!this.#model || this.#showsPicture) {
       stage.clear();
     } else if (this.#disk) {
-      stage.showDiff(this.#disk, this.#model, { readOnly: "", sideBySide: this.editor.isWide });
+      stage.showDiff(this.#disk, this.#model, { readOnly: "", sideBySide: true });
     } else {
       const code = stage.showCode(this.#model, this.#file.readOnly);
       if (this.#hold && !this.#attached) this.#hold.attach(code);

@@ -1,6 +1,7 @@
 // Tabs that look back: a change as a diff, and a file as a commit has it.
 
 import { textOf } from "../../net/parcels.js";
+import { phone } from "../../screens.js";
 import { recall, remember } from "../../storage.js";
 import { legible, size } from "../words.js";
 import { newModel, setText } from "./monaco.js";
@@ -30,13 +31,15 @@ export class DiffTab extends Tab {
     };
     return {
       inline: this.#models && this.#sideBySide && choose("inline"),
-      beside: this.#models && !this.#sideBySide && choose("beside"),
+      beside: this.#models && !this.#sideBySide && !phone.matches && choose("beside"),
       file: this.#new?.kind !== "absent" && (() => this.#openFile()),
     };
   }
 
   get #sideBySide() {
-    return this.editor.isWide && (recall("diffLayout") ?? "beside") === "beside";
+    return (
+      !phone.matches && (recall("diffLayout") ?? (this.editor.isWide && "beside")) === "beside"
+    );
   }
 
   update(wanted) {

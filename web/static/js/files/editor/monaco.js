@@ -89,6 +89,10 @@ globalThis.MonacoEnvironment = {
 
 for (const [name, { base, tokens, colors }] of Object.entries(THEMES)) {
   const rules = Object.entries(tokens).map(([token, foreground]) => ({ token, foreground }));
+  // Brackets stay plain: their first colour is all but amber.
+  for (const depth of [1, 2, 3]) {
+    colors[`editorBracketHighlight.foreground${depth}`] = colors["editor.foreground"];
+  }
   monaco.editor.defineTheme(name, { base, inherit: true, rules, colors });
 }
 const root = document.documentElement;
@@ -124,7 +128,6 @@ export function newModel(path, text) {
   model.setValue(text);
   model.setEOL(monaco.editor.EndOfLineSequence.LF);
   model.detectIndentation(true, 4);
-  model.updateOptions({ bracketColorizationOptions: { enabled: false } });
   return model;
 }
 

@@ -2,6 +2,7 @@
 
 import { phone } from "../../screens.js";
 import { monaco } from "./monaco.js";
+import { selectByTapping } from "./tapping.js";
 
 const OPTIONS = {
   automaticLayout: true,
@@ -86,6 +87,7 @@ export class Stage {
     });
     if (this.#diff.getModel()?.original === original) return;
     this.#mount(this.#diff, this.#parts.diff, { original, modified }, original);
+    if (!this.#views.has(original)) this.#diff.revealFirstDiff();
   }
 
   clear() {
@@ -144,6 +146,7 @@ export class Stage {
       this.#lastUsed = editor;
       this.#changed();
     });
+    selectByTapping(editor);
     editor.onDidChangeCursorSelection(() => this.#changed());
     return editor;
   }

@@ -1,5 +1,6 @@
 // An element with data-key="n" is pressed by N, or by Alt+N while typing in a terminal or the editor.
 // One with data-key="g c" is pressed by G and then C.
+// Within data-own-keys="j k", those keys are left to whatever has the focus.
 
 const SEQUENCE_MS = 1500;
 
@@ -13,6 +14,7 @@ function shortcutFor(event) {
   const takesKeys = event.target.closest(".xterm, .monaco-editor");
   if (takesKeys ? !event.altKey : event.target.matches("input, select, textarea")) return null;
   const key = event.key.toLowerCase();
+  if (event.target.closest(`[data-own-keys~="${CSS.escape(key)}" i]`)) return null;
   const sequence = event.timeStamp - previous.at < SEQUENCE_MS ? `${previous.key} ${key}` : key;
   previous = { key, at: event.timeStamp };
   const elements = [...document.querySelectorAll("[data-key]:not([inert] *)")];

@@ -224,6 +224,7 @@ def test_claudes_own_questions_and_edits(agent_server):
     server.submit(session, "WRITE w.txt words")
     assert server.answer(session, server.question(session, "w.txt"), "Yes") == "ok"
     server.becomes(session, "done")
+    assert sum(line.startswith("Write: ") for line in server.activity(session)) == 1
     server.submit(session, f"TOOL Read {json.dumps({'file_path': str(server.project / 'w.txt')})}")
     assert Touched(server, session).row("w.txt", op="read", tool="Read")["count"] == 2
 

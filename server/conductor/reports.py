@@ -48,12 +48,14 @@ class Report(TypedDict, total=False):
     # Only hooks know the rest.
     hook: str  # the adapter that read it
     modal: bool  # the question is a dialog, in which text would act as keys
+    filed: bool  # the files say all that this `tool_use` does
     prompted: bool  # a prompt was just taken
     conversation: str  # the agent's own id for it
     resumed: bool  # that conversation has earlier turns
     transcript: str  # the file that holds it
 
 
+_FLAGS = ("modal", "prompted", "resumed", "filed")
 _TEXT_LIMITS = {"message": MAX_MESSAGE_CHARS, "to": 60, "tool": 60, "hook": 32, "conversation": 200}
 
 
@@ -61,7 +63,7 @@ def checked(raw: object) -> Report:
     """The report with its text made safe and cut to length. Empty and unknown fields go."""
     if not isinstance(raw, dict):
         raise _refusal("A report is a JSON object")
-    report: dict[str, Any] = {key: raw.get(key) is True for key in ("modal", "prompted", "resumed")}
+    report: dict[str, Any] = {key: raw.get(key) is True for key in _FLAGS}
     for key, allowed in (("state", STATES), ("event", EVENTS)):
         report[key] = _text(raw, key)
         if report[key] and report[key] not in allowed:

@@ -93,7 +93,8 @@ def folder(tmp_path, monkeypatch):
 
 def told(report):
     files = [f"{use['op']} {os.path.relpath(use['path'])}" for use in report.get("files", [])]
-    return ", ".join(filter(None, [report.get("event"), *files]))
+    shown = not report.get("filed") and report.get("event")
+    return ", ".join(filter(None, [shown, *files]))
 
 
 @pytest.mark.parametrize(("hook", "payload", "uses"), CALLS, ids=[call[0] for call in CALLS])
@@ -102,6 +103,8 @@ def test_a_hook_names(hook, payload, uses):
     report = checked(adapters.load(name).read(event, payload))
     assert told(report) == uses
     assert "state" not in report
+    files_alone = name == "claude" and payload["tool_name"] in ("Read", "Bash")
+    assert ("event" in report) != files_alone
     assert checked(report) == report
 
 

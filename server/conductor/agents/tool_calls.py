@@ -31,11 +31,10 @@ def tool_words(tool: object, arguments: object) -> str:
 def tool_report(
     tool: object, arguments: object, cwd: object = "", *, failed: object = False
 ) -> Report:
-    """A file tool's call is told by its files alone, and any other as `tool_use` too. Blocks."""
+    """A `tool_use` with the files that it names. Blocks."""
     report = files_report(tool, None if failed else arguments, cwd)
-    if _kind(tool) == "shell" or not report["files"]:
-        report |= {"event": "tool_use", "message": tool_words(tool, arguments)}
-    return report
+    filed = bool(report["files"]) and _kind(tool) != "shell"
+    return report | {"event": "tool_use", "message": tool_words(tool, arguments), "filed": filed}
 
 
 def files_report(tool: object, arguments: object, cwd: object = "") -> Report:

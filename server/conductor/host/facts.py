@@ -111,6 +111,7 @@ class Particulars(Told):
     path: Text | None = None
     op: Words | None = None
     tool: Words | None = None
+    filed: bool | None = None
 
 
 class Entry(Told):

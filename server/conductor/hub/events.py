@@ -30,6 +30,7 @@ class ActivityRow(SQLModel, table=True):
 
 
 _OF_A_FILE = col(ActivityRow.type) == "file"
+_NO_REPEAT = col(ActivityRow.details)["filed"].as_boolean().is_(None)  # of a file's own entry
 
 
 class Event(NamedTuple):
@@ -101,10 +102,12 @@ class Events:
         return await self._newest(col(ActivityRow.session_id) == session_id, limit)
 
     async def latest(
-        self, types: tuple[str, ...], limit: int, among: list[str] | None = None
+        self, types: tuple[str, ...] | None, limit: int, among: list[str] | None = None
     ) -> list[Event]:
-        """Newest first, of every session or of those with these ids."""
-        which: ColumnElement[bool] = col(ActivityRow.type).in_(types)
+        """For people to read: newest first, of every session or of those with these ids."""
+        which: ColumnElement[bool] = _NO_REPEAT
+        if types is not None:
+            which &= col(ActivityRow.type).in_(types)
         if among is not None:
             which &= col(ActivityRow.session_id).in_(among)
         return await self._newest(which, limit)

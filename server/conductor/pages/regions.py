@@ -99,7 +99,7 @@ class Regions:
         }
         drawings = [Drawing("session-header", context)]
         if view.page == "session":
-            activity = {"activity": await self._events.of_session(view.session, ACTIVITY_SHOWN)}
+            activity = {"activity": await self._events.latest(None, ACTIVITY_SHOWN, [view.session])}
             drawings += [Drawing("activity", activity), Drawing("session-details", context)]
         return drawings
 

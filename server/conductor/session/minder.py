@@ -141,7 +141,7 @@ class Minder:
         if is_of_a_tool(report):
             self._on_tool(report, at)
         if (event := report.get("event")) and event != "file":
-            details = {key: value for key in ("url", "to") if (value := report.get(key))}
+            details = {key: value for key in ("url", "to", "filed") if (value := report.get(key))}
             self._note(self._activity(event, report.get("message", ""), **details))
         elif not report.keys().isdisjoint({"usage", "conversation"}):
             self._note()

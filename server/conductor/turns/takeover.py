@@ -35,6 +35,10 @@ class Borrowed(TerminalSession):
         self.exit_code = exit_code if status == "exited" else None
         self._let_go()
 
+    async def release(self, reason: ConductorError) -> None:
+        self.files = None  # the headless session goes on with them
+        await super().release(reason)
+
     async def over(self) -> None:
         await self._ended.wait()
 

@@ -94,6 +94,17 @@ def test_a_bad_report_says_what_is_wrong(server, folder):
         assert words in post(server, session, **fields).json()["error"]["message"]
 
 
+def test_an_edit_is_a_tool_use_for_programs_and_one_line_for_people(server, folder):
+    session = server.sh(
+        f"{hook('Edit', file_path='a')}; {hook('Edit', file_path='a')}", cwd=str(folder)
+    )
+    server.ended(session)
+    assert [entry["message"] for entry in server.entries(session, "tool_use")] == ["Edit: a"] * 2
+    for path in (f"/sessions/{session}", "/events"):
+        page = server.api.get(path).text
+        assert (page.count("Edited a"), page.count("Edit: a")) == (1, 0)
+
+
 def test_a_flood_keeps_the_newest_files_and_pushes_no_question_out(server, folder):
     session = server.sh("sleep 99", cwd=str(folder))
     server.api.post(f"/api/sessions/{session}/attention", json={"state": "needs_input"})

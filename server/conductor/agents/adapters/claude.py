@@ -72,7 +72,7 @@ class Claude(Adapter):
 
     def read(self, event: str, payload: Payload) -> Report:
         if event != "statusLine":
-            files_alone = payload.get("tool_name") in FILE_TOOLS
+            files_alone = payload.get("tool_name") in ("Read", "Bash")  # too many to be events
             return read_hook(payload, files_report if files_alone else tool_report)
         usage = Usage(
             costUsd=payload["cost"]["total_cost_usd"],

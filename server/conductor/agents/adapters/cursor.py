@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from conductor.agents.adapters.base import Adapter, Payload
-from conductor.agents.tool_calls import files_report, tool_report
+from conductor.agents.tool_calls import tool_report
 from conductor.reports import Report
 
 if TYPE_CHECKING:
@@ -36,12 +36,13 @@ class Cursor(Adapter):
 
 
 def _read_call(event: str, payload: Payload) -> Report:
-    """An edit fires both hooks, and is taken from `afterFileEdit`."""
+    """An edit fires both hooks, and its file is taken from `afterFileEdit`."""
     cwd = payload.get("cwd") or next(iter(payload.get("workspace_roots") or []), "")
     if event == "afterFileEdit":
-        return files_report("Edit", payload, cwd)
+        return tool_report("Edit", payload, cwd)
     tool = payload.get("tool_name")
-    return {} if tool in EDITORS else tool_report(tool, payload.get("tool_input"), cwd)
+    report = tool_report(tool, payload.get("tool_input"), cwd)
+    return report | {"files": []} if tool in EDITORS else report
 
 
 ADAPTER = Cursor()

@@ -9,8 +9,8 @@ export function changeRow(files, change, revisions) {
   setPath(row, change.path);
   setStatus(row.status, change.status);
   setLines(row.lines, change);
-  const { path, from } = change;
-  row.button.onclick = () => files.open({ kind: "diff", path, from, ...revisions() });
+  const { path, from, type } = change;
+  row.button.onclick = () => files.open({ kind: "diff", path, from, type, ...revisions() });
   return row.root;
 }
 
@@ -40,16 +40,16 @@ export class Changes {
   }
 
   draw(matches) {
-    const { files, total, note, repository } = this.#status;
+    const { files, total, note, repository, listed } = this.#status;
     const parts = this.#parts;
     const items = files.filter(({ path }) => matches(path)).map((f) => ({ key: f.path, ...f }));
     const revisions = () => ({ base: this.#status.base });
     drawRows(parts.changeList, items, (change) => changeRow(this.#files, change, revisions));
     say(parts.changeCount, total ? `· ${total.toLocaleString()}` : "");
-    say(parts.changeNote, note || (repository && !total ? "Nothing has changed." : ""));
+    say(parts.changeNote, note || (listed && !total ? "Nothing has changed." : ""));
     parts.totals.hidden = !total;
-    const listed = files.length < total ? `${files.length.toLocaleString()} of ` : "";
-    parts.totalFiles.textContent = listed + counted(total ?? 0, "file");
+    const some = files.length < total ? `${files.length.toLocaleString()} of ` : "";
+    parts.totalFiles.textContent = some + counted(total ?? 0, "file");
     setLines(parts.totalLines, this.#status);
     parts.commits.hidden = repository === false;
   }

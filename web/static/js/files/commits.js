@@ -14,9 +14,9 @@ export class Commits {
     [this.#files, this.#parts] = [files, parts];
   }
 
-  async load() {
+  async load(fresh) {
     const failed = ({ message }) => ({ commits: [], note: message });
-    this.#log = await this.#files.line.ask("log").catch(failed);
+    this.#log = await this.#files.line.ask("log", { fresh }).catch(failed);
     this.#draw();
   }
 

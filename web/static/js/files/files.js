@@ -72,7 +72,7 @@ export class Files {
 
   async #onUp() {
     this.about = await this.line.ask("about").catch(() => this.about);
-    this.pane.refresh();
+    this.pane.look();
     this.editor?.drawHead();
   }
 

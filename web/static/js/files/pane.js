@@ -52,6 +52,10 @@ export class Pane {
     this.root.onkeydown = (event) => this.#onKey(event);
   }
 
+  look() {
+    this.#poll();
+  }
+
   /** With all that has happened up to now. */
   refresh() {
     this.#wantsFresh = true;
@@ -75,7 +79,7 @@ export class Pane {
     const fresh = this.#wantsFresh;
     this.#wantsFresh = false;
     const { problem, sections, root, filter } = this.#parts;
-    const others = [this.#changes.load(fresh), this.#touched.load(), this.#commits.load()];
+    const others = [this.#changes, this.#touched, this.#commits].map((each) => each.load(fresh));
     const failure = await this.#explorer.load().catch((error) => error);
     say(problem, failure?.message);
     sections.hidden = filter.disabled = Boolean(failure);

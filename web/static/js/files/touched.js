@@ -33,9 +33,9 @@ export class Touched {
     return this.#paths.has(path);
   }
 
-  async load() {
+  async load(fresh) {
     this.#soon = null;
-    const unless = this.#list.version;
+    const unless = fresh ? undefined : this.#list.version;
     const list = await this.#files.line.ask("touched", { unless }).catch(() => null);
     if (!list || list.unchanged) return;
     this.#list = list;
@@ -63,6 +63,7 @@ export class Touched {
     row.facts.textContent = [tool, by, age(at)].filter(Boolean).join(" · ");
     say(row.count, count > 1 ? `×${count}` : "");
     row.root.dataset.op = op;
+    row.button.disabled = Boolean(outside);
     row.button.onclick = () => this.#files.open({ kind: "file", path });
     return row.root;
   }

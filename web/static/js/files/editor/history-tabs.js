@@ -81,8 +81,10 @@ export class DiffTab extends Tab {
   }
 
   async #readDisk() {
+    const { path, type = "file" } = this.wanted;
+    if (type !== "file") return this.line.ask("show", { path, onDisk: true });
     try {
-      const file = await this.line.ask("read", { path: this.path, unless: this.#new?.version });
+      const file = await this.line.ask("read", { path, unless: this.#new?.version });
       return file.unchanged ? this.#new : file;
     } catch (error) {
       if (error.code === "file_not_found") return ABSENT;

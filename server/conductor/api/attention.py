@@ -10,6 +10,7 @@ from conductor.api.bodies import Answer, Request
 from conductor.errors import Forbidden, Invalid
 from conductor.serving.parts import AnyCaller, ControlledSession, TheVoice, VisibleSession
 from conductor.session.session import Session
+from conductor.session.typist.answers import question_gone
 from conductor.session.typist.prompts import Verdict
 
 router = APIRouter(prefix="/sessions/{session_id}", tags=["attention"])
@@ -17,6 +18,7 @@ router = APIRouter(prefix="/sessions/{session_id}", tags=["attention"])
 
 class Submission(Request):
     text: str
+    question_id: str | None = Field(None, description="If given, 409 unless that one is open.")
 
 
 class Submitted(Answer):
@@ -52,6 +54,8 @@ class ReportRequest(Request):
 @router.post("/submit")
 async def submit(body: Submission, session: ControlledSession, by: TheVoice) -> Submitted:
     """Type a prompt, once, when the agent is ready for it. 409 while a dialog shows."""
+    if body.question_id and body.question_id != session.state.attention.question_id:
+        raise question_gone()
     return Submitted(outcome=await session.submit(body.text, by))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
@@ -24,6 +25,7 @@ from conductor.hub.launcher import Launcher
 from conductor.hub.sessions import Sessions
 from conductor.hub.webhooks import Webhooks
 from conductor.hub.worktrees import Worktrees
+from conductor.protocol import plain
 from conductor.serving.addresses import Addresses
 from conductor.serving.door import Door
 from conductor.serving.guard import is_local, needs_origin
@@ -35,6 +37,7 @@ from conductor.workspace.roots import Roots
 from conductor.workspace.worktrees import Worktree
 
 KEY_HEADER = "X-Conductor-Key"
+NAME_HEADER = "X-Conductor-Name"  # percent-encoded
 
 
 @dataclass(frozen=True)
@@ -126,10 +129,12 @@ async def _director(caller: AnyCaller) -> Caller:
 Director = Annotated[Caller, Depends(_director)]  # the owner, or an agent for its own children
 
 
-async def _voice(caller: AnyCaller, sessions: TheSessions) -> str:
+async def _voice(connection: HTTPConnection, caller: AnyCaller, sessions: TheSessions) -> str:
     if caller.link:
         return caller.grant.label or "A guest"
-    return sessions.get(caller.session_id).profile.name if caller.session_id else owner_name()
+    if caller.session_id:
+        return sessions.get(caller.session_id).profile.name
+    return plain(unquote(connection.headers.get(NAME_HEADER, ""))) or owner_name()
 
 
 TheVoice = Annotated[str, Depends(_voice)]  # the caller's name, for the activity

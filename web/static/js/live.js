@@ -16,10 +16,13 @@ const socket = new FrameSocket("/ws/page", {
     if (message.t !== "regions") return;
     away.hidden = true;
     if (message.serial !== serial) return; // drawn for a page that we have left
+    const focused = document.activeElement;
     for (const [id, text] of Object.entries(message.html)) {
       const target = document.getElementById(id);
       if (target) htmx.swap({ sourceElement: target, target, text, swap: "innerMorph" });
     }
+    // Without moveBefore, as in Safari, an element that moves loses the focus.
+    if (document.activeElement === document.body) focused?.focus({ preventScroll: true });
   },
   down({ final }) {
     if (final) goToSignIn();

@@ -38,6 +38,17 @@ export async function request(path, options) {
   throw Object.assign(new Error(problemIn(await response?.text())), { final });
 }
 
+/** What the owner's requests carry: the sign-in's key, and the name that others are to see. */
+export const ownerHeaders = () => ({
+  [KEY_HEADER]: signInKey(),
+  "X-Conductor-Name": encodeURIComponent(recall("name") ?? ""),
+});
+
+export function post(path, body) {
+  const headers = { ...ownerHeaders(), "Content-Type": "application/json" };
+  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 let probing = null;

@@ -2,6 +2,7 @@
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import "./actions.js";
+import "./asking.js";
 import "./chat/sheet.js";
 import "./chat/thread.js";
 import "./crews/line.js";
@@ -18,7 +19,7 @@ import { watchView } from "./live.js";
 import "./local-time.js";
 import "./menus.js";
 import "./people.js";
-import { goToSignIn, KEY_HEADER, problemIn, signInKey, UNREACHABLE } from "./server.js";
+import { goToSignIn, ownerHeaders, problemIn, UNREACHABLE } from "./server.js";
 import "./share.js";
 import "./shortcuts.js";
 import "./tabs.js";
@@ -40,7 +41,7 @@ htmx.registerExtension("shell", {
 });
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
-  ctx.request.headers[KEY_HEADER] = signInKey();
+  Object.assign(ctx.request.headers, ownerHeaders());
   // A new attempt clears the last one's problem. A check that runs as you type does not.
   const attempt = ctx.request.method !== "GET" && ctx.sourceElement.matches("form, button");
   if (attempt) clearProblem(ctx.sourceElement);

@@ -16,6 +16,7 @@ AIDER := aider-chat==0.86.2
 AGENT_CONCLAVE := agent-conclave==0.2.0
 NEOVIM := nvim=0.12.2
 BIOME := @biomejs/biome@2.6.11
+AXE := axe-core@4.14.1
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
 # $(call venv,FOLDER) and $(call install,FOLDER,WHAT), through uv where there is one.
@@ -37,7 +38,7 @@ run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in AR
 test: chromium  ## Stub agents, a real server and a real browser.
 	$(PYTEST) $(ARGS)
 
-test-real: chromium .cache/agents/.done installed-copies  ## Real agents and installations.
+test-real: chromium .cache/agents/.done .cache/axe/.done installed-copies  ## Real agents, installations, axe.
 	$(PYTEST_OFFLINE) -m 'real and not full' $(ARGS)
 
 test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.done \
@@ -99,6 +100,7 @@ chromium: .venv/.tools
 .cache/agent-conclave/.pins: PINS = $(AGENT_CONCLAVE)
 .cache/neovim/.pins: PINS = $(NEOVIM)
 .cache/biome/.pins: PINS = $(BIOME)
+.cache/axe/.pins: PINS = $(AXE)
 .cache/%/.pins: always
 	@mkdir -p $(@D)
 	@echo '$(PINS)' | cmp -s - $@ || echo '$(PINS)' > $@
@@ -131,6 +133,10 @@ chromium: .venv/.tools
 
 .cache/biome/.done: .cache/biome/.pins
 	$(NPM_INSTALL) $(@D) $(BIOME)
+	touch $@
+
+.cache/axe/.done: .cache/axe/.pins
+	$(NPM_INSTALL) $(@D) $(AXE)
 	touch $@
 
 installed-copies: .venv/.tools

@@ -1,4 +1,6 @@
-"""Browser tests. Each page's uncaught errors and blocked resources fail its test."""
+"""Browser tests. Each page's errors, thrown or logged, and blocked resources fail its test."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -6,6 +8,11 @@ from playwright.sync_api import expect
 from e2e.files import FilesPage, Project
 from e2e.workbench import DESKTOP, Workbench
 from tests.support.waiting import PATIENCE_S
+
+# What Chromium and htmx log when a test has a request refused, or takes the server away.
+REFUSED = re.compile(
+    "Failed to load resource|WebSocket connection to .* failed|htmx: htmx:error: Failed to fetch"
+)
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 
@@ -16,8 +23,10 @@ def new_browser(browser):
     contexts, faults = [], []
 
     def on_console(message):
-        if "Content Security Policy" in message.text:
-            faults.append(message.text)
+        ours = re.search("/(static|vendor)/", message.location["url"])
+        refused = REFUSED.match(message.text) and not (ours and "status of" in message.text)
+        if "Content Security Policy" in message.text or (message.type == "error" and not refused):
+            faults.append(f"{message.text} ({message.location['url']})")
 
     def new_browser(**options):
         options = {

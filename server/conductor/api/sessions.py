@@ -44,6 +44,10 @@ class LaunchRequest(Request):
     worktree: bool = Field(False, description="Start in a new worktree of the repository.")
 
 
+class RenameRequest(Request):
+    name: str = Field(max_length=MAX_NAME_CHARS)
+
+
 class Choice(Answer):
     label: str
 
@@ -168,6 +172,13 @@ async def get_session(session: VisibleSession, caller: AnyCaller) -> SessionAnsw
     answer = _answer(session, to_guest=caller.kind == "link")
     await session.stored()  # so that a question's id, once told, outlasts the server
     return answer
+
+
+@router.patch("/{session_id}")
+async def rename_session(session: OwnedSession, body: RenameRequest) -> SessionAnswer:
+    """Give it another name. A headless session keeps its own, which is its address."""
+    await session.rename(body.name)
+    return _answer(session)
 
 
 @router.delete("/{session_id}")

@@ -47,7 +47,7 @@ class Records:
 
     def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[bool]:
         statement = update(SessionRow).where(col(SessionRow.id) == profile.id)
-        statement = statement.values(columns(state))
+        statement = statement.values(columns(state) | {"name": profile.name})
         unstored = state.touches.take_unstored()
 
         def store(db: Transaction) -> list[Event]:

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from conductor.pages import (
     agents,
+    commands,
     events,
     headless,
     joining,
@@ -19,6 +20,6 @@ from conductor.pages.crews import editor, runs, saved
 router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
-    *(saved, editor, runs, landing),
+    *(saved, editor, runs, landing, commands),
 ):
     router.include_router(area.router)

@@ -12,6 +12,7 @@ from conductor.pages.regions import Regions, TheRegions
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View, YardFilter
+from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.addresses import url
 from conductor.serving.parts import OwnedSession, Owner, TheLauncher, TheSessions
 
@@ -71,6 +72,16 @@ async def session_page(
     return await show_page(
         request, regions, View(page="session", session=session.id), session=session
     )
+
+
+@router.get("/sessions/{session_id}/rename")
+async def rename_dialog(request: Request, session: OwnedSession) -> Response:
+    return page(request, "dialogs/rename.html", session=session, limit=MAX_NAME_CHARS)
+
+
+@router.post("/sessions/{session_id}/rename", status_code=204)
+async def rename(session: OwnedSession, name: Annotated[str, Form()] = "") -> None:
+    await session.rename(name)
 
 
 @router.post("/sessions/{session_id}/stop", status_code=204)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from conductor import protocol, reports
 from conductor.agents.agent import Agent
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, Conflict, Invalid
 from conductor.protocol import Hello, Message
 from conductor.reports import Report
 from conductor.session.audience import Audience
@@ -108,6 +108,17 @@ class Session(ABC):
     def open_files(self, rules: FileRules, cwd: str = "") -> None:
         """`cwd` is the exact name, where the profile has one that was made fit to show."""
         self.files = Desk(cwd or self.profile.cwd, self.profile, self.state, rules, self.note)
+
+    async def rename(self, name: str) -> None:
+        if self.profile.kind == "headless":
+            words = "A headless session keeps its name: agents and commands address it by that."
+            raise Conflict("name_fixed", words)
+        if not (name := protocol.plain(name)):
+            raise Invalid("bad_name", "A name needs at least one letter or sign.")
+        if name != (was := self.profile.name):
+            self.profile.name = name
+            self.note(Activity("note", f'Renamed from "{was}"'))
+        await self.stored()
 
     @abstractmethod
     def follow(self) -> None:

@@ -23,9 +23,9 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Profile:
-    """Fixed at launch."""
+    """Fixed at launch, but for the name."""
 
     id: str
     name: str

@@ -21,6 +21,8 @@ const ACTIONS = {
   },
   chat: () => togglePanel("chat-panel", "textarea"),
   files: () => togglePanel("files-panel", ":scope > :not([hidden]) input"),
+  help: () => document.getElementById("shortcuts").click(),
+  palette: () => document.dispatchEvent(new Event("action:palette")),
   close(button) {
     button.closest("dialog").close();
   },

@@ -18,6 +18,7 @@ import "./launch.js";
 import { watchView } from "./live.js";
 import "./local-time.js";
 import "./menus.js";
+import "./palette.js";
 import "./people.js";
 import { goToSignIn, ownerHeaders, problemIn, UNREACHABLE } from "./server.js";
 import "./share.js";
@@ -75,7 +76,15 @@ document.addEventListener("htmx:after:settle", ({ target }) => {
   if (target === dialog) dialog.showModal();
   else if (target.id === "main") dialog.close();
   else return;
+  dialog.querySelector("[data-select]")?.select();
   watchView();
+});
+
+// A session may have been renamed. What stands before the name is the count of those that wait.
+document.addEventListener("htmx:after:swap", ({ target }) => {
+  if (target.id !== "session-header") return;
+  const count = /^\(\d+\) /.exec(document.title) ?? "";
+  document.title = `${count}${target.querySelector("h1").textContent} · Conductor`;
 });
 
 dialog.addEventListener("close", () => {

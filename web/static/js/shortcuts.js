@@ -1,10 +1,17 @@
-// An element with data-key="n" is pressed by N, or by Alt+N while typing in a terminal or the editor.
+// An element with data-key="n" is pressed by N, or by Alt+N in a terminal or the editor.
 // One with data-key="g c" is pressed by G and then C.
 // Within data-own-keys="j k", those keys are left to whatever has the focus.
 
 const SEQUENCE_MS = 1500;
+const FIELDS = "input:not([type=checkbox]), select, textarea";
 
 let previous = { key: "", at: 0 };
+
+/** By its place if it gives a sign, as with Option on a Mac, or a letter of another alphabet. */
+function keyOf({ key, code }) {
+  const printed = /^[ -~À-ž]+$/.test(key); // accents and dead keys are needed for writing
+  return (printed ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
+}
 
 /** The element that this key press is a shortcut for, if any. */
 function shortcutFor(event) {
@@ -12,8 +19,8 @@ function shortcutFor(event) {
   if (document.querySelector("dialog[open], [popover]:popover-open:not(#toast, #view-link)"))
     return null;
   const takesKeys = event.target.closest(".xterm, .monaco-editor");
-  if (takesKeys ? !event.altKey : event.target.matches("input, select, textarea")) return null;
-  const key = event.key.toLowerCase();
+  if (takesKeys ? !event.altKey : event.target.matches(FIELDS)) return null;
+  const key = keyOf(event);
   if (event.target.closest(`[data-own-keys~="${CSS.escape(key)}" i]`)) return null;
   const sequence = event.timeStamp - previous.at < SEQUENCE_MS ? `${previous.key} ${key}` : key;
   previous = { key, at: event.timeStamp };

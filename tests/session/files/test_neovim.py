@@ -1,5 +1,6 @@
 """The real Neovim behind a viewer's connection: the system's, and in long runs a current one."""
 
+import os
 import random
 import shutil
 import signal
@@ -114,6 +115,8 @@ def test_places_are_counted_as_a_browser_does(files, file):
 
     vim.do("g", ["go", [1, 6]], "x", ["select", [3, 4, 3, 2]], "d")  # a click ends half a command
     assert vim.lines[:3] == ["a😀é\u0301", "\tx", "0456789"]
+    vim.do("A", ["select", [4, 1, 4, 2]], "d:", ["go", [5, 4]], "i", ["go", [5, 2]], "-<Esc>")
+    assert vim.lines[3:5] == ["ne", "l-ine"]
     vim.do(["size", [80, 20]], "ggL")
     assert vim.view["cursor"][0] == 20
     assert vim.do("<C-d>").view["top"] == 11
@@ -151,6 +154,17 @@ def test_other_windows_are_shown_as_neovim_draws_them(server, session, vim, file
     assert (vim.end(), file.read_text()) == ("", TEXT)
 
 
+def test_the_screen_stays_equal_to_neovims_own(vim, file):
+    file.with_name("b.txt").write_text("".join(f"{n} 日本 {'é' * n}\n" for n in range(99)))
+    dump = "map(range(1, &lines), {_, r -> join(map(range(1, &co), 'screenstring(r, v:val)'), '')})"
+    vim.do(f":nnoremap Q <lt>Cmd>call writefile({dump}, 'screen')<lt>CR><CR>:vsplit b.txt<CR>")
+    dice = random.Random(3)
+    moves = ["<C-e>", "3<C-y>", "<C-d>", "<C-u>", "dd", "yyp", "u", "zz", "<C-w>>"]
+    for _ in range(25):
+        vim.do(dice.choice([*moves, ["size", [dice.randint(40, 90), dice.randint(8, 30)]]])).do("Q")
+        vim.until(lambda: vim.screen + "\n" == file.with_name("screen").read_text())
+
+
 def test_a_file_that_changes_on_disk_is_followed_but_never_over_unsaved_text(vim, files, file):
     file.write_text("the agent's\n")
     vim.until(lambda: vim.text == "the agent's\n").do("Imine <Esc>")
@@ -184,7 +198,7 @@ def test_unsaved_text_outlasts_a_connection_and_no_step_counts_twice(server, ses
     stranger.viewer.expect("people", people=stranger.viewer.all("people")[0]["people"][-1:])
     again = Neovim(stranger, "a.txt").ready()
     assert (again.view["swap"]["state"], again.view["readOnly"]) == ("left", True)
-    again.do(["choose", "recover"], "<Esc>")
+    again.do(["choose", "recover"])
     assert (again.text, again.view["swap"], again.view["unsaved"]) == (f"ab{TEXT}", None, True)
     again.ask("save")
     again.ask("close")
@@ -230,9 +244,8 @@ def test_a_configuration_that_fails_or_hangs_holds_up_nothing_else(server, files
     eventually(lambda: not any(alive(process.pid) for process in running))
 
 
-@pytest.mark.parametrize(
-    "number", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.full)]
-)
+@pytest.mark.full
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_neovim_goes_with_the_server_and_leaves_unsaved_text_to_recover(new_server, env, number):
     server = new_server(env=env).start()
     (server.project / "a.txt").write_text(TEXT)
@@ -242,8 +255,10 @@ def test_neovim_goes_with_the_server_and_leaves_unsaved_text_to_recover(new_serv
     server.stop(number)
     eventually(lambda: not alive(process.pid))
 
+    os.utime(server.project / "a.txt", (0, 0))
     vim = Neovim(Files(server.start().view(session)), "a.txt").ready()
-    assert vim.do(["choose", "recover"], "<Esc>").text == f"kept {TEXT}"
+    assert vim.do(["choose", "recover"]).text == f"kept {TEXT}"
+    vim.until(lambda: "may have been changed" in vim.said)
 
 
 @pytest.mark.full

@@ -206,18 +206,25 @@ local function other_windows()
   return beside, asides
 end
 
+--- In a container there may be no init to reap one that has ended.
+local function is_running(pid)
+  local readable, stat = pcall(fn.readfile, ("/proc/%d/stat"):format(pid))
+  local zombie = readable and table.concat(stat):match("%) Z ")
+  return pid > 0 and not zombie and uv.kill(pid, 0) == 0
+end
+
 local function swap_state()
   if not swap then
     return vim.NIL
   end
   local left = uv.fs_stat(swap.file) ~= nil
-  local running = swap.host ~= fn.hostname() or (swap.pid > 0 and uv.kill(swap.pid, 0) == 0)
+  local running = swap.host ~= fn.hostname() or is_running(swap.pid)
   local state = not left and "gone" or running and "open" or "left"
   return vim.tbl_extend("force", swap, { state = state })
 end
 
 local function report()
-  if vim.v.vim_did_enter == 0 then
+  if vim.v.vim_did_enter == 0 or vim.v.dying > 0 then
     return
   end
   local buffer = our_buffer()
@@ -267,6 +274,17 @@ function M.go(place)
   end
 end
 
+function M.show(number)
+  if vim.v.vim_did_enter == 0 then
+    on("VimEnter", vim.schedule_wrap(function()
+      M.show(number)
+    end))
+  elseif in_our_window() then
+    M.go({ number, 1 })
+    vim.cmd("normal! zz")
+  end
+end
+
 --- From the first character to the last, or the other way round.
 function M.select(places)
   if in_our_window() then
@@ -301,6 +319,26 @@ local function command(words)
   return problem
 end
 
+--- Quietly, since Neovim's own account is a page of advice, unless it has several swap files to
+--- ask about. Not with :recover, which would rename the buffer to what the swap file says.
+local function recover()
+  if vim.bo.modified or not in_our_window() then
+    return "Recover needs this file in the window, with no changes of its own."
+  end
+  local others = vim.tbl_filter(function(last)
+    local file = swap.file:sub(1, -2) .. last
+    return file ~= fn.swapname("%") and uv.fs_stat(file) ~= nil
+  end, vim.split("abcdefghijklmnop", ""))
+  recovering, vim.v.errmsg = true, ""
+  command("setlocal noreadonly | " .. (#others == 1 and "silent! edit" or "edit"))
+  recovering, told.version = false, nil
+  if vim.v.errmsg ~= "" then
+    recovered_from = nil -- what is doubtful is not grounds for deleting it
+    return vim.v.errmsg
+  end
+  api.nvim_echo({ { "Recovered. :w writes it." } }, true, {})
+end
+
 local CHOICES = {
   edit = function()
     swap = nil
@@ -315,10 +353,7 @@ local CHOICES = {
   end,
   recover = function()
     if swap and swap_state().state == "left" then
-      recovering = true
-      local problem = command("setlocal noreadonly | edit")
-      recovering = false
-      return problem
+      return recover()
     end
   end,
   reload = function()
@@ -443,7 +478,7 @@ local function flatten()
 end
 
 local function on_entered()
-  vim.cmd("set inccommand= laststatus=1 nomore")
+  vim.cmd("set inccommand= laststatus=1 nomore shortmess-=t shortmess-=T")
   flatten()
   on("BufWinEnter", flatten)
   on({ "BufEnter", "BufModifiedSet", "CursorMoved", "ModeChanged" }, vim.schedule_wrap(report))

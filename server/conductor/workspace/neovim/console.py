@@ -12,6 +12,7 @@ MENU_ROWS = 10
 
 _ERRORS = {"emsg", "echoerr", "lua_error", "rpc_error"}
 _QUESTIONS = {"confirm", "confirm_sub", "return_prompt"}
+_NOTHING = ("", "<")  # all that an older Neovim leaves of a message that it shortens
 _YES_NO = [("Yes", "y"), ("No", "n")]
 _SUBSTITUTE = [*_YES_NO, ("All", "a"), ("Last", "l"), ("Quit", "q")]
 _HOTKEY = re.compile(r"[\[(](\w)[\])]")
@@ -71,7 +72,7 @@ class Console:
             "messages": [
                 {"text": text, "error": said.kind in _ERRORS}
                 for said in self._said
-                if (text := said.text.strip("\r\n")) and not _asks(said)
+                if (text := said.text.strip("\r\n")) not in _NOTHING and not _asks(said)
             ],
             "menu": [
                 {"word": word, "note": f"{kind} {extra}".strip(), "selected": n == self._selected}

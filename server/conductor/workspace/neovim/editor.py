@@ -18,6 +18,8 @@ QUIT_WITHIN_S = 2.0
 INTERRUPT_AFTER_S = 0.25
 MAX_UNREAD_BYTES = 2048
 
+_HALF_DONE = ("c", "no")  # modes, by how their names begin
+_ENDED_BY = {"paste": (), "select": (*_HALF_DONE, "i", "R")}
 _INTERRUPT = Step("keys", "<C-c>")
 _SOME_KEYS = re.compile(r"(?:<[^<>]{1,32}>|.){1,64}", re.DOTALL)
 _SURFACES = dict.fromkeys(("ext_linegrid", "ext_cmdline", "ext_messages", "ext_popupmenu"), True)
@@ -129,18 +131,18 @@ class Editor:
             await self._type(step.value)
             return
         if step.kind not in ("size", "scroll"):
-            await self._dismiss()
+            await self._dismiss(_ENDED_BY.get(step.kind, _HALF_DONE))
         if step.kind == "size":
             self._process.notify("nvim_ui_try_resize", *step.value)
         else:
             self._process.notify("nvim_exec_lua", f"conductor.{step.kind}(...)", [step.value])
-        await self._is_waiting()  # keys overtake calls, so the next must wait for this one
+        await self._rest()  # keys overtake calls, so the next must wait for this one
 
     async def _type(self, keys: str) -> None:
         """Never up to the brim of Neovim's 16 KiB for keys, after which some take no more."""
         for some in _SOME_KEYS.findall(keys):
             if self._unread > MAX_UNREAD_BYTES:
-                await self._is_waiting()
+                await self._rest()
             self._unread += await self._process.call("nvim_input", some)
 
     def _interrupt(self, number: int) -> None:
@@ -148,17 +150,17 @@ class Editor:
         if self._begun < number:
             self._process.notify("nvim_input", _INTERRUPT.value)
 
-    async def _dismiss(self) -> None:
-        """Ends a question or half a command, behind which a call would wait."""
-        if await self._is_waiting():
+    async def _dismiss(self, modes: tuple[str, ...] = _HALF_DONE) -> None:
+        """Ends these modes, and any question or half-typed command, which would hold a call up."""
+        if (await self._rest()).startswith(("r", *modes)):
             await self._type("<Esc>")
-            await self._is_waiting()
+            await self._rest()
 
-    async def _is_waiting(self) -> bool:
-        """Answered once Neovim has done all that it can: whether it then needs a key to go on."""
+    async def _rest(self) -> str:
+        """Once Neovim has done all that it can, its mode: "r" if only a key lets it go on."""
         state = await self._process.call("nvim_get_mode")
         self._unread = 0
-        return bool(state["blocking"]) or state["mode"] == "r?"
+        return "r" if state["blocking"] else str(state["mode"])
 
     def _lua(self, function: str) -> asyncio.Future[Any]:
         return self._process.call("nvim_exec_lua", f"return conductor.{function}()", [])

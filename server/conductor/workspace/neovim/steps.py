@@ -22,16 +22,16 @@ def parse_step(given: object) -> Step:
             _within(numbers, MAX_NUMBER)
         ):
             return Step(kind, numbers)
-        case ["scroll", top] if _within([top], MAX_NUMBER):
-            return Step("scroll", top)
+        case ["scroll" | "show" as kind, line] if _within([line], MAX_NUMBER):
+            return Step(kind, line)
         case ["size", [_, _] as size] if _within(size, MAX_CELLS):
             return Step("size", size)
         case ["choose", choice] if choice in CHOICES:
             return Step("choose", choice)
     raise Invalid(
         "bad_frame",
-        "A step is a pair of keys, paste, go, select, scroll, size or choose, and its value; "
-        f"not {str(given)[:80]}.",
+        "A step is a pair of keys, paste, go, select, show, scroll, size or choose, and its "
+        f"value; not {str(given)[:80]}.",
     )
 
 

@@ -75,7 +75,8 @@ export class Comments {
 
   #selectedLines() {
     const { editor } = this.#editor.stage;
-    const { startLineNumber: start, endLineNumber, endColumn } = editor.getSelection();
+    const whole = editor.getSelections().reduce((all, one) => all.plusRange(one));
+    const { startLineNumber: start, endLineNumber, endColumn } = whole;
     const end = endColumn === 1 && endLineNumber > start ? endLineNumber - 1 : endLineNumber;
     const lines = Array.from({ length: Math.min(end - start + 1, MAX_QUOTED_LINES) }, (_, n) =>
       editor

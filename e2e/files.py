@@ -89,6 +89,9 @@ class FilesPage:
     def press(self, name):
         self.button(name).click()
 
+    def close(self, name):
+        self.editor.get_by_title(f"Close {name}", exact=True).click()
+
     def is_at(self, line, column=1):
         expect(self.editor).to_contain_text(f"Ln {line}, Col {column}")
 

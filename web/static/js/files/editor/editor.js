@@ -286,6 +286,6 @@ function drawTab({ title, name, suffix, dirty, inFront }) {
   tab.name.textContent = name;
   say(tab.suffix, suffix);
   tab.dirty.hidden = !dirty;
-  tab.close.ariaLabel = `Close ${name}`;
+  tab.close.title = `Close ${name}`;
   return tab.root;
 }

@@ -29,6 +29,8 @@ const DIFF_OPTIONS = {
   useInlineViewWhenSpaceIsLimited: false,
 };
 
+const LABELS = { originalAriaLabel: "Before", modifiedAriaLabel: "After" }; // needed at each update
+
 const forThisScreen = () => ({
   minimap: { enabled: !phone.matches },
   wordWrap: phone.matches ? "on" : "off",
@@ -79,7 +81,7 @@ export class Stage {
       this.#watched(this.#diff.getOriginalEditor());
       this.#watched(this.#diff.getModifiedEditor());
     }
-    const layout = { renderSideBySide: sideBySide, compactMode: phone.matches };
+    const layout = { renderSideBySide: sideBySide, compactMode: phone.matches, ...LABELS };
     this.#diff.updateOptions({
       ...this.#options(readOnly),
       ...layout,

@@ -82,6 +82,10 @@ class NeovimPage(FilesPage):
     def line(self, text):
         return self.text.locator(".view-line", has_text=text).first
 
+    def top_of(self, text):
+        """Monaco may replace a line's element at any moment."""
+        return eventually(self.line(text).bounding_box)["y"]
+
     def has_line(self, text):
         expect(self.line(re.compile(f"^{re.escape(text)}$".replace(r"\ ", r"\s")))).to_be_visible()
 
@@ -174,15 +178,14 @@ def test_keys_text_and_the_mouse_all_reach_neovim(server, owner, configured):
     vim.type("80G0zt")
     vim.is_at(80)
     box = vim.editor.locator(".monaco-editor:visible").first.bounding_box()
-    assert vim.line("user_40").bounding_box()["y"] == pytest.approx(box["y"], abs=2)
+    assert vim.top_of("user_40") == pytest.approx(box["y"], abs=2)
     vim.type("L0")
     vim.is_at(79 + int((box["height"] - 6) // 20))
     vim.line("user_43").hover()
     owner.mouse.wheel(0, 120)
     expect(vim.line("user_40")).to_be_hidden()
     vim.type("HIat the top<Escape>")
-    expect(vim.line("at the top")).to_be_visible()
-    assert vim.line("at the top").bounding_box()["y"] == pytest.approx(box["y"], abs=20)
+    assert vim.top_of("at the top") == pytest.approx(box["y"], abs=20)
     expect(vim.line("user_40")).to_be_hidden()
 
     vim.type(":split README.md<Enter>")

@@ -5,13 +5,14 @@ import random
 import shutil
 import signal
 
+import psutil
 import pytest
 
-from conductor.session.files.holds import MAX_NEOVIMS
+from conductor.session.files.holds import KEEP_SAVED_S, MAX_NEOVIMS
 from tests.support.files import Files
 from tests.support.neovim import CURRENT, Neovim, neovims
 from tests.support.server import alive
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE_S, eventually
 
 TEXT = "one two\nthree\nfour one\n"
 
@@ -268,7 +269,8 @@ def test_neovims_are_capped_and_go_once_their_viewer_has(server, files, folder):
         Neovim(files, str(number)).ready()
     assert files.refusal("neovim.open", id="more", path="a.txt")["code"] == "too_many_neovims"
     files.viewer.drop()
-    eventually(lambda: not neovims(server.process.pid))
+    _, left = psutil.wait_procs(neovims(server.process.pid), KEEP_SAVED_S + PATIENCE_S)
+    assert left == []
 
 
 def test_what_neovim_is_not_given(server, session, files, folder):
@@ -286,13 +288,14 @@ def test_what_neovim_is_not_given(server, session, files, folder):
         assert files.refusal("neovim.open", id="a", path=path)["code"] == code
     assert neovims(server.process.pid) == []
 
-    (folder / "-c q | %\n").write_text("odd\n")
+    (folder / "-c q | %\n").write_text("odd")
     vim = Neovim(files, "-c q | %\n").ready()
-    assert vim.text == "odd\n"
+    assert vim.text == "odd"
     for step in (["go", [0, 1]], ["size", [80]], ["choose", "x"], ["start", 1], "x", ["keys", 1]):
         refusal = files.refusal("neovim.steps", id=vim.id, after=0, steps=[["keys", "x"], step])
         assert refusal["code"] == "bad_frame"
-    assert vim.do("l").text == "odd\n"
+    assert vim.do("l").text == "odd"
+    assert vim.do(":w<CR>").text == (folder / "-c q | %\n").read_text() == "odd\n"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ _G.conductor = M
 
 local handled = 0 -- how many of the viewer's steps are done
 local told = { lines = {} } -- the text as it was last reported
-local swap, recovered_from, recovering, disk, unwritten
+local swap, recovered_from, recovering, disk, unwritten, rewritten
 
 local function on(events, callback)
   api.nvim_create_autocmd(events, {
@@ -167,7 +167,7 @@ end
 --- holds across reloading, recovery and undo.
 local function edit(buffer)
   local options = vim.bo[buffer]
-  local ends_line = options.endofline or (options.fixendofline and options.modified)
+  local ends_line = options.endofline or (options.fixendofline and (options.modified or rewritten))
   local version = { buffer, api.nvim_buf_get_changedtick(buffer), ends_line }
   if vim.deep_equal(version, told.version) then
     return
@@ -413,7 +413,7 @@ local function after_writing(event)
   if vim.deep_equal(stamp(name), unwritten) then
     return
   elseif is_ours(name) then
-    disk = nil
+    disk, rewritten = nil, true
     if recovered_from then -- all that it held is safe now
       os.remove(recovered_from)
       recovered_from = nil
@@ -503,7 +503,7 @@ function M.start()
   on({ "BufWritePost", "FileWritePost", "FileAppendPost" }, after_writing)
   on("BufReadPost", function(event)
     if is_ours(api.nvim_buf_get_name(event.buf)) then
-      disk, told.version = nil, nil
+      disk, rewritten, told.version = nil, false, nil
     end
   end)
   on("VimEnter", vim.schedule_wrap(on_entered))

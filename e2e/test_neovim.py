@@ -231,7 +231,7 @@ def test_unsaved_text_outlasts_other_tabs_a_drop_and_neovim_itself(server, owner
     expect(vim.editor.get_by_role("alert")).to_contain_text("Neovim ended unexpectedly")
     vim.type("!")
     expect(vim.line("kept")).to_contain_text("!")
-    vim.press("Close users.py")
+    vim.close("users.py")
     owner.dialog.get_by_role("button", name=re.compile("Don.t save")).click()
 
     vim.open("api/users.py", shows="user_1")

@@ -5,7 +5,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from e2e.workbench import received, recorder
+from e2e.workbench import join, received, recorder
 from tests.support.waiting import eventually
 
 
@@ -53,8 +53,9 @@ def test_a_url_opens_in_a_new_tab(server, owner):
     terminal = owner.open(server.sh(f"echo see {address}; read x")).shows(address)
     owner.mouse.move(*terminal.point(10, 0), steps=3)
     expect(terminal.element.locator(".xterm-cursor-pointer")).to_be_visible()
+    owner.mouse.click(*terminal.point(10, 0))
     with owner.page.context.expect_page() as opened:
-        owner.mouse.click(*terminal.point(10, 0))
+        owner.page.get_by_role("menuitem", name="new tab").click()
     opened.value.wait_for_url(address)
     assert opened.value.evaluate("window.opener") is None
 
@@ -91,6 +92,56 @@ def test_right_click_copies_or_pastes_and_with_shift_opens_a_menu(server, owner)
     terminal.element.click(button="right")
     owner.page.get_by_role("menuitem", name="Select all").click()
     assert terminal.read("terminal.getSelection()").startswith("READY")
+
+
+def test_a_program_with_the_mouse_gets_it_unless_shift_is_held(server, owner):
+    terminal = owner.open(session := recorder(server, b"\x1b[?1000;1006h")).shows("READY")
+    owner.fill_clipboard("not pasted")
+    owner.keyboard.down("Shift")
+    owner.mouse.move(*terminal.point(-0.3, 0))
+    owner.mouse.down()
+    owner.mouse.move(*terminal.point(9, 0))
+    owner.mouse.up()
+    owner.mouse.click(*terminal.point(9, 9), button="right")
+    owner.keyboard.up("Shift")
+    owner.page.get_by_role("menuitem", name="Copy").click()
+    eventually(lambda: owner.clipboard() == "READY")
+    owner.mouse.click(*terminal.point(2, 4), button="right")
+    assert received(server, session, "\x1b[<2;3;5m") == b"\x1b[<2;3;5M"
+
+
+def test_a_view_link_copies_and_never_pastes(server, new_browser):
+    terminal = join(new_browser(), server.link(session := recorder(server))["url"])
+    page = terminal.shows("READY").page
+    page.mouse.dblclick(*terminal.point(2, 0))
+    page.keyboard.press("Control+Insert")
+    eventually(lambda: page.evaluate("navigator.clipboard.readText()") == "READY")
+    page.keyboard.press("Control+V")
+    terminal.element.click(button="right", modifiers=["Shift"])
+    expect(page.get_by_role("menuitem", name="Paste", exact=True)).to_be_disabled()
+    server.view(session).type(".")
+    assert received(server, session, ".") == b""
+
+
+def test_a_keyboard_alone_leaves_a_terminal_and_a_screen_reader_hears_it(server, owner):
+    owner.page.add_init_script("localStorage.setItem('conductor.screenReader', 'on')")
+    terminal = owner.open(session := recorder(server))
+    field = terminal.element.get_by_label("Control Shift L leaves it")
+    expect(terminal.element.get_by_role("listitem").first).to_contain_text("READY")
+    for keys, focused in (
+        ("Control+Shift+L", terminal.element),
+        ("Enter", field),
+        ("Control+Shift+L", terminal.element),
+        ("Tab", owner.button("Reading view")),
+        ("Shift+Tab", field),
+    ):
+        owner.keyboard.press(keys)
+        expect(focused).to_be_focused()
+    owner.go("/yard").tile(session).state("live").element.click()
+    owner.keyboard.press(".")
+    owner.keyboard.press("Control+Shift+L")
+    expect(owner.page.locator(f"#tile-{session}")).to_be_focused()
+    assert received(server, session, ".") == b""
 
 
 def test_a_paste_of_a_mebibyte_arrives_whole(server, owner):

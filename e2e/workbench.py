@@ -1,6 +1,7 @@
 """The pages, as a person uses them."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -52,7 +53,8 @@ class Terminal:
 
     def shows(self, text):
         """Waits until it is painted, not merely received."""
-        expect(self.element.locator(".xterm-rows")).to_contain_text(text)
+        painted = ":scope:not([data-reading]) .xterm-rows, :scope[data-reading] .reading"
+        expect(self.element.locator(painted)).to_contain_text(text)
         return self
 
     def read(self, expression):
@@ -139,3 +141,34 @@ def join(context, link, name="Guest"):
     page.get_by_label("Your name").fill(name)
     page.get_by_role("button", name="Join").click()
     return Terminal(page.locator("session-terminal")).state("live")
+
+
+class Finger:
+    """Real touches, which the browser turns into scrolling, taps and clicks as it sees fit."""
+
+    def __init__(self, page):
+        self._cdp = page.context.new_cdp_session(page)
+        self._clock = 0
+
+    def down(self, element, share=0.5):
+        box = element.bounding_box()
+        self._x, self._y = box["x"] + box["width"] / 2, box["y"] + box["height"] * share
+        self._touch("touchStart")
+
+    def up(self, after=0.01):
+        self._touch("touchEnd", after)
+
+    def swipe(self, element, px, *, fling=False):
+        """Downwards, which goes back. Unless flung, it rests before it lets go."""
+        self.down(element, 0.2 if px > 0 else 0.8)
+        for _ in range(5):
+            self._y += px / 5
+            self._touch("touchMove", 0.016)
+        self.up(0.01 if fling else 0.3)
+
+    def _touch(self, kind, after=None):
+        # Its own clock, so that a busy machine does not slow the finger.
+        self._clock = self._clock + after if after else time.time()
+        points = [] if kind == "touchEnd" else [{"x": self._x, "y": self._y}]
+        event = {"type": kind, "touchPoints": points, "timestamp": self._clock}
+        self._cdp.send("Input.dispatchTouchEvent", event)

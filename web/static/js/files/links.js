@@ -36,6 +36,7 @@ export class TerminalLinks {
     const { root } = this.#menu;
     files.terminal.append(root);
     files.terminal.addEventListener("session:url", (event) => this.#offer(event));
+    files.terminal.addEventListener("session:text", ({ detail }) => this.#openAt(detail));
     root.onclick = () => root.hidePopover();
     root.onkeydown = ({ key, target }) => {
       if (key === "ArrowDown") target.nextElementSibling?.focus();
@@ -49,23 +50,35 @@ export class TerminalLinks {
   }
 
   async #linksOn(row) {
-    const { terminal, line, shown } = this.#files;
-    const { text, cells } = lineAround(terminal.terminal.buffer.active, row);
-    const mentions = shown ? mentionsIn(text).slice(0, MAX_MENTIONS) : [];
+    const { text, cells } = lineAround(this.#files.terminal.terminal.buffer.active, row);
+    return (await this.#existing(mentionsIn(text))).map(({ start, end, ...place }) => ({
+      text: text.slice(start, end),
+      range: { start: cells[start], end: cells[end - 1] },
+      activate: (click) => this.#open(click, place),
+    }));
+  }
+
+  /** In the reading view, where a path is looked for only once it is tapped. */
+  async #openAt({ click, text, index }) {
+    const under = mentionsIn(text).filter(({ start, end }) => start <= index && index < end);
+    const [found] = await this.#existing(under).catch(() => []);
+    if (found) this.#open(click, { path: found.path, line: found.line, column: found.column });
+  }
+
+  /** Those that name a file, without overlaps. */
+  async #existing(candidates) {
+    const { line, shown } = this.#files;
+    const mentions = shown ? candidates.slice(0, MAX_MENTIONS) : [];
     if (!mentions.length) return [];
     const { found } = await line.ask("locate", { paths: mentions.map(({ path }) => path) });
-    const links = [];
-    for (const [index, { start, end, ...place }] of mentions.entries()) {
-      if (!found[index] || links.some((link) => start < link.end && link.start < end)) continue;
-      links.push({
-        start,
-        end,
-        text: text.slice(start, end),
-        range: { start: cells[start], end: cells[end - 1] },
-        activate: (click) => this.#open(click, { ...place, path: found[index] }),
-      });
+    const existing = [];
+    for (const [index, mention] of mentions.entries()) {
+      const overlaps = existing.some(
+        ({ start, end }) => mention.start < end && start < mention.end,
+      );
+      if (found[index] && !overlaps) existing.push({ ...mention, path: found[index] });
     }
-    return links;
+    return existing;
   }
 
   #open(click, place) {

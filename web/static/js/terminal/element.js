@@ -2,31 +2,34 @@
 //
 // A guest's page sets `guest = {token, name}` and `route` before adding it. It fires, bubbling,
 // session:people, session:typing, session:attention, session:refused, session:chat for a
-// <chat-thread>, and session:url, whose default is to open the address that was clicked.
+// <chat-thread>, session:url, whose default is to open the address that was clicked, and
+// session:text for any other click in the reading view.
 
 import { toast } from "../feedback.js";
 import { FileLine } from "../net/parcels.js";
 import { phone } from "../screens.js";
 import { signInKey } from "../server.js";
 import { Connection, FOLLOW } from "./connection.js";
+import { Curtain } from "./curtain.js";
+import { Foot } from "./foot.js";
 import { History } from "./history.js";
 import { acceptImages } from "./images.js";
 import { TerminalInput } from "./input.js";
+import { KeyRow } from "./keys.js";
+import { ReadingSwitch } from "./reading-switch.js";
 import { ReplyBar } from "./reply.js";
 import { Scaling } from "./scaling.js";
+import { Scrolling } from "./scrolling.js";
 import { Search } from "./search.js";
 import { Transcript } from "./transcript.js";
+import { Feed } from "./turns.js";
 import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
 
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
+// biome-ignore lint/suspicious/noControlCharactersInRegex: of the mouse or the focus, not a key
+const REPORT = /^\x1b\[[<MIO]/;
 const ROUTINE_ERRORS = ["server_stopping", "changed_hands"];
 const FOR_THE_CHAT = ["welcome", "thread", "chat", "exit"];
-const PATHS = {
-  direct: ["Direct", "Straight to the machine that runs it, encrypted"],
-  turn: ["TURN", "Encrypted, through a TURN server"],
-  relay: ["Relay", "Through the server"],
-  sealed: ["Sealed relay", "Through the switchyard, which cannot read it"],
-};
 const MAX_ENLARGEMENT = 1.25;
 const RESIZE_SETTLE_MS = 60;
 // No mouse or focus reports and no cursor, so that a last screen can simply be selected.
@@ -41,7 +44,13 @@ class SessionTerminal extends HTMLElement {
 
   #started = false;
   #connection;
+  #feed;
+  #curtain;
+  #foot = new Foot(this);
   #scaling;
+  #scrolling;
+  #keys;
+  #reading;
   #history;
   #reply;
   #transcript;
@@ -71,6 +80,8 @@ class SessionTerminal extends HTMLElement {
       if (this.isConnected) return;
       clearTimeout(this.#resizeTimer);
       this.#observer?.disconnect();
+      this.#curtain?.close();
+      this.#feed?.close();
       this.#connection?.close();
       this.terminal?.dispose();
     });
@@ -87,6 +98,11 @@ class SessionTerminal extends HTMLElement {
 
   get #isTile() {
     return this.hasAttribute("tile");
+  }
+
+  /** One of several, as opposed to a page's own terminal or a tile that is shown alone. */
+  get #isAmongOthers() {
+    return this.#isTile && !this.closest("[data-alone]");
   }
 
   get #showsTranscript() {
@@ -108,17 +124,23 @@ class SessionTerminal extends HTMLElement {
   }
 
   #open() {
-    const terminal = openTerminal(this.#part("screen"), {
+    const screen = this.#part("screen");
+    const terminal = openTerminal(screen, {
       scrollback: !this.#isTile,
       onUrl: (click, url) => {
         if (this.#announce("url", { url, click })) open(url, "_blank", "noreferrer");
       },
     });
     this.terminal = terminal;
+    const inUse = () => document.activeElement === terminal.textarea;
+    this.#feed = new Feed(terminal, () => this.dataset.state && this.#isAmongOthers && !inUse());
+    this.#curtain = new Curtain(terminal);
     this.#reply = new ReplyBar(this.#part("reply"), (...request) => this.request(...request));
     this.#transcript = new Transcript(this.#part("transcript"));
     acceptImages(this.#part("stage"), (bytes) => this.#connection.uploadImage(bytes));
     this.#scaling = new Scaling(terminal, this.#part("stage"), () => this.#reply.borrowedHeight);
+    this.#scrolling = new Scrolling(terminal);
+    if (this.#part("keys")) this.#openForPhones();
 
     let find = null;
     if (!this.#isTile) {
@@ -126,18 +148,32 @@ class SessionTerminal extends HTMLElement {
       this.#history = new History(terminal, () => this.#connection.control("history"));
       find = () => {
         this.#history.fill();
+        this.#reading.searching = true;
         search.open();
       };
       this.#part("find").addEventListener("click", find);
+      this.#part("search").addEventListener("reset", () => (this.#reading.searching = false));
       // In an expanded tile, Esc must lead back to the Yard, not interrupt the agent.
       if (!this.closest(".focus-page")) this.focus();
     }
-    new TerminalInput(terminal, this.#part("stage"), this.#part("menu"), find);
-    this.#part("stage").addEventListener("click", () => terminal.focus());
+    new TerminalInput(terminal, screen, this.#part("menu"), find);
+    screen.addEventListener("click", () => terminal.focus());
     this.#part("fit").addEventListener("click", () => {
       this.#connection.control("resize", { ...this.#scaling.windowSize, take: true });
       this.focus();
     });
+  }
+
+  #openForPhones() {
+    const goingBack = () => this.#history?.fill();
+    this.#keys = new KeyRow(this.terminal, this.#part("keys"));
+    this.#reading = new ReadingSwitch(this, this.#curtain, {
+      goingBack,
+      url: (click, url) => this.#announce("url", { url, click }),
+      text: (place) => this.#announce("text", place),
+    });
+    this.#scrolling.followFingers(this.#part("screen"), goingBack);
+    this.#scrolling.carryOnFrom(this.#part("reading"));
   }
 
   #connect() {
@@ -151,7 +187,7 @@ class SessionTerminal extends HTMLElement {
       }),
       output: (bytes, drawn) => {
         // After the end only the last screen is stored, and this page may have more than that.
-        this.terminal.write(this.#ending ? "" : bytes, drawn);
+        this.#feed.write(this.#ending ? "" : bytes, drawn);
         this.#history?.onOutput();
       },
       control: (message) => this.#onControl(message),
@@ -161,7 +197,7 @@ class SessionTerminal extends HTMLElement {
           problem: true,
         });
       },
-      measured: (path) => this.#showPath(path),
+      measured: (path) => this.#foot.showPath(path),
     };
     // The owner's many tiles are not worth a direct path each.
     const dials = !this.#isTile || Boolean(this.guest);
@@ -171,7 +207,8 @@ class SessionTerminal extends HTMLElement {
     this.terminal.onData((text) => {
       // One window speaks for the focus, and a repaint is no change of it.
       if (FOCUS_REPORTS.includes(text) && (this.#repainting || !this.#sizesSession)) return;
-      connection.type(encoder.encode(text));
+      connection.type(encoder.encode(this.#keys?.modified(text) ?? text));
+      if (!REPORT.test(text)) this.#reading?.view.toEnd();
     });
     this.terminal.onBinary((text) =>
       connection.type(Uint8Array.from(text, (c) => c.charCodeAt(0))),
@@ -182,7 +219,7 @@ class SessionTerminal extends HTMLElement {
 
   /** xterm.js draws later than it is written to. This keeps an action in its place among writes. */
   #inOrder(action) {
-    this.terminal.write("", () => this.isConnected && action());
+    this.#feed.write("", () => this.isConnected && action());
   }
 
   #onControl(message) {
@@ -193,6 +230,7 @@ class SessionTerminal extends HTMLElement {
         break;
       case "attention":
         this.#reply.show(message);
+        this.#scrolling.dialog = message.dialog;
         this.#announce("attention", message);
         break;
       case "transcript":
@@ -203,6 +241,7 @@ class SessionTerminal extends HTMLElement {
         this.#inOrder(() => {
           this.#repainting = true;
           this.#history?.beforeSnapshot(message.full);
+          this.#reading?.view.beforeSnapshot();
         });
         this.#onSize(message);
         break;
@@ -214,7 +253,8 @@ class SessionTerminal extends HTMLElement {
         this.#inOrder(() => {
           this.#repainting = false;
           this.#history?.afterSnapshot();
-          this.#setState(this.#ending ? "ended" : "live", this.#ending);
+          this.#reading?.view.afterSnapshot();
+          this.#foot.showState(this.#ending ? "ended" : "live", this.#ending);
         });
         break;
       case "exit":
@@ -232,10 +272,15 @@ class SessionTerminal extends HTMLElement {
     const control = welcome.role === "control";
     this.#self = welcome;
     this.dataset.shows = welcome.terminal === false ? "transcript" : "terminal";
-    this.terminal.options.disableStdin = !control || this.#showsTranscript;
+    this.#allowKeys(control && !this.#showsTranscript);
     this.#reply.mayType = control;
     if (this.#showsTranscript && control && !this.#isTile) this.#reply.rest();
     if (takenOver && !this.#isTile && document.activeElement === document.body) this.focus();
+  }
+
+  #allowKeys(allowed) {
+    this.terminal.options.disableStdin = !allowed;
+    if (this.#keys) this.#keys.mayType = allowed;
   }
 
   #onSize({ cols, rows, by, viewer }) {
@@ -253,11 +298,11 @@ class SessionTerminal extends HTMLElement {
       this.#scaling.remeasure();
     }
     // A window that sizes the session is about to get the size it wants, and need not scale.
-    if (!this.#sizesSession || this.#reply.borrowedHeight) this.#rescale();
+    if (!this.#sizesSession || this.#scaling.isCramped) this.#rescale();
     clearTimeout(this.#resizeTimer);
     this.#resizeTimer = setTimeout(() => {
       if (this.#self?.role === "control") this.#connection.control("resize", this.#offeredSize);
-      if (this.dataset.state !== "live") this.#rescale();
+      if (this.dataset.state !== "live" || phone.matches) this.#rescale();
     }, RESIZE_SETTLE_MS);
   }
 
@@ -266,8 +311,8 @@ class SessionTerminal extends HTMLElement {
     this.#scaling.fit(natural ? 1 : MAX_ENLARGEMENT);
     const { cols, rows } = this.terminal;
     const who = this.#sizesSession ? "you" : this.#sizer.by;
-    const sizedBy = who && !this.#ending ? `Sized by ${who} · ` : "";
-    this.#part("sizer").textContent = this.#self ? `${sizedBy}${cols} × ${rows}` : "";
+    if (this.#self) this.#foot.showSize(this.terminal, !this.#ending && who);
+    this.#reading?.consider({ offered: !this.#isAmongOthers, fontPx: this.#scaling.fontPx });
     const window = this.#scaling.windowSize;
     const fits = this.#sizesSession && window.cols === cols && window.rows === rows;
     this.#part("fit").hidden = fits || this.terminal.options.disableStdin || !this.#self;
@@ -279,46 +324,33 @@ class SessionTerminal extends HTMLElement {
       stopped: "Stopped",
       lost: "Lost: the machine restarted, or the session's keeper was killed",
     }[status];
-    this.terminal.options.disableStdin = true;
-    this.terminal.write(AT_REST);
+    this.#allowKeys(false);
+    this.#feed.write(AT_REST);
     this.#reply.end();
     this.#inOrder(() => {
-      this.#setState("ended", this.#ending);
+      this.#foot.showState("ended", this.#ending);
       this.#rescale();
     });
   }
 
-  #showPath({ kind, ms }) {
-    const [name, title] = PATHS[kind === "relay" && this.route?.sealed ? "sealed" : kind];
-    const textContent = `${name} · ${ms < 1 ? "<1" : Math.round(ms)} ms`;
-    Object.assign(this.#part("path"), { textContent, title, hidden: false });
-    this.dataset.path = kind;
-  }
-
   #onDown({ final, error }) {
-    this.#part("path").hidden = true;
-    delete this.dataset.path;
+    this.#foot.hidePath();
     this.#announce("people", { people: [] });
     this.#reply.mayType = false;
     if (!final) {
       const why = error && !ROUTINE_ERRORS.includes(error.code) ? `${error.message} ` : "";
-      this.#inOrder(() => this.#setState("away", `${why}Reconnecting…`));
+      this.#inOrder(() => this.#foot.showState("away", `${why}Reconnecting…`));
       return;
     }
     const refusal = error ?? {
       message: this.route?.once ? "The connection has ended." : "The connection was refused.",
     };
-    this.terminal.options.disableStdin = true;
+    this.#allowKeys(false);
     this.#inOrder(() => {
-      this.#setState("ended", [this.#ending, refusal.message].filter(Boolean).join(". "));
+      this.#foot.showState("ended", [this.#ending, refusal.message].filter(Boolean).join(". "));
       this.#rescale();
     });
     this.#announce("refused", refusal);
-  }
-
-  #setState(state, notice) {
-    this.dataset.state = state;
-    this.#part("notice").textContent = notice;
   }
 
   #announce(name, detail) {

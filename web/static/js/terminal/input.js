@@ -2,6 +2,7 @@
 
 import { copy, IS_MAC, readClipboard } from "../clipboard.js";
 import { recall, remember } from "../storage.js";
+import { leave } from "./leaving.js";
 
 // What the agents take as "new line, do not send".
 const SHIFT_ENTER = "\x1b\r";
@@ -57,6 +58,8 @@ export class TerminalInput {
         return () => this.#copy();
       case "Ctrl+C":
         return !IS_MAC && this.#terminal.hasSelection() ? () => this.#copyAndClear() : null;
+      case "Ctrl+Shift+L":
+        return () => leave(this.#terminal.textarea);
       case "Ctrl+Shift+F":
       case "Meta+F":
         return this.#find;

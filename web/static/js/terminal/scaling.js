@@ -1,6 +1,7 @@
 // Fitting a terminal of the session's size into the room that this window has for it.
 
-import { FONT_PX } from "./xterm.js";
+import { keyboardIsUp } from "./keyboard.js";
+import { cursorShows, FONT_PX } from "./xterm.js";
 
 const MAX_CELLS = 500;
 const MIN_FONT_PX = 6;
@@ -12,8 +13,9 @@ export class Scaling {
   #terminal;
   #stage;
   #naturalCell;
-
   #borrowed;
+  #beforeKeyboard = null; // {height, borrowed}
+  #shrink = 1; // by a transform, below the smallest font
 
   /** @param {() => number} borrowed  Height that something else has taken for a while. */
   constructor(terminal, stage, borrowed) {
@@ -32,12 +34,22 @@ export class Scaling {
 
   /** How many cells this window holds at the natural font size. */
   get windowSize() {
-    const { width, height } = this.#room;
+    const { width, height, borrowed } = this.#room;
     const cells = (room, cell) => Math.min(Math.max(Math.floor(room / cell), 2), MAX_CELLS);
     return {
       cols: cells(width, this.#naturalCell.width),
-      rows: cells(height + this.#borrowed(), this.#naturalCell.height),
+      rows: cells(height + borrowed, this.#naturalCell.height),
     };
+  }
+
+  /** Whether it has less room for a while, which must not resize the session. */
+  get isCramped() {
+    return keyboardIsUp() || this.#borrowed() > 0;
+  }
+
+  /** As it looks. */
+  get fontPx() {
+    return this.#terminal.options.fontSize * this.#shrink;
   }
 
   /**
@@ -52,8 +64,8 @@ export class Scaling {
     while (this.#scaleToFit(this.#cell) < 1 && options.fontSize > MIN_FONT_PX) {
       options.fontSize -= FONT_STEP_PX;
     }
-    const rest = this.#scaleToFit(this.#cell);
-    element.style.transform = rest < 1 ? `scale(${rest})` : "";
+    this.#shrink = Math.min(this.#scaleToFit(this.#cell), 1);
+    element.style.transform = this.#shrink < 1 ? `scale(${this.#shrink})` : "";
     this.#crop();
   }
 
@@ -61,11 +73,12 @@ export class Scaling {
     return Boolean(this.#stage.closest("[data-squeezed]"));
   }
 
-  /** Of a screen that is too tall, show the last rows that hold anything. */
+  /** Of a screen that is too tall, show the last rows that hold anything, and the one being typed. */
   #crop() {
     const { element, rows, buffer } = this.#terminal;
+    const rowPx = this.#cell.height * this.#shrink;
     let hidden = 0;
-    if (this.#squeezed && !element.style.transform) {
+    if (this.#squeezed || keyboardIsUp()) {
       const { viewportY, cursorY } = buffer.active;
       const isBlank = (row) =>
         !buffer.active
@@ -74,9 +87,10 @@ export class Scaling {
           .trim();
       let used = rows;
       while (used > cursorY + 1 && isBlank(used - 1)) used -= 1;
-      hidden = Math.max(used - Math.floor(this.#room.height / this.#cell.height), 0);
+      hidden = Math.max(used - Math.floor(this.#stage.clientHeight / rowPx), 0);
+      if (keyboardIsUp() && cursorShows(this.#terminal)) hidden = Math.min(hidden, cursorY);
     }
-    element.style.marginTop = hidden ? `${-hidden * this.#cell.height}px` : "";
+    element.style.marginTop = hidden ? `${-hidden * rowPx}px` : "";
   }
 
   #scaleToFit(cell) {
@@ -86,10 +100,14 @@ export class Scaling {
     return Math.min(width / (cols * cell.width), Math.max(height / (rows * cell.height), least));
   }
 
+  /** A keyboard changes neither the session's size nor the font's. It only cuts rows off. */
   get #room() {
     const scrollbar = this.#terminal.options.scrollback ? SCROLLBAR_PX : 0;
     const { clientWidth, clientHeight } = this.#stage;
-    return { width: Math.max(clientWidth - scrollbar, 1), height: Math.max(clientHeight, 1) };
+    if (!keyboardIsUp() || !this.#beforeKeyboard) {
+      this.#beforeKeyboard = { height: Math.max(clientHeight, 1), borrowed: this.#borrowed() };
+    }
+    return { width: Math.max(clientWidth - scrollbar, 1), ...this.#beforeKeyboard };
   }
 
   /** xterm.js has no public name for this; its own fit add-on reads the same. */

@@ -3,6 +3,7 @@
 import { Terminal } from "../../../vendor/xterm/xterm.mjs";
 import { Unicode11Addon } from "../../../vendor/xterm-unicode11/addon-unicode11.mjs";
 import { WebLinksAddon } from "../../../vendor/xterm-web-links/addon-web-links.mjs";
+import { recall } from "../storage.js";
 
 // At this size a cell is 8 pixels wide, so columns fall on whole pixels.
 export const FONT_PX = 13.4;
@@ -10,7 +11,7 @@ const FONT = '"JetBrains Mono", "DejaVu Sans Mono", Menlo, Consolas, monospace';
 const SCROLLBACK_ROWS = 10000;
 
 // Dark in either theme: the keeper tells programs these colours, whoever is watching.
-const COLOURS = {
+export const COLOURS = {
   background: "#0b0c0e",
   foreground: "#d7dae0",
   cursor: "#d7dae0",
@@ -34,6 +35,21 @@ const COLOURS = {
   brightWhite: "#f5f6f8",
 };
 
+const NAMED = Object.values(COLOURS).slice(-16);
+
+/** A cell's colour for CSS: 24 bits, or an index into the palette of 256. */
+export function colourOf(value, isRgb) {
+  if (isRgb) return `#${value.toString(16).padStart(6, "0")}`;
+  if (value < 16) return NAMED[value];
+  const level = (step) => (step ? 55 + 40 * step : 0);
+  const cube = [36, 6, 1].map((place) => level(Math.floor((value - 16) / place) % 6));
+  const grey = 8 + 10 * (value - 232);
+  return `rgb(${value < 232 ? cube : [grey, grey, grey]})`;
+}
+
+/** xterm.js has no public name for this. */
+export const cursorShows = (terminal) => !terminal._core.coreService.isCursorHidden;
+
 /** Cells are measured once, so the font must be there first. */
 export const fontLoaded = () => document.fonts.load(`${FONT_PX}px ${FONT}`).catch(() => {});
 
@@ -45,6 +61,7 @@ export function openTerminal(element, { scrollback, onUrl }) {
     linkHandler: { activate: onUrl },
     macOptionClickForcesSelection: true,
     rightClickSelectsWord: false,
+    screenReaderMode: recall("screenReader") === "on",
     scrollback: scrollback ? SCROLLBACK_ROWS : 0,
     theme: COLOURS,
   });
@@ -52,6 +69,7 @@ export function openTerminal(element, { scrollback, onUrl }) {
   terminal.unicode.activeVersion = "11";
   terminal.loadAddon(new WebLinksAddon(onUrl));
   terminal.open(element);
+  terminal.textarea.ariaLabel = "Terminal input. Control Shift L leaves it.";
   return terminal;
 }
 

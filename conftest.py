@@ -10,6 +10,7 @@ from tests.support import chromium
 from tests.support.conclave import Shell
 from tests.support.hosting import Host, new_switchyard
 from tests.support.nursery import Nursery
+from tests.support.push import PushService
 from tests.support.sealed import Guest
 from tests.support.server import Server
 
@@ -87,6 +88,12 @@ def hosts():
 def switchyard(tmp_path_factory):
     with new_switchyard(tmp_path_factory.mktemp("shared")) as server:
         yield server.start()
+
+
+@pytest.fixture
+def push_service():
+    with PushService() as service:
+        yield service
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ def new_browser(browser):
         options = {
             "viewport": DESKTOP,
             "permissions": ["clipboard-read", "clipboard-write"],
+            "service_workers": "block",  # but in the tests of it, since each costs a start
         } | options
         context = browser.new_context(**options)
         context.on("weberror", lambda fault: faults.append(fault.error.stack))

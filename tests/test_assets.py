@@ -12,3 +12,9 @@ def test_scripts_come_compressed_and_are_not_sent_twice(server):
     assert api.get(f"/{name}", headers={"If-None-Match": answer.headers["etag"]}).status_code == 304
     plain = api.get(f"/{name}", headers={"Accept-Encoding": "identity"})
     assert plain.num_bytes_downloaded == len(whole)
+
+
+def test_a_switchyard_is_no_app(server, switchyard):
+    for path in ("/manifest.webmanifest", "/service-worker.js"):
+        assert [each.api.get(path).status_code for each in (server, switchyard)] == [200, 404]
+    assert "manifest" not in switchyard.api.get("/").text

@@ -40,12 +40,16 @@ from conductor.hub.inbox import Inbox
 from conductor.hub.integrations import Integrations
 from conductor.hub.launcher import Launcher
 from conductor.hub.preparation import Preparer
+from conductor.hub.push.courier import Courier
+from conductor.hub.push.pusher import Pusher
+from conductor.hub.push.subscriptions import Subscriptions
 from conductor.hub.records import Records
 from conductor.hub.sessions import Sessions
 from conductor.hub.team import Team
 from conductor.hub.webhooks import Webhooks
 from conductor.hub.worktrees import Worktrees
 from conductor.pages import switchyard as switchyard_pages
+from conductor.pages.browsers import Browsers
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
@@ -104,8 +108,12 @@ async def running(
     links = Links(database)
     links.on_activity.append(sessions.note)
     sessions.on_removal.append(links.forget_target)
-    sign_ins = SignIns(database, token)
+    sign_ins = SignIns(database, token, changes.announce)
     cookie_name = f"conductor_{digest(str(settings.data_dir))[:8]}"
+    subscriptions = Subscriptions(database, sign_ins, changes.announce)
+    pusher = Pusher(subscriptions, Courier(data.push_key, settings.push), sessions)
+    events.listeners.append(pusher.offer)
+    browsers = Browsers(sign_ins, subscriptions, cookie_name)
 
     inbox = Inbox(database, sessions)
     facilities = Facilities(settings, records, TurnLog(database), preparer, probes)
@@ -151,16 +159,16 @@ async def running(
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
-        *(door, gate, hosts, pasting, settings),
+        *(door, gate, hosts, pasting, pusher, settings),
         Exchange(settings),
         Instance(cookie_name, on_demand, shut_down),
-        Regions(sessions, events, links, addresses, crew_regions),
+        Regions(sessions, events, links, addresses, crew_regions, browsers),
     ]
     app.state.parts = {type(part): part for part in parts}
 
     async def wind_down() -> None:
         webhooks.stop()
-        for part in (events, headless, inbox, results, driver, runs, worktrees):
+        for part in (events, headless, inbox, results, driver, runs, worktrees, pusher):
             part.close()
         chats.close()
         await sessions.release()
@@ -174,7 +182,7 @@ async def running(
         await webhooks.start()
         cleanup.push_async_callback(database.close)
         await database.open()
-        for stored in (events, sign_ins, links, crews, runs, worktrees, chats):
+        for stored in (events, sign_ins, subscriptions, links, crews, runs, worktrees, chats):
             await stored.load()
         if settings.examples:
             await crews.add_examples()

@@ -29,6 +29,7 @@ class DataDir:
         self.log = root / "server.log"
         self.messages = root / "messages"  # those too long to be handed to an agent directly
         self.port = root / "server.port"
+        self.push_key = root / "push-key.pem"
         self.socket = root / "server.sock"
         self.start_lock = root / "start.lock"  # held by the command that is starting a server
         self.token = root / "workbench-token"

@@ -171,6 +171,21 @@ class Webhook(Table):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def _contact(contact: str) -> str:
+    if not re.fullmatch(r"mailto:\S+@\S+|https://\S+", contact):
+        raise ValueError("must be a mailto: or https:// address")
+    return contact
+
+
+class PushSettings(Table):
+    allow_private: bool = Field(
+        False, description="Allow a push service at a private address, or without HTTPS."
+    )
+    contact: Annotated[str, AfterValidator(_contact)] = Field(
+        "mailto:conductor@example.com", description="Whom push services are told to write to."
+    )
+
+
 def _ports(value: object) -> range | None:
     match = re.fullmatch(r"([0-9]{1,5})(?:-([0-9]{1,5}))?", str(value).strip())
     if not match or not 0 < int(match[1]) <= int(match[2] or match[1]) <= 65535:
@@ -306,6 +321,7 @@ class Settings(Table):
     webhooks: list[Webhook] = Field(
         [], max_length=16, description="Where to [post events](events.md#webhooks)."
     )
+    push: PushSettings = PushSettings.model_validate({})
     host_tokens: list[Token] = Field(
         [], description="Tokens that only let a machine [host sessions](sharing.md) here."
     )

@@ -29,7 +29,7 @@ def succeeds(*command):
 
 
 def install():
-    if succeeds(sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"):
+    if succeeds(sys.executable, "-m", "playwright", "install", "chromium"):
         return True
     if os.geteuid() != 0 or not shutil.which("apt-get"):
         return False

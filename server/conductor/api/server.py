@@ -11,6 +11,7 @@ from conductor.api.bodies import Answer, Request
 from conductor.protocol import Role
 from conductor.serving.parts import (
     AnyCaller,
+    Owner,
     TheAddresses,
     TheInstance,
     TheSessions,
@@ -87,10 +88,13 @@ async def describe_server(
     return Server(pid=os.getpid(), url=addresses.own, on_demand=instance.on_demand, running=running)
 
 
-@router.post("/sign-in-codes", status_code=201, dependencies=[owner_only])
-async def create_sign_in_code(sign_ins: TheSignIns, addresses: TheAddresses) -> SignInCode:
+@router.post("/sign-in-codes", status_code=201)
+async def create_sign_in_code(
+    owner: Owner, sign_ins: TheSignIns, addresses: TheAddresses
+) -> SignInCode:
     """An address that signs one browser in, once, within five minutes."""
-    return SignInCode(url=addresses.sign_in_url(sign_ins.new_code()))
+    text, _ = sign_ins.codes.issue(owner.grant)
+    return SignInCode(url=addresses.sign_in_url(text))
 
 
 @router.post("/shutdown", dependencies=[owner_only])

@@ -34,6 +34,7 @@ class Credentials:
     token: str = ""
     cookie: str = ""
     key: str = ""
+    user_agent: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class Gate:
             return Caller("owner", self._owner, local=True)
         sign_in = self._sign_ins.find(credentials.cookie)
         if sign_in and self._sign_ins.has_key(sign_in, credentials.key):
+            self._sign_ins.see(sign_in, credentials.user_agent)
             return Caller("owner", sign_in.grant, sign_in=sign_in)
         raise Unauthorized(
             "unauthorized", "Sign in, or send a token as `Authorization: Bearer <token>`."

@@ -84,7 +84,8 @@ def run(options: Namespace) -> int:
         if chosen.switchyard.enabled:
             log.info("It is a switchyard, which launches nothing")
         elif options.open:
-            _in_background(show, addresses.sign_in_url(started.running.sign_ins.new_code()))
+            code, _ = started.running.sign_ins.codes.issue()
+            _in_background(show, addresses.sign_in_url(code))
         else:
             token = (
                 "the workbench token" if chosen.workbench_token else f"the token in {data.token}"

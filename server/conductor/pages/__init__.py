@@ -7,10 +7,13 @@ from conductor.pages import (
     commands,
     events,
     headless,
+    installing,
     joining,
     landing,
     launch,
     live,
+    push,
+    settings,
     share,
     sign_in,
     workbench,
@@ -21,5 +24,6 @@ router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands),
+    *(settings, push, installing),
 ):
     router.include_router(area.router)

@@ -8,12 +8,16 @@ from fastapi import APIRouter, WebSocket
 from pydantic import ValidationError
 
 from conductor import protocol
+from conductor.auth.sign_ins import SignIn, SignIns
 from conductor.errors import Invalid
 from conductor.hub.changes import Changes
 from conductor.hub.events import BATCH, Events
+from conductor.hub.push.onlookers import Onlooker
+from conductor.hub.push.subscriptions import Subscriptions
+from conductor.pages.push import ThePusher
 from conductor.pages.regions import Regions, TheRegions
 from conductor.pages.view import View
-from conductor.serving.parts import Presented, TheEvents, TheGate, part
+from conductor.serving.parts import Presented, TheEvents, TheGate, TheSignIns, part
 from conductor.serving.sockets import SocketChannel, channel_over
 from conductor.transport.channel import until_one_ends
 
@@ -24,10 +28,13 @@ router = APIRouter()
 
 
 class Tab:
-    def __init__(self, socket: WebSocket, channel: SocketChannel, changed: asyncio.Event) -> None:
+    def __init__(
+        self, socket: WebSocket, channel: SocketChannel, changed: asyncio.Event, onlooker: Onlooker
+    ) -> None:
         self._socket = socket
         self._channel = channel
         self._changed = changed
+        self._onlooker = onlooker
         self._view: View | None = None
         self._serial = 0  # the tab's number for that view, so it can tell a late update
         self._sent: dict[str, str] = {}
@@ -46,8 +53,11 @@ class Tab:
                 if self._last_event is None:
                     self._last_event = protocol.whole_number(message, "lastEvent")
                 self._changed.set()
+            elif message["t"] == "looking":
+                session = message.get("session")
+                self._onlooker.look_at(session if isinstance(session, str) else None)
 
-    async def update(self, regions: Regions, events: Events) -> None:
+    async def update(self, regions: Regions, events: Events, pushes: Subscriptions) -> None:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(REFRESH_EVERY_S):
@@ -59,10 +69,10 @@ class Tab:
                 news = {name: html for name, html in current.items() if sent.get(name) != html}
                 sent.update(news)
                 await self._channel.send(protocol.control("regions", serial=serial, html=news))
-                await self._send_events(events)
+                await self._send_events(events, pushes)
                 await asyncio.sleep(UPDATE_EVERY_S)
 
-    async def _send_events(self, events: Events) -> None:
+    async def _send_events(self, events: Events, pushes: Subscriptions) -> None:
         """For the browser's own routing. One that has never had any begins with the next."""
         if (last := self._last_event) == events.newest and self._greeted:
             return
@@ -71,7 +81,17 @@ class Tab:
         batch = await events.after(max(last or 0, events.newest - BATCH)) if known else []
         self._last_event = max([self._last_event, *(event.id for event in batch)])
         told = [{"id": e.id, "event": e.activity.event, **e.as_json()} for e in batch]
-        await self._channel.send(protocol.control("events", events=told, last=self._last_event))
+        pushed = pushes.working_for(self._onlooker.sign_in_id)  # so the tab need not notify
+        news = protocol.control("events", events=told, last=self._last_event, pushed=pushed)
+        await self._channel.send(news)
+
+
+async def _keep_seeing(sign_in: SignIn | None, sign_ins: SignIns, user_agent: str) -> None:
+    """A browser is in use for as long as it has a tab open."""
+    while True:
+        await asyncio.sleep(REFRESH_EVERY_S)
+        if sign_in:
+            sign_ins.see(sign_in, user_agent)
 
 
 @router.websocket("/ws/page")
@@ -82,10 +102,18 @@ async def follow_page(
     regions: TheRegions,
     events: TheEvents,
     changes: Annotated[Changes, part(Changes)],
+    sign_ins: TheSignIns,
+    pusher: ThePusher,
 ) -> None:
     async with channel_over(socket) as channel:
         caller, _ = await channel.greet(presented, gate)
         caller.require_owner()
-        with caller.grant.eviction() as evicted, changes.watch() as changed:
-            tab = Tab(socket, channel, changed)
-            await until_one_ends(evicted, tab.listen(), tab.update(regions, events))
+        with (
+            caller.grant.eviction() as evicted,
+            changes.watch() as changed,
+            pusher.onlookers.tab(caller.sign_in.id if caller.sign_in else "") as onlooker,
+        ):
+            tab = Tab(socket, channel, changed, onlooker)
+            updating = tab.update(regions, events, pusher.subscriptions)
+            seeing = _keep_seeing(caller.sign_in, sign_ins, presented.user_agent)
+            await until_one_ends(evicted, tab.listen(), updating, seeing)

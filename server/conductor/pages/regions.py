@@ -12,6 +12,7 @@ from conductor.auth.links import Links
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.pages import families, feed
+from conductor.pages.browsers import Browsers
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.rendering import render
 from conductor.pages.view import Drawing, View
@@ -33,12 +34,14 @@ class Regions:
         links: Links,
         addresses: Addresses,
         crews: CrewRegions,
+        browsers: Browsers,
     ) -> None:
         self._sessions = sessions
         self._events = events
         self._links = links
         self._addresses = addresses
         self._crews = crews
+        self._browsers = browsers
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, tuple[object, Markup]] = {}  # with the basis of each
         self._feed: tuple[object, dict[str, object]] = None, {}
@@ -50,6 +53,8 @@ class Regions:
         regions = {each.name: self._draw(connection, each, common) for each in drawings}
         if it := self._sessions.find(view.sharing) or self._crews.runs.find(view.sharing):
             regions["share-links"] = self.share_links(connection, Shared.of(it))
+        if view.page == "settings":
+            regions |= self._browsers.regions(connection)
         return regions
 
     def share_links(self, connection: HTTPConnection, shared: Shared) -> Markup:

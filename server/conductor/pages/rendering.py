@@ -1,8 +1,9 @@
 """Templates, and the few words and pictures that they cannot make themselves."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
+from urllib.parse import urlsplit
 
 import segno
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -50,6 +51,20 @@ def dollars(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:.2f}"
 
 
+def duration(length: timedelta) -> str:
+    """Such as 7 days or 90 minutes."""
+    seconds = int(length.total_seconds())
+    units = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+    unit = next(unit for unit, size in units.items() if seconds % size == 0)
+    return counted(seconds // units[unit], unit)
+
+
+def origin(address: str | None) -> str:
+    """Without a user and password, or anything else that might be secret."""
+    parts = urlsplit(address or "")
+    return parts.netloc and f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
 def is_web_address(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
@@ -72,11 +87,13 @@ _templates.filters |= {
     "abbreviate": abbreviate,
     "count": count,
     "dollars": dollars,
+    "duration": duration,
     "ending_words": ending_words,
     "invite": invite,
     "lasting": lasting,
     "counted": counted,
     "layouts": graph.layouts,
+    "origin": origin,
     "qr_code": qr_code,
 }
 _templates.globals |= {"kinds": KINDS, "node_size": graph.Point(graph.WIDTH, graph.HEIGHT)}

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.responses import JSONResponse
 
+from conductor.auth.devices import device_of
 from conductor.auth.sign_ins import LIFETIME
 from conductor.errors import Unauthorized
 from conductor.pages.rendering import page
@@ -39,16 +40,18 @@ async def sign_in(
     token: Annotated[str, Form()] = "",
     code: Annotated[str, Form()] = "",
 ) -> Response:
-    if code and not sign_ins.redeem(code):
+    if code and not sign_ins.codes.redeem(code, device_of(presented.user_agent)):
         raise Unauthorized(
-            "bad_code", "That sign-in address was used or has expired. Run `conductor open` again."
+            "bad_code",
+            "That code is mistyped, was used or has expired. "
+            "Make another under Settings, or run `conductor open` again.",
         )
     if not code:
         gate.identify(replace(presented, token=token.strip())).require_owner()
     # Open tabs of this browser would be left with a key that no longer fits the cookie.
     if (current := sign_ins.find(presented.cookie)) and sign_ins.has_key(current, presented.key):
         return JSONResponse({"key": presented.key})
-    secrets = await sign_ins.create()
+    secrets = await sign_ins.create(presented.user_agent)
     response = JSONResponse({"key": secrets.key})
     response.set_cookie(
         instance.cookie_name,

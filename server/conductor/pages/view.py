@@ -13,8 +13,9 @@ YardFilter = Literal["all", "needs-you", "running"]
 
 class View(BaseModel):
     page: Literal[
-        "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join"
-    ]
+        "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join",
+        "settings",
+    ]  # fmt: skip
     tab: EventsTab | CrewTab | RunTab = "feed"
     session: str = ""
     crew: str = ""

@@ -22,7 +22,7 @@ HEADERS = {
     # xterm.js and Monaco write their own <style> elements, hence the one exception.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data:; font-src 'self'; worker-src 'self'; "
+        "img-src 'self' data:; font-src 'self'; worker-src 'self'; manifest-src 'self'; "
         "frame-src http: https:; "  # for previews
         "connect-src 'self' wss: ws://localhost:* ws://127.0.0.1:*; "  # for invites
         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"

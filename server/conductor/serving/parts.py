@@ -98,6 +98,7 @@ async def _credentials(connection: HTTPConnection, instance: TheInstance) -> Cre
         token=token.strip(),
         cookie=connection.cookies.get(instance.cookie_name, "") if from_our_page else "",
         key=headers.get(KEY_HEADER, ""),
+        user_agent=headers.get("user-agent", ""),
     )
 
 

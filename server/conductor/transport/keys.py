@@ -36,6 +36,22 @@ def has_signed(public: bytes, message: bytes, signature: bytes) -> bool:
     return True
 
 
+def kept_in(path: Path, if_removed: str) -> ec.EllipticCurvePrivateKey:
+    """Blocks. Reads the key, or makes it if there is none."""
+    if not path.exists():
+        form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+        key = ec.generate_private_key(CURVE)
+        write_private(path, key.private_bytes(*form, serialization.NoEncryption()))
+    try:
+        private = serialization.load_pem_private_key(path.read_bytes(), None)
+    except (OSError, ValueError, TypeError):
+        private = None
+    if not isinstance(private, ec.EllipticCurvePrivateKey):
+        words = f"is not a key that can be read. Restore it, or remove it and {if_removed}"
+        raise Invalid("data_dir_unusable", f"{path} {words}.")
+    return private
+
+
 class HostKey:
     def __init__(self, private: ec.EllipticCurvePrivateKey | None = None) -> None:
         self._private = private or ec.generate_private_key(CURVE)
@@ -45,17 +61,7 @@ class HostKey:
     @classmethod
     def kept_in(cls, path: Path) -> "HostKey":
         """Blocks. Every published link names this key, so it must last."""
-        if not path.exists():
-            form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-            write_private(path, cls()._private.private_bytes(*form, serialization.NoEncryption()))
-        try:
-            private = serialization.load_pem_private_key(path.read_bytes(), None)
-        except (OSError, ValueError, TypeError):
-            private = None
-        if not isinstance(private, ec.EllipticCurvePrivateKey):
-            words = "is not a key that can be read. Restore it, or remove it and make new links"
-            raise Invalid("data_dir_unusable", f"{path} {words}.")
-        return cls(private)
+        return cls(kept_in(path, "make new links"))
 
     def sign(self, message: bytes) -> bytes:
         halves = utils.decode_dss_signature(self._private.sign(message, _ECDSA))

@@ -1,6 +1,8 @@
 // Getting a person's attention: the count in the tab's title, notifications and the chime.
 
-import { noteEvent, sessionInView } from "./badges.js";
+import { visit, worker } from "./app/install.js";
+import { sessionLookedAt } from "./app/looking.js";
+import { noteEvent } from "./badges.js";
 import { isRouted, KINDS } from "./routes.js";
 import { url } from "./server.js";
 import { recall, remember } from "./storage.js";
@@ -8,43 +10,47 @@ import { recall, remember } from "./storage.js";
 const FRESH_MS = 60000; // an event that waited longer for this tab only leaves its badge
 const CHIME_HZ = [880, 1175];
 
-const panel = document.getElementById("alerts");
-const isOn = (name) => recall(`alerts.${name}`) === "on";
-const mayNotify = () => isOn("notifications") && window.Notification?.permission === "granted";
+export const isOn = (name) => recall(`alerts.${name}`) === "on";
+export const isPermitted = () => window.Notification?.permission === "granted";
 
 export const lastEvent = () => Number(recall("lastEvent") ?? 0);
 
 /** Every tab hears each event. The first to claim it acts for all. */
-export function onEvents({ events, last }) {
+export function onEvents({ events, last, pushed }) {
   for (const event of events) {
     if (event.id > lastEvent()) {
       remember("lastEvent", event.id);
       noteEvent(event);
-      alertOf(event);
+      alertOf(event, pushed);
     }
   }
   if (!events.length) remember("lastEvent", last);
 }
 
-function alertOf({ event, sessionId, session, entry }) {
+/** `pushed` lists the events that reach this browser by push. It is empty while push fails. */
+function alertOf({ event, sessionId, session, entry }, pushed) {
   const fresh = Date.now() - Date.parse(entry.at) < FRESH_MS;
-  const watched = sessionId === sessionInView() && document.hasFocus();
-  if (!fresh || watched || !isRouted(event, "notify")) return;
+  if (!fresh || sessionId === sessionLookedAt() || !isRouted(event, "notify")) return;
   if (isOn("chime")) chime();
-  if (!mayNotify()) return;
-  try {
-    const title = `${session.name}: ${KINDS[event].title.toLowerCase()}`;
-    const options = { body: entry.message, tag: sessionId, icon: url("/static/mark.svg") };
-    new Notification(title, options).onclick = () => {
-      focus();
-      document.querySelector(`#row-${sessionId} a`)?.click();
-    };
-  } catch {
-    // Chrome on Android lets only a service worker notify.
+  const wanted = (isOn("notifications") || isOn("push")) && isPermitted();
+  if (wanted && !pushed.includes(event)) {
+    notify({ sessionId, name: session.name, event, message: entry.message });
   }
 }
 
-function chime() {
+/** By way of the service worker, a tap works after this tab has closed, and on Android at all. */
+async function notify(news) {
+  const registration = await worker;
+  if (registration) return registration.active.postMessage(news);
+  const title = `${news.name}: ${KINDS[news.event].title.toLowerCase()}`;
+  const options = { body: news.message, tag: news.sessionId, icon: url("/static/mark.svg") };
+  new Notification(title, options).onclick = () => {
+    focus();
+    visit(url(`/sessions/${news.sessionId}`));
+  };
+}
+
+export function chime() {
   const audio = new AudioContext();
   CHIME_HZ.forEach((frequency, index) => {
     const start = audio.currentTime + index * 0.12;
@@ -63,26 +69,6 @@ function showCount() {
   document.title = (count ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
 }
 
-function showSwitches() {
-  panel.querySelector("[name=notifications]").checked = mayNotify();
-  panel.querySelector("[name=chime]").checked = isOn("chime");
-}
-
-async function onSwitch({ target: { name, checked } }) {
-  remember(`alerts.${name}`, checked ? "on" : "off");
-  if (checked && name === "chime") chime();
-  if (name !== "notifications") return;
-  if (checked) await window.Notification?.requestPermission();
-  const problem = panel.querySelector(".problem");
-  problem.hidden = !checked || mayNotify();
-  problem.textContent = isSecureContext
-    ? "The browser does not allow this site to notify. Allow it in the site's settings."
-    : "Browsers notify only on HTTPS or localhost.";
-  showSwitches();
-}
-
 showCount();
 document.addEventListener("htmx:after:swap", showCount);
 document.addEventListener("htmx:finally:request", showCount);
-panel.addEventListener("beforetoggle", showSwitches);
-panel.addEventListener("change", onSwitch);

@@ -2,6 +2,7 @@
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import { lastEvent, onEvents } from "./alerts.js";
+import { followLooking } from "./app/looking.js";
 import { FrameSocket } from "./net/socket.js";
 import { goToSignIn, signInKey } from "./server.js";
 
@@ -30,10 +31,13 @@ const socket = new FrameSocket("/ws/page", {
   },
 });
 
+const tellLooking = followLooking((session) => socket.control("looking", { session }));
+
 /** Tell the server what this tab now shows. */
 export function watchView() {
   const view = JSON.parse(document.getElementById("main").dataset.view);
   view.sharing = document.querySelector("[data-sharing]")?.dataset.sharing ?? "";
   serial += 1;
   socket.control("watch", { view, serial, lastEvent: lastEvent() });
+  tellLooking();
 }

@@ -3,6 +3,7 @@
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import "./actions.js";
 import "./asking.js";
+import "./alert-switches.js";
 import "./chat/sheet.js";
 import "./chat/thread.js";
 import "./crews/line.js";
@@ -21,6 +22,7 @@ import "./menus.js";
 import "./palette.js";
 import "./people.js";
 import { goToSignIn, ownerHeaders, problemIn, UNREACHABLE } from "./server.js";
+import "./settings.js";
 import "./share.js";
 import "./shortcuts.js";
 import "./tabs.js";

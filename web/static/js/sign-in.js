@@ -1,4 +1,4 @@
-// The sign-in page: by a one-time code in the address's fragment, or by the workbench token.
+// The sign-in page: by a one-time code, typed or in the address's fragment, or by the token.
 
 import { clearProblem, showProblem } from "./feedback.js";
 import { KEY_HEADER, keepSignInKey, request, signInKey, url } from "./server.js";
@@ -33,7 +33,11 @@ function useCode() {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  signIn({ token: form.elements.token.value });
+  const { code, token } = form.elements;
+  signIn(code.value.trim() ? { code: code.value } : { token: token.value });
+});
+form.elements.code.addEventListener("input", ({ target }) => {
+  form.elements.token.required = !target.value.trim();
 });
 addEventListener("hashchange", useCode);
 useCode();

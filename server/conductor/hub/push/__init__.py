@@ -1,0 +1,1 @@
+"""Web Push: events that reach a browser while it is closed."""

@@ -53,6 +53,19 @@ def test_a_question_is_shown_with_its_command_and_answered_once(server, owner):
     assert server.did(session, "prompt") == ["run make <b>test</b>"]
 
 
+def test_a_digit_answers_outside_the_terminal_and_with_alt_inside_it(server, owner):
+    session = server.agent()
+    owner.open(session)
+    for command, key in (("make", "Alt+3"), ("ls", "3")):
+        server.submit(session, f"run {command}")
+        expect(bar(owner.page).locator("code")).to_have_text(command)
+        expect(bar(owner.page).get_by_role("button", name="No", exact=True)).to_be_enabled()
+        owner.keyboard.press(key)
+        expect(bar(owner.page).locator("code")).to_be_hidden()
+        owner.page.evaluate("document.activeElement.blur()")
+    assert server.did(session, "answer") == [["make", "No"], ["ls", "No"]]
+
+
 def test_a_phone_answers_and_a_view_link_only_sees_the_question(server, sign_in, new_browser):
     session = server.agent("--trust")
     guest = join(new_browser(), server.link(session)["url"]).page

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import PHONE, join, received, recorder
+from tests.support.crews import launch, member, report
 from tests.support.waiting import eventually
 
 
@@ -14,14 +17,20 @@ def within(inner, outer):
 
 
 def test_tiles_come_and_go_take_keys_and_resize_nothing(server, owner):
+    owner.page.clock.install()
     owner.go("/yard")
-    first, second = recorder(server), server.sh("read x")
+    second, first = server.sh("read x"), recorder(server)
     owner.tile(first).shows("READY").element.click()
+    expect(owner.page.locator(".tile")).to_have_count(2)
+    owner.page.clock.pause_at(owner.page.evaluate("Date.now() / 1000 + 2"))
     owner.keyboard.type("n")
     owner.page.locator("#group-running").evaluate("group => { group.open = false }")
     server.view(second).type("\r")
     expect(owner.page.locator("#group-running summary")).to_contain_text("Running · 1")
     expect(owner.page.locator("#group-running")).not_to_have_attribute("open", "")
+    assert owner.page.locator(".tile").count() == 2  # nothing moves until the keys have rested
+    owner.page.clock.resume()
+    owner.page.clock.fast_forward(2000)
     expect(owner.page.locator(".tile")).to_have_count(1)
     owner.keyboard.type(".")
     assert received(server, first, ".") == b"n"
@@ -33,12 +42,74 @@ def test_a_tile_expands_and_the_filter_shows_who_needs_you(server, owner):
     server.shell(name="calm")
     server.sh(r"printf '\033]7501;state=blocked\007asking'; read x", name="stuck")
     owner.page.get_by_role("link", name="Needs you 1").click()
-    expect(owner.page.locator(".tile h2")).to_have_text(["stuck"])
+    expect(owner.page.locator(".tile:visible h2")).to_have_text(["stuck"])
+    expect(owner.page.locator("#yard-states")).to_have_text("1 waiting 1 running")
     owner.page.get_by_label("Expand stuck").click()
     expect(owner.page.get_by_role("heading", level=1)).to_have_text("stuck")
     owner.terminal.shows("asking")
     owner.keyboard.press("Escape")
-    expect(owner.page.locator(".tile h2")).to_have_text(["stuck"])
+    expect(owner.page.locator(".tile:visible h2")).to_have_text(["stuck"])
+    expect(owner.page.get_by_role("article", name="stuck")).to_be_focused()
+    owner.keyboard.press("Enter")
+    expect(owner.page.get_by_role("heading", level=1)).to_have_text("stuck")
+    owner.page.go_back()
+    expect(owner.page.get_by_role("article", name="stuck")).to_be_focused()
+
+
+def test_the_queue_is_answered_by_keyboard_and_lists_every_answer(server, owner):
+    page, keys = owner.go("/yard").page, owner.keyboard
+    curious, far = server.agent(name="curious"), server.agent(name="far")
+    run = launch(server, member("review", "run make"))
+    review = run.session("review")
+    server.question(review)
+    report(server, curious, event="progress", message="4/7 pages")
+    expect(page.locator(f"#tile-{curious} > header")).to_contain_text("4/7 pages")
+    report(server, curious, state="needs_input", message="Which port?")
+    server.submit(far, "run ls")
+    cards, answered = page.locator(".waiter"), page.locator("#answered li")
+    expect(cards.locator("a")).to_have_text([re.compile(r". / review$"), "curious", "far"])
+    expect(cards.first.locator("time-since")).to_have_text(re.compile(r"^\d+ s$"))
+    expect(cards.locator("[aria-disabled]")).to_have_count(0)
+
+    keys.type("1jjk")  # with nothing selected, the digit answers nothing
+    expect(cards.first).to_be_focused()
+    keys.press("3")
+    expect(answered).to_contain_text([re.compile(r"review.*No\s+by \w", re.DOTALL)])
+    assert server.did(review, "answer") == [["make", "No"]]
+    expect(page.locator(f"#waiting-{curious}")).to_be_focused()
+    keys.press("Enter")
+    keys.type("8081")
+
+    guest = server.view(far, server.link(far, "control")["token"], name="Guest")
+    guest.type("\r")
+    expect(answered.first).to_contain_text("In the terminal by Guest")
+    expect(cards.locator("[aria-disabled]")).to_have_count(0)
+    keys.press("Enter")
+    expect(cards).to_have_count(0)
+    assert server.did(curious, "prompt") == ["8081"]
+    expect(answered.locator("q")).to_have_text(["8081", "No"])
+
+    owner.tile(far).element.click()
+    server.submit(far, "run pwd")
+    expect(owner.tile(far).element.locator("[data-part=choices] button").first).to_be_enabled()
+    keys.press("Alt+3")
+    eventually(lambda: server.did(far, "answer")[-1] == ["pwd", "No"])
+
+
+@pytest.mark.full
+def test_a_reply_outlasts_its_question_and_answers_outlast_the_server(new_server, sign_in):
+    server = new_server().start()
+    owner, session = sign_in(server).go("/yard"), server.agent()
+    report(server, session, state="needs_input", message="Which port?")
+    field = owner.page.locator(".waiter textarea")
+    field.fill("80")
+    server.submit(session, "8081")
+    expect(owner.page.get_by_role("link", name="Needs you 0")).to_be_visible()
+    expect(field).to_be_focused()
+    field.blur()
+    expect(field).to_have_count(0)
+    server.restart()
+    expect(owner.go("/yard").page.locator("#answered q")).to_have_text("8081")
 
 
 @pytest.mark.parametrize("returns", [1, pytest.param(10, marks=pytest.mark.full)])

@@ -108,6 +108,7 @@ class Particulars(Told):
     status: Words | None = None
     exit_code: ExitCode | None = None
     question_id: Words | None = None
+    answer: Sentence | None = None
     path: Text | None = None
     op: Words | None = None
     tool: Words | None = None

@@ -112,6 +112,11 @@ class Events:
             which &= col(ActivityRow.session_id).in_(among)
         return await self._newest(which, limit)
 
+    async def answers(self, limit: int) -> list[Event]:
+        """Newest first, the entries that say how a question was answered."""
+        answers = func.json_type(ActivityRow.details, "$.answer").is_not(None)
+        return await self._read((col(ActivityRow.type) == "input") & answers, limit)
+
     async def _newest(self, which: ColumnElement[bool], limit: int) -> list[Event]:
         """Files come on top of the limit, so that they take nothing else's place."""
         others = await self._read(which & ~_OF_A_FILE, limit)

@@ -30,6 +30,13 @@ def needs_you(session: Session) -> bool:
     return session.state.attention.state == "needs_input"
 
 
+def shown_state(session: Session) -> str:
+    """Its attention's, but of a program that reports nothing all we know is that it runs."""
+    state = session.state.attention.state
+    silent = session.has_terminal and not session.state.knowledge.attention.reports_itself
+    return "running" if state == "idle" and silent else state
+
+
 def arranged(running: list[Session]) -> Families:
     """A child stands alone if it needs a person, or if its parent has ended."""
     present = {session.id for session in running}

@@ -16,6 +16,7 @@ from conductor.pages.browsers import Browsers
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.rendering import render
 from conductor.pages.view import Drawing, View
+from conductor.pages.yard import YardRegions
 from conductor.serving.addresses import Addresses, reach
 from conductor.serving.parts import part
 from conductor.serving.sharing import Shared
@@ -42,6 +43,7 @@ class Regions:
         self._addresses = addresses
         self._crews = crews
         self._browsers = browsers
+        self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, tuple[object, Markup]] = {}  # with the basis of each
         self._feed: tuple[object, dict[str, object]] = None, {}
@@ -88,8 +90,8 @@ class Regions:
         return self._drawn[name][1]
 
     async def _own(self, view: View) -> list[Drawing]:
-        if view.page == "yard":
-            return [Drawing("yard-filters"), Drawing("yard-tiles")]
+        if view.page in ("yard", "roundhouse"):
+            return await self._yard.of(view)
         if view.page in ("session", "focus"):
             return await self._of_session(view)
         return await self._of_feed() if view.page == "events" and view.tab == "feed" else []

@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse
 
 from conductor.pages.crews import graph
 from conductor.pages.crews.overview import counted
-from conductor.pages.families import Family
+from conductor.pages.families import Family, shown_state
 from conductor.pages.feed import KINDS
 from conductor.paths import abbreviate, shipped
 from conductor.serving.addresses import url
@@ -95,6 +95,7 @@ _templates.filters |= {
     "layouts": graph.layouts,
     "origin": origin,
     "qr_code": qr_code,
+    "shown_state": shown_state,
 }
 _templates.globals |= {"kinds": KINDS, "node_size": graph.Point(graph.WIDTH, graph.HEIGHT)}
 _templates.globals["kinds_json"] = json.dumps(

@@ -14,7 +14,7 @@ YardFilter = Literal["all", "needs-you", "running"]
 class View(BaseModel):
     page: Literal[
         "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join",
-        "settings",
+        "settings", "roundhouse",
     ]  # fmt: skip
     tab: EventsTab | CrewTab | RunTab = "feed"
     session: str = ""

@@ -1,4 +1,4 @@
-"""The Yard, the session list and a session's own page."""
+"""The Yard, the Roundhouse, the session list and a session's own page."""
 
 import json
 from typing import Annotated
@@ -57,6 +57,16 @@ async def yard(
         view = View(page="focus", session=session.id, filter=show)
         return await show_page(request, regions, view, session=session)
     return await show_page(request, regions, View(page="yard", filter=show))
+
+
+@router.get("/carousel")
+async def carousel(request: Request) -> Response:
+    return RedirectResponse(url(request, "/roundhouse"))
+
+
+@router.get("/roundhouse", dependencies=[signed_in])
+async def roundhouse(request: Request, regions: TheRegions) -> Response:
+    return await show_page(request, regions, View(page="roundhouse"))
 
 
 @router.get("/sessions", dependencies=[signed_in])

@@ -32,6 +32,8 @@ from conductor.terminal.wire import Operation
 
 PASTE_TRIES = 5
 
+MAX_ANSWER_CHARS = 200  # in the activity
+
 _KEYS: dict[Stroke, Key] = {
     "enter": "enter",
     "text": "text",
@@ -78,6 +80,7 @@ class Minder:
         )
         self._noted: object = None
         self._signal_at: datetime | None = None
+        self._keyed: tuple[Attention, str] | None = None  # the open question, and who typed at it
         self._answering: str | None = None
 
     async def run(self) -> None:
@@ -146,15 +149,17 @@ class Minder:
         elif not report.keys().isdisjoint({"usage", "conversation"}):
             self._note()
 
-    def on_input(self, data: bytes) -> None:
+    def on_input(self, data: bytes, by: str) -> None:
         """A viewer's keys."""
-        before = self._keys_effects()
+        before, shown = self._keys_effects(), self._state.attention
         for stroke, count in self._draft.strokes(data):
             if not self._tracker.blocked:
                 self._draft.apply(stroke, count)
                 self._readiness.typed_at = time()
             if key := _KEYS.get(stroke):
                 self._tracker.on_key(key, time())
+                if shown.question_id:
+                    self._keyed = shown, by
         if self._keys_effects() != before:
             self._watcher.settle()
 
@@ -178,6 +183,9 @@ class Minder:
             *(memory.shown, memory.turn, memory.started),
             *(bool(self._draft.length), self._progress.done_at),
         )
+        if news and self._keyed:
+            question, by = self._keyed
+            self._log_answer(question, "", by)
         if news or worth_storing != self._noted:
             self._noted = worth_storing
             self._note(*(self._activity("attention", a.message, state=a.state) for a in news))
@@ -195,6 +203,14 @@ class Minder:
 
     def _log_input(self, message: str, by: str) -> None:
         self._note(self._activity("input", message, **({"by": by} if by else {})))
+
+    def _log_answer(self, question: Attention, answer: str, by: str) -> None:
+        """Of an answer by keys, only the program knows what it was."""
+        self._keyed = None
+        answer = plain(" ".join(answer.split()), MAX_ANSWER_CHARS)
+        words = f'Answered "{answer}" to' if answer else "Answered in the terminal"
+        details = {"by": by, "questionId": question.question_id, "answer": answer}
+        self._note(self._activity("input", f"{words}: {question.message}", **details))
 
     async def _store(self) -> None:
         self._note()
@@ -235,8 +251,12 @@ class Minder:
 
     async def submit(self, text: str, by: str, *, automatic: bool = False) -> Verdict:
         """Type a prompt. It is `automatic` unless a person aimed it at this session."""
+        shown, self._keyed = self._state.attention, None
         with self._reaching():
-            return await self.prompts.submit(Prompt(cleaned(text), by, automatic))
+            verdict = await self.prompts.submit(Prompt(cleaned(text), by, automatic))
+        if shown.question_id and not automatic:
+            self._log_answer(shown, text, by)
+        return verdict
 
     async def answer(self, question_id: str, index: int, by: str) -> None:
         with self._reaching():
@@ -248,7 +268,7 @@ class Minder:
             if not 0 <= index < len(shown.choices):
                 count = len(shown.choices)
                 raise Invalid("bad_choice", f"This question has {count} choices, counted from 0.")
-            self._answering = question_id
+            self._answering, self._keyed = question_id, None
             answering = Answering(question, self._tracker, self._watcher, self._hands)
             try:
                 if dialog:
@@ -260,8 +280,7 @@ class Minder:
                     self.prompts.add(Prompt(shown.choices[index], by, replies=True))
             finally:
                 self._answering = None
-            words = f'Answered "{shown.choices[index]}" to: {shown.message}'
-            self._note(self._activity("input", words, by=by, questionId=question_id))
+            self._log_answer(shown, shown.choices[index], by)
             self._watcher.settle()
         with suppress(KeeperGone):  # the answer may have been to exit
             await answering.until_gone()

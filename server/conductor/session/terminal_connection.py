@@ -30,7 +30,7 @@ class TerminalConnection(Connection):
             await self.keeper.drain()
         self.keeper.type(self.viewer.id, self.viewer.typed, data)
         self.viewer.typed += len(data)
-        self.minder.on_input(data)
+        self.minder.on_input(data, self.viewer.name)
         self.audience.show_typing(self.viewer, data)
         if SUSPEND_KEY.fullmatch(data) and not self.viewer.outbox.lossless:  # a host's has a shell
             wake_soon(self.state)

@@ -18,6 +18,7 @@ export const lastEvent = () => Number(recall("lastEvent") ?? 0);
 /** Every tab hears each event. The first to claim it acts for all. */
 export function onEvents({ events, last, pushed }) {
   for (const event of events) {
+    document.dispatchEvent(new CustomEvent("events:heard", { detail: event }));
     if (event.id > lastEvent()) {
       remember("lastEvent", event.id);
       noteEvent(event);

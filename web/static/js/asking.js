@@ -37,6 +37,7 @@ class SessionAsking extends HTMLElement {
   }
 
   attributeChangedCallback(name, _before, now) {
+    if (!this.#field) return; // htmx makes shallow copies as it swaps a page
     this.#field.disabled = this.hasAttribute("away") && document.activeElement !== this.#field;
     if (now === null && name === "question") return;
     this.#say("");

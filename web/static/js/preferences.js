@@ -9,6 +9,9 @@ const DEFAULTS = {
   handoffs: "on",
   runsState: "all",
   runsDays: "all",
+  turnSeconds: "10",
+  rotates: matchMedia("(prefers-reduced-motion: reduce)").matches ? "off" : "on",
+  follows: "on",
 };
 
 export const preferred = document.documentElement.dataset;

@@ -28,6 +28,9 @@ import "./shortcuts.js";
 import "./tabs.js";
 import "./terminal/element.js";
 import "./tiles.js";
+import "./yard/queue.js";
+import "./yard/roundhouse.js";
+import "./yard/steady.js";
 
 const dialog = document.getElementById("dialog");
 
@@ -92,7 +95,7 @@ document.addEventListener("htmx:after:swap", ({ target }) => {
 dialog.addEventListener("close", () => {
   if (dialog.open) return;
   dialog.replaceChildren();
-  document.querySelector("session-terminal:not([tile])")?.focus();
+  document.querySelector("session-terminal:not([tile], [scaled])")?.focus();
   watchView();
 });
 

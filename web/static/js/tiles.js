@@ -15,6 +15,16 @@ function bestColumns(count, width, height) {
   return best;
 }
 
+function answerByAltDigit(event) {
+  const digit = event.altKey && !event.ctrlKey && event.code.match(/^Digit([1-9])$/)?.[1];
+  const choices = digit && event.target.closest(".tile")?.querySelector("[data-part=choices]");
+  const button = choices ? choices.children[digit - 1] : null;
+  if (!button) return;
+  event.preventDefault();
+  event.stopPropagation();
+  button.click();
+}
+
 class TileGrid extends HTMLElement {
   #resizes = new ResizeObserver(() => this.#arrange());
   #changes = new MutationObserver(() => this.#arrange());
@@ -22,6 +32,9 @@ class TileGrid extends HTMLElement {
   connectedCallback() {
     this.#resizes.observe(this);
     this.#changes.observe(this, { childList: true });
+    this.addEventListener("htmx:after:swap", this.#arrange);
+    this.addEventListener("focusout", this.#arrange);
+    this.addEventListener("keydown", answerByAltDigit, true); // before the terminal has it
     this.ondblclick = ({ target }) => target.closest(".tile > header") && this.#expand(target);
     this.onkeydown = ({ key, target }) => {
       if (key === "Enter" && target.matches(".tile")) this.#expand(target);
@@ -38,8 +51,8 @@ class TileGrid extends HTMLElement {
   }
 
   #arrange() {
-    const columns = bestColumns(this.childElementCount, this.clientWidth, this.clientHeight);
-    this.style.setProperty("--columns", columns);
+    const shown = this.querySelectorAll(":scope > :is(:not(.filtered), :focus-within)").length;
+    this.style.setProperty("--columns", bestColumns(shown, this.clientWidth, this.clientHeight));
   }
 }
 

@@ -1,4 +1,5 @@
-// <session-terminal session="id" [tile]>: one live window on a session.
+// <session-terminal session="id" [tile] [scaled]>: one live window on a session.
+// A scaled one is complete, but takes neither the focus nor the session's size unasked.
 //
 // A guest's page sets `guest = {token, name}` and `route` before adding it. It fires, bubbling,
 // session:people, session:typing, session:attention, session:refused, session:chat for a
@@ -115,7 +116,7 @@ class SessionTerminal extends HTMLElement {
 
   /** Tiles, phones and guests scale. They size the session only after Fit. */
   get #offeredSize() {
-    const automatic = !this.#isTile && !phone.matches && !this.guest;
+    const automatic = !this.#isTile && !phone.matches && !this.guest && !this.matches("[scaled]");
     return automatic || this.#sizesSession ? this.#scaling.windowSize : FOLLOW;
   }
 
@@ -154,7 +155,7 @@ class SessionTerminal extends HTMLElement {
       this.#part("find").addEventListener("click", find);
       this.#part("search").addEventListener("reset", () => (this.#reading.searching = false));
       // In an expanded tile, Esc must lead back to the Yard, not interrupt the agent.
-      if (!this.closest(".focus-page")) this.focus();
+      if (!this.closest(".focus-page, [scaled]")) this.focus();
     }
     new TerminalInput(terminal, screen, this.#part("menu"), find);
     screen.addEventListener("click", () => terminal.focus());

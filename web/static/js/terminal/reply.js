@@ -112,6 +112,7 @@ export class ReplyBar {
       button.querySelector("kbd").textContent = choice + 1;
       button.querySelector("span").textContent = label;
       button.title = label;
+      if (!this.#bar.closest("[tile]")) button.dataset.key = choice + 1;
       button.disabled = true;
       button.onclick = () => this.#answer(buttons, { questionId, choice });
       return button;

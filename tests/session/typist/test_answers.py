@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.crews import report
 from tests.support.waiting import eventually
 
 
@@ -97,3 +98,17 @@ def test_a_choice_that_was_offered_in_words_comes_back_as_a_prompt(server):
     assert server.answer(session, question, "Postgres") == "question_gone"
     server.becomes(session, "done")
     assert server.did(session, "prompt") == ["SQLite"]
+
+
+def test_answers_by_keys_and_in_words_are_logged_with_who_gave_them(server):
+    session, _ = asked(server)
+    server.view(session, server.link(session, "control")["token"], name="Guest").type("\r")
+    server.becomes(session, "done")
+    report(server, session, state="needs_input", message="Which port?")
+    server.becomes(session, "needs_input", "Which port?")
+    server.submit(session, "8081")
+    server.becomes(session, "done")
+    server.submit(session, "no question is open")
+    by_keys, in_words = (e for e in server.entries(session, "input") if "answer" in e)
+    assert (by_keys["by"], by_keys["answer"]) == ("Guest", "")
+    assert in_words["message"] == 'Answered "8081" to: Which port?'

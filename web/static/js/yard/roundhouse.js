@@ -8,6 +8,7 @@ import { Slides } from "./slides.js";
 
 const TICK_MS = 250;
 const MIN_INTERVAL_S = 5;
+const TOUCH_MS = 10000; // a finger scrolls and presses keys without taking the focus
 
 let shownLast = null; // where it goes on after a visit to another page
 
@@ -21,6 +22,7 @@ class RoundHouse extends HTMLElement {
   #rotation = new Rotation(() => this.#circumstances);
   #paused = recall("paused") === "on";
   #pointing = false;
+  #touchedUntil = 0;
   #turntable;
   #slides;
   #timer;
@@ -63,7 +65,8 @@ class RoundHouse extends HTMLElement {
     // A click on Pause is judged by where the focus was.
     on(this.querySelector("[name=pause]"), "mousedown", (event) => event.preventDefault());
     on(this.#turntable, "pointerenter", ({ pointerType }) => {
-      this.#pointing = pointerType === "mouse";
+      if (pointerType === "mouse") this.#pointing = true;
+      else this.#touchedUntil = performance.now() + TOUCH_MS;
     });
     on(this.#turntable, "pointerleave", () => {
       this.#pointing = false;
@@ -89,6 +92,7 @@ class RoundHouse extends HTMLElement {
   #togglePause() {
     const typing = this.#circumstances.typing;
     if (typing) this.querySelector("[name=pause]").focus();
+    this.#touchedUntil = 0;
     this.#paused = !this.#paused && !typing;
     remember("paused", this.#paused ? "on" : "off");
   }
@@ -99,7 +103,8 @@ class RoundHouse extends HTMLElement {
       rotates: preferred.rotates === "on",
       followsQuestions: follows("needs_input"),
       paused: this.#paused,
-      typing: this.#turntable.contains(document.activeElement),
+      typing:
+        this.#turntable.contains(document.activeElement) || performance.now() < this.#touchedUntil,
       pointing: this.#pointing,
     };
   }

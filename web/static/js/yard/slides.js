@@ -1,6 +1,8 @@
 // The Roundhouse's terminals, one above the other. Only a few exist at a time: the one that shows,
 // the one before it, which shows until that has drawn, the next, and any with a half-written reply.
 
+import { phone } from "../screens.js";
+
 const ARMING_MS = 400; // so that a press meant for one session's question cannot answer the next's
 
 export class Slides {
@@ -16,9 +18,10 @@ export class Slides {
     this.#template = template;
     const guard = (event) => {
       const early = performance.now() - this.#turnedAt < ARMING_MS;
-      if (early && event.target.closest("[data-part=choices]")) event.stopPropagation();
+      if (early && event.target.closest("[data-part=choices], [data-part=keys]"))
+        event.stopPropagation();
     };
-    stack.addEventListener("click", guard, true);
+    for (const type of ["pointerdown", "click"]) stack.addEventListener(type, guard, true);
   }
 
   /** @param {(session: string) => boolean} isPlain  Whether it is a shell, which takes no prompts. */
@@ -44,7 +47,7 @@ export class Slides {
     }
     // Whoever steps on from a terminal arrives in a terminal, as soon as that is open.
     const slide = this.#slides.get(current);
-    if (turned && hadFocus) slide?.querySelector("[data-part=stage]").focus();
+    if (turned && hadFocus && !phone.matches) slide?.querySelector("[data-part=stage]").focus();
     if (slide?.querySelector("[data-part=stage]:focus")) slide.focus();
   }
 

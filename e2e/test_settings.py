@@ -53,7 +53,7 @@ def test_a_phone_is_paired_over_plain_http_and_revoked(new_server, new_browser):
     expect(desk.dialog.get_by_role("status")).to_contain_text("Safari on iPhone is signed in")
     expect(desk.dialog.locator(".qr")).to_be_hidden()
     desk.press("Done")
-    phone.page.wait_for_url("**/yard")
+    phone.page.wait_for_url("**/sessions")
     phone.open(server.shell())
 
     browsers = main.get_by_role("list", name="Signed-in browsers").get_by_role("listitem")

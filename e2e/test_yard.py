@@ -24,7 +24,7 @@ def test_tiles_come_and_go_take_keys_and_resize_nothing(server, owner):
     expect(owner.page.locator(".tile")).to_have_count(2)
     owner.page.clock.pause_at(owner.page.evaluate("Date.now() / 1000 + 2"))
     owner.keyboard.type("n")
-    owner.page.locator("#group-running").evaluate("group => { group.open = false }")
+    owner.page.locator("#group-running summary").dispatch_event("click")  # the focus stays
     server.view(second).type("\r")
     expect(owner.page.locator("#group-running summary")).to_contain_text("Running · 1")
     expect(owner.page.locator("#group-running")).not_to_have_attribute("open", "")

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from conductor.pages import (
+    account,
     agents,
     commands,
     events,
@@ -24,6 +25,6 @@ router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands),
-    *(settings, push, installing),
+    *(account, settings, push, installing),
 ):
     router.include_router(area.router)

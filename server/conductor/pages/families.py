@@ -1,6 +1,7 @@
-"""Running sessions as the sidebar nests them: each child under its parent, the idle ones folded."""
+"""Sessions as the sidebar nests them: each child under its parent, the idle ones folded."""
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import NamedTuple
 
 from conductor.session.session import Session
@@ -15,15 +16,12 @@ class Family(NamedTuple):
     def at_work(self) -> bool:
         return bool(self.active) or not self.head.dormant
 
+    @property
+    def sessions(self) -> list[Session]:
+        return [self.head, *(s for family in (*self.active, *self.idle) for s in family.sessions)]
+
     def holds(self, session_id: str) -> bool:
-        below = (*self.active, *self.idle)
-        return self.head.id == session_id or any(family.holds(session_id) for family in below)
-
-
-class Families(NamedTuple):
-    waiting: list[Family]
-    running: list[Family]
-    idle: list[Family]
+        return any(session.id == session_id for session in self.sessions)
 
 
 def needs_you(session: Session) -> bool:
@@ -37,18 +35,18 @@ def shown_state(session: Session) -> str:
     return "running" if state == "idle" and silent else state
 
 
-def arranged(running: list[Session]) -> Families:
-    """A child stands alone if it needs a person, or if its parent has ended."""
-    present = {session.id for session in running}
+def gathered(sessions: list[Session], apart: Container[str]) -> list[Family]:
+    """A child stands alone if it is `apart` or needs a person, or if it or its parent has ended."""
+    running = {session.id for session in sessions if session.state.running}
     children: dict[str | None, list[Session]] = defaultdict(list)
-    for session in running:
-        nested = session.state.parent_id in present and not needs_you(session)
+    for session in sessions:
+        alone = session.id in apart or needs_you(session)
+        nested = not alone and {session.id, session.state.parent_id} <= running
         children[session.state.parent_id if nested else None].append(session)
 
-    def split(sessions: list[Session]) -> tuple[list[Family], list[Family]]:
-        families = [Family(session, *split(children[session.id])) for session in sessions]
-        return [f for f in families if f.at_work], [f for f in families if not f.at_work][::-1]
+    def family(head: Session) -> Family:
+        below = [family(child) for child in children[head.id]]
+        idle = [each for each in reversed(below) if not each.at_work]
+        return Family(head, [each for each in below if each.at_work], idle)
 
-    active, idle = split(children[None])
-    waiting = [family for family in active if needs_you(family.head)]
-    return Families(waiting, [family for family in active if not needs_you(family.head)], idle)
+    return [family(session) for session in children[None]]

@@ -11,7 +11,7 @@ from starlette.requests import HTTPConnection
 from conductor.auth.links import Links
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
-from conductor.pages import families, feed
+from conductor.pages import families, feed, sidebar
 from conductor.pages.browsers import Browsers
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.rendering import render
@@ -51,7 +51,9 @@ class Regions:
     async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
         """HTML by element id."""
         drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
-        common = {"view": view, **self._groups(), **self._crews.everywhere()}
+        sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat)
+        drawings.append(self._exited(sections, view))
+        common = {"view": view, "sections": sections, **self._groups(), **self._crews.everywhere()}
         regions = {each.name: self._draw(connection, each, common) for each in drawings}
         if it := self._sessions.find(view.sharing) or self._crews.runs.find(view.sharing):
             regions["share-links"] = self.share_links(connection, Shared.of(it))
@@ -89,6 +91,15 @@ class Regions:
             self._drawn[name] = basis, Markup(html)
         return self._drawn[name][1]
 
+    def _exited(self, sections: sidebar.Sections, view: View) -> Drawing:
+        """The longest region, and the same for all the tabs that show nothing in it."""
+        session, run = self._sessions.find(view.session), self._crews.runs.find(view.run)
+        shown = (
+            view.session if session and not session.state.running else "",
+            view.run if run and not run.live else "",
+        )
+        return Drawing("exited-list", basis=(sections.exited_facts, shown, time() // 60))
+
     async def _own(self, view: View) -> list[Drawing]:
         if view.page in ("yard", "roundhouse"):
             return await self._yard.of(view)
@@ -119,15 +130,13 @@ class Regions:
     def _groups(self) -> dict[str, object]:
         live = self._sessions.at_work
         waiting = [session for session in live if families.needs_you(session)]
-        ended = [session for session in self._sessions if not session.state.running]
         return {
             "live": live,
-            "families": families.arranged(self._sessions.running),
+            "parents": {session.state.parent_id for session in self._sessions.running},
             "parent_of": self._sessions.parent,
             "waiting": waiting,
             "interrupted": self._sessions.interrupted,
             "running": [session for session in live if session not in waiting],
-            "ended": sorted(ended, key=lambda s: s.state.ended_at or 0, reverse=True),
         }
 
     async def _branch(self, cwd: str) -> str | None:

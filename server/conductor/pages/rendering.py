@@ -16,8 +16,10 @@ from conductor.pages.crews.overview import counted
 from conductor.pages.families import Family, shown_state
 from conductor.pages.feed import KINDS
 from conductor.paths import abbreviate, shipped
+from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.addresses import url
 from conductor.session.ending import ending_words
+from conductor.session.session import owner_name
 from conductor.session.state import now
 from conductor.transport.endpoints import invite
 
@@ -98,6 +100,7 @@ _templates.filters |= {
     "shown_state": shown_state,
 }
 _templates.globals |= {"kinds": KINDS, "node_size": graph.Point(graph.WIDTH, graph.HEIGHT)}
+_templates.globals |= {"owner_name": owner_name, "max_name_chars": MAX_NAME_CHARS}
 _templates.globals["kinds_json"] = json.dumps(
     {name: {"title": kind.title, "routes": kind.routes.split()} for name, kind in KINDS.items()}
 )

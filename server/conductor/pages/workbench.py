@@ -42,7 +42,11 @@ async def show_page(request: Request, regions: Regions, view: View, **context: o
 @router.get("/")
 @router.get("/wall")
 async def home(request: Request) -> Response:
-    return RedirectResponse(url(request, "/yard", focus=request.query_params.get("focus")))
+    """A phone's home is the list."""
+    focus = request.query_params.get("focus")
+    on_phone = "Mobi" in request.headers.get("user-agent", "")
+    path = "/sessions" if on_phone and not focus else "/yard"
+    return RedirectResponse(url(request, path, focus=focus))
 
 
 @router.get("/yard", dependencies=[signed_in])

@@ -20,6 +20,10 @@ class SessionAsking extends HTMLElement {
       const button = target.closest("[name=choice]");
       if (button) this.#send("answer", { choice: Number(button.value) });
     });
+    // A click answers, and leaves the focus where the person was typing.
+    this.addEventListener("mousedown", (event) => {
+      if (event.target.closest("[name=choice]")) event.preventDefault();
+    });
     this.addEventListener("keydown", (event) => {
       if (event.target !== this.#field || event.key !== "Enter" || event.shiftKey) return;
       if (event.isComposing || event.keyCode === 229) return; // 229: Safari commits composed text
@@ -121,7 +125,7 @@ let places = new Map();
 
 function placeOf(choices) {
   const { x, y } = choices.getBoundingClientRect();
-  return `${x} ${y}`;
+  return choices.checkVisibility() && `${x} ${y}`;
 }
 
 document.addEventListener("htmx:before:swap", () => {

@@ -16,6 +16,7 @@ function change(edit) {
 
 function showAll() {
   for (const badge of document.querySelectorAll("event-badge")) badge.show();
+  document.dispatchEvent(new Event("news"));
 }
 
 /** The session whose page this tab has in front of its reader, if any. */

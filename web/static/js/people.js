@@ -19,9 +19,12 @@ function details({ owner, role, link, windows }) {
   return words.filter(Boolean).join(" · ");
 }
 
-function initials(name) {
+export function initialsOf(name) {
   const words = name.split(/\s+/).slice(0, 2);
-  return words.map((word) => [...word][0] ?? "").join("");
+  return words
+    .map((word) => [...word][0] ?? "")
+    .join("")
+    .toUpperCase();
 }
 
 class PeopleList extends HTMLElement {
@@ -44,7 +47,7 @@ class PeopleList extends HTMLElement {
   #row(person, self) {
     const row = this.querySelector("template").content.cloneNode(true);
     const part = (name) => row.querySelector(`[data-part=${name}]`);
-    part("initials").textContent = initials(person.name).toUpperCase();
+    part("initials").textContent = initialsOf(person.name);
     part("name").textContent = person.windows.includes(self) ? `${person.name} (you)` : person.name;
     part("details").textContent = details(person);
     for (const viewer of person.windows) this.#typing.set(viewer, part("typing"));

@@ -44,6 +44,16 @@ export const ownerHeaders = () => ({
   "X-Conductor-Name": encodeURIComponent(recall("name") ?? ""),
 });
 
+/** The same, for the hello of a session's or a run's connection. */
+export const ownerHello = () => ({ key: signInKey(), name: recall("name") ?? "" });
+
+/** With a `token` or a one-time `code`. */
+export async function signIn(fields) {
+  const options = { method: "POST", headers: ownerHeaders(), body: new URLSearchParams(fields) };
+  const { key } = await request("/sign-in", options);
+  if (!keepSignInKey(key)) throw new Error("Allow this site to store data, and try again.");
+}
+
 export function post(path, body) {
   const headers = { ...ownerHeaders(), "Content-Type": "application/json" };
   return request(path, { method: "POST", headers, body: JSON.stringify(body) });

@@ -8,6 +8,7 @@ const stored = () => new Map(JSON.parse(recall("chatRead") ?? "[]"));
 
 function showAll() {
   for (const count of document.querySelectorAll("chat-count")) count.show();
+  document.dispatchEvent(new Event("news"));
 }
 
 export function markRead(thread, said) {

@@ -2,7 +2,7 @@
 
 import { notConnected, Requests } from "../net/requests.js";
 import { FrameSocket } from "../net/socket.js";
-import { signInKey } from "../server.js";
+import { ownerHello } from "../server.js";
 
 export class RunLine {
   #socket;
@@ -15,7 +15,7 @@ export class RunLine {
     const thread = workspace.querySelector("chat-thread");
     let error = { message: "The connection was refused." };
     const handlers = {
-      hello: () => ({ ...(guest ?? { key: signInKey() }), resume: this.#resume, chat: true }),
+      hello: () => ({ ...(guest ?? ownerHello()), resume: this.#resume, chat: true }),
       control: (message) => {
         if (message.t === "welcome") [this.#resume, this.#welcomed] = [message.resume, true];
         if (message.t === "result") this.#requests.settle(message);

@@ -2,6 +2,7 @@
 
 import { showProblem } from "../feedback.js";
 import { linkRoute } from "../net/routes.js";
+import { initialsOf } from "../people.js";
 import { url } from "../server.js";
 import { recall, remember } from "../storage.js";
 import { invitationOf } from "./invitation.js";
@@ -12,6 +13,7 @@ const STATES = { running: "Shared now", idle: "Not connected", ended: "Has ended
 
 const section = document.getElementById("shared-with-you"); // a guest's page has none
 const states = new Map();
+let shown = "";
 
 const kept = () => JSON.parse(recall("joined") ?? "[]");
 const others = (link) => kept().filter(({ token }) => token !== link.token);
@@ -35,9 +37,12 @@ export function keep(link, { name, role }) {
 }
 
 function row(link) {
-  const item = section.querySelector("template").content.firstElementChild.cloneNode(true);
+  const item = document.getElementById("shared-row").content.firstElementChild.cloneNode(true);
   const [anchor, dot] = [item.querySelector("a"), item.querySelector(".dot")];
   const state = states.get(link.token) ?? "idle";
+  item.id = `shared-${link.id}`;
+  item.dataset.words = link.name;
+  item.querySelector(".badge").textContent = initialsOf(link.name);
   anchor.href = pathOf(link);
   anchor.ariaCurrent = location.hash.slice(1) === link.token ? "page" : "false";
   item.querySelector("strong").textContent = link.name;
@@ -51,8 +56,15 @@ function row(link) {
 }
 
 function show() {
-  section.hidden = !kept().length;
-  section.querySelector("ul").replaceChildren(...kept().map(row));
+  const links = kept();
+  const rows = links.map(row);
+  const drawn = rows.map((item) => item.outerHTML).join();
+  if (drawn === shown) return; // so that a check takes no row from under the focus
+  shown = drawn;
+  section.hidden = !links.length;
+  section.querySelector(".section-title").textContent = `Shared with you · ${links.length}`;
+  section.querySelector("summary small").textContent = links.map(({ name }) => name).join(", ");
+  section.querySelector("ul").replaceChildren(...rows);
 }
 
 async function check(link) {

@@ -20,6 +20,13 @@ const RELAY_OFF = {
   message: "No direct path to that machine formed, and this switchyard relays nothing.",
 };
 
+const sockets = new Set();
+
+/** The owner's name has changed, and a session learns it only from a hello. */
+export function greetAgain() {
+  for (const socket of sockets) socket.renewIfNamed();
+}
+
 export class FrameSocket {
   #path;
   #handlers;
@@ -55,6 +62,7 @@ export class FrameSocket {
     this.#route = route;
     this.#paths = route.paths;
     this.#watchdog = setInterval(() => this.#tick(), TICK_MS);
+    sockets.add(this);
     this.#connect();
   }
 
@@ -66,8 +74,14 @@ export class FrameSocket {
     this.#current?.send(controlFrame(t, fields));
   }
 
+  renewIfNamed() {
+    const hello = this.#handlers.hello();
+    if (this.#current && hello.key && "name" in hello) this.#dropped(1000);
+  }
+
   close() {
     this.#closed = true;
+    sockets.delete(this);
     clearInterval(this.#watchdog);
     this.#abandon();
   }

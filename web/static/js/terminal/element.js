@@ -9,7 +9,7 @@
 import { toast } from "../feedback.js";
 import { FileLine } from "../net/parcels.js";
 import { phone } from "../screens.js";
-import { signInKey } from "../server.js";
+import { ownerHello } from "../server.js";
 import { Connection, FOLLOW } from "./connection.js";
 import { Curtain } from "./curtain.js";
 import { Foot } from "./foot.js";
@@ -180,7 +180,7 @@ class SessionTerminal extends HTMLElement {
   #connect() {
     const handlers = {
       hello: () => ({
-        ...(this.guest ?? { key: signInKey() }),
+        ...(this.guest ?? ownerHello()),
         ...this.#offeredSize,
         scrollback: !this.#isTile,
         transcript: true,

@@ -1,0 +1,10 @@
+// A classic script, so that the sidebar has its mode and width before the first paint.
+try {
+  const { dataset, style } = document.documentElement;
+  const mode = localStorage.getItem("conductor.sidebar.mode");
+  dataset.sidebar = mode === "rail" || mode === "hidden" ? "rail" : "full";
+  const size = Number(localStorage.getItem("conductor.sidebar.size"));
+  if (size) style.setProperty("--sidebar-size", `${size}px`);
+} catch {
+  // Storage is blocked: the sidebar is the full one.
+}

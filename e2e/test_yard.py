@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import PHONE, join, received, recorder
-from tests.support.crews import launch, member, report
+from tests.support.crews import Repository, commits, launch, member, report
 from tests.support.waiting import eventually
 
 
@@ -110,6 +110,24 @@ def test_a_reply_outlasts_its_question_and_answers_outlast_the_server(new_server
     expect(field).to_have_count(0)
     server.restart()
     expect(owner.go("/yard").page.locator("#answered q")).to_have_text("8081")
+
+
+@pytest.mark.full
+def test_a_tile_says_where_it_belongs_and_a_phone_expands_it_with_a_tap(server, shell, sign_in):
+    run = launch(server, member("core", commits("a.txt", "one")), repository=Repository(server))
+    core = run.session("core")
+    name = shell.inside(core).spawn("hold never")
+    child = shell.child(name)["sessionId"]
+    page = sign_in(server, **PHONE).go("/yard").page
+    expect(page.locator(f"#tile-{core} > header")).to_contain_text(
+        re.compile(r"team.*\+1", re.DOTALL)
+    )
+    header = page.locator(f"#tile-{child} > header")
+    expect(header).to_contain_text("child of core")
+    header.get_by_role("button", name="Take over").tap()
+    expect(header).to_contain_text("yours after this turn")
+    page.locator(f"#tile-{core}").tap()
+    expect(page.get_by_role("heading", level=1)).to_have_text("core")
 
 
 @pytest.mark.parametrize("returns", [1, pytest.param(10, marks=pytest.mark.full)])

@@ -3,6 +3,9 @@
 import json
 import struct
 import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
@@ -145,6 +148,7 @@ def test_a_tab_notifies_while_push_fails_and_the_phone_is_told_of_a_desk_left_al
 
     phone = Browser(server).sign_in().subscribe(push_service.mailbox())
     owner.open(session)
+    owner.mouse.click(700, 400)
     server.notify(session, "--state", "needs_input", "--message", "Anyone?")
     assert phone.take()["message"] == "Anyone?"
     assert device.mailbox.requests.qsize() == 2
@@ -182,6 +186,22 @@ def test_the_app_installs_and_waits_for_its_server(new_server, new_browser, tmp_
     expect(page.get_by_role("heading", name="Settings")).to_be_visible()
     assert page.evaluate("caches.keys()") == []
     assert [address for address in asked if not address.startswith(f"{url}/")] == []
+
+
+@pytest.mark.full
+def test_the_worker_leaves_when_another_program_takes_the_port(new_server, sign_in, tmp_path):
+    server = new_server().start()
+    page = sign_in(server, **WITH_WORKER).go("/yard").page
+    page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    server.stop()
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", server.port), handler) as other:
+        Thread(target=other.serve_forever, args=(0.02,)).start()
+        try:
+            page.goto(server.url)
+            eventually(lambda: page.evaluate("navigator.serviceWorker.getRegistrations()") == [])
+        finally:
+            other.shutdown()
 
 
 @pytest.mark.full

@@ -52,7 +52,8 @@ def test_a_phone_is_paired_over_plain_http_and_revoked(new_server, new_browser):
     phone.page.goto(address)
     expect(desk.dialog.get_by_role("status")).to_contain_text("Safari on iPhone is signed in")
     expect(desk.dialog.locator(".qr")).to_be_hidden()
-    desk.press("Done")
+    expect(desk.button("Done")).to_be_focused()
+    desk.keyboard.press("Enter")
     phone.page.wait_for_url("**/sessions")
     phone.open(server.shell())
 

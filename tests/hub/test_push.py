@@ -5,10 +5,17 @@ import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
+from unittest.mock import MagicMock, Mock
 
 import pytest
 
+from conductor.hub.events import Event
 from conductor.hub.push import onlookers
+from conductor.hub.push.pusher import MAX_PENDING, Pusher
+from conductor.hub.push.subscriptions import Subscription
+from conductor.protocol import Size
+from conductor.session.state import Activity, State, now
 from tests.support.browsers import Browser
 from tests.support.push import PRIVATE_PUSH, encoded
 from tests.support.waiting import eventually
@@ -127,6 +134,7 @@ def test_a_subscription_that_may_not_be_is_refused(server, push_service, change,
     assert words in refusal.json()["error"]["message"]
 
 
+@pytest.mark.full
 def test_keys_are_tried_at_once_and_the_address_at_each_push(new_server, push_service):
     server = new_server(env={"CONDUCTOR_PUSH_ALLOW_PRIVATE": "true"}).start()
     phone = Browser(server).sign_in()
@@ -141,19 +149,46 @@ def test_keys_are_tried_at_once_and_the_address_at_each_push(new_server, push_se
     assert mailbox.requests.empty()
 
 
+def test_old_turns_are_no_news_and_a_flood_keeps_its_newest():
+    """The queue alone, with sessions that have all ended and a courier that takes notes."""
+    sent = []
+
+    async def send(message, _):
+        sent.append(message["sessionId"])
+
+    async def flood(ages):
+        subscription = Subscription(sign_in_id="phone", events=["done"])
+        subscriptions = MagicMock(of=lambda _: subscription)
+        subscriptions.__iter__.return_value = [subscription]
+        ended = Mock(state=State(Size(80, 24), "exited"))
+        sessions = Mock(find=lambda _: ended, is_running=lambda _: False)
+        pusher = Pusher(subscriptions, Mock(send=send), sessions)
+        for number, age in enumerate(ages):
+            done = Activity("attention", "", now() - timedelta(seconds=age), {"state": "done"})
+            pusher.offer(Event(number, str(number), "api", "sh", done))
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, flood([0] * (MAX_PENDING + 5) + [61] * 5)).result()
+    assert sorted(map(int, sent)) == [*range(5, MAX_PENDING + 5)]
+
+
 def test_a_window_left_in_front_only_delays_a_push(monkeypatch):
     monkeypatch.setattr(onlookers, "PRESENT_FOR_S", 0.05)
 
-    async def noticed(*afterwards):
+    async def noticed(session, stirred):
         everyone = onlookers.Onlookers()
         with everyone.tab("desk") as tab:
-            tab.look_at("api")
-            for session in afterwards:
-                asyncio.get_running_loop().call_soon(tab.look_at, session)
+            tab.look_at("api", stirred=True)
+            asyncio.get_running_loop().call_soon(lambda: tab.look_at(session, stirred=stirred))
             return await everyone.notice("api")
 
-    cases = {"walked away": [], "locked the screen": [None], "moved the mouse": ["api"]}
-    cases["went to the Yard"] = [""]
+    cases = {
+        "walked away": ("api", False),
+        "the screen locked": ("", False),
+        "the page moved on by itself": ("docs", False),
+        "moved the mouse": ("api", True),
+    }
     with ThreadPoolExecutor() as pool:
         seen = [n for n, then in cases.items() if pool.submit(asyncio.run, noticed(*then)).result()]
-    assert seen == ["moved the mouse", "went to the Yard"]
+    assert seen == ["moved the mouse"]

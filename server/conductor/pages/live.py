@@ -54,8 +54,8 @@ class Tab:
                     self._last_event = protocol.whole_number(message, "lastEvent")
                 self._changed.set()
             elif message["t"] == "looking":
-                session = message.get("session")
-                self._onlooker.look_at(session if isinstance(session, str) else None)
+                session, stirred = str(message.get("session")), bool(message.get("stirred"))
+                self._onlooker.look_at(session, stirred=stirred)
 
     async def update(self, regions: Regions, events: Events, pushes: Subscriptions) -> None:
         while True:

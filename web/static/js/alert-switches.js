@@ -1,7 +1,7 @@
 // The switches for notifications, push and the chime: under the bell, and again in Settings.
 
 import { chime, isOn, isPermitted } from "./alerts.js";
-import { pushObstacle, refreshPush, sendTest, turnPushOff, turnPushOn } from "./app/push.js";
+import { pushObstacle, refreshPush, sendTest, turnPush } from "./app/push.js";
 import { clearProblem, showProblem, toast } from "./feedback.js";
 import { remember } from "./storage.js";
 
@@ -15,7 +15,7 @@ const TURN = {
   },
   async push(on) {
     if (on) await getPermission();
-    await (on ? turnPushOn() : turnPushOff());
+    await turnPush(on);
   },
   chime(on) {
     if (on) chime();

@@ -31,7 +31,7 @@ const socket = new FrameSocket("/ws/page", {
   },
 });
 
-const tellLooking = followLooking((session) => socket.control("looking", { session }));
+const tellLooking = followLooking((look) => socket.control("looking", look));
 
 /** Tell the server what this tab now shows. */
 export function watchView() {

@@ -46,8 +46,7 @@ class Courier:
     async def send(self, message: Mapping[str, object], to: Subscription) -> Undelivered | None:
         host = urlsplit(to.endpoint).hostname
         try:
-            async with asyncio.timeout(TIMEOUT_S):
-                status = await self._post(message, to)
+            status = await self._post(message, to)
         except TimeoutError:
             return Undelivered(f"{host} did not answer within {TIMEOUT_S} s.", passing=True)
         except OSError as error:
@@ -73,7 +72,9 @@ class Courier:
             "Urgency": "high",
             "Topic": digest(str(message["sessionId"]), to.auth)[:32],  # it keeps each one's last
         }
-        return await post(to.endpoint, body, headers, allow_private=self._settings.allow_private)
+        private = self._settings.allow_private
+        async with asyncio.timeout(TIMEOUT_S):
+            return await post(to.endpoint, body, headers, allow_private=private)
 
     def _seal(self, message: bytes, to: Subscription) -> tuple[bytes, dict[str, str]]:
         from conductor.hub.push import envelopes

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import inf
 from time import monotonic
 
 PRESENT_FOR_S = 20  # after the last key, touch or move of the mouse
@@ -15,13 +16,12 @@ PRESENT_FOR_S = 20  # after the last key, touch or move of the mouse
 @dataclass(eq=False)
 class Onlooker:
     sign_in_id: str
-    session_id: str | None = None
-    stirred_at: float = 0
+    session_id: str = ""  # none while the tab lacks the focus
+    stirred_at: float = -inf
 
-    def look_at(self, session_id: str | None) -> None:
-        """The empty string is a page of no session, and None a tab that has lost the focus."""
+    def look_at(self, session_id: str, *, stirred: bool) -> None:
         self.session_id = session_id
-        if session_id is not None:
+        if stirred:
             self.stirred_at = monotonic()
 
 
@@ -46,6 +46,6 @@ class Onlookers:
         A window keeps the focus when its reader walks away, so only a sign of life counts.
         """
         tabs, happened = self.at(session_id), monotonic()
-        if tabs:
-            await asyncio.sleep(max(tab.stirred_at for tab in tabs) + PRESENT_FOR_S - happened)
+        present_until = max((tab.stirred_at for tab in tabs), default=-inf) + PRESENT_FOR_S
+        await asyncio.sleep(max(present_until - happened, 0))
         return any(tab.stirred_at > happened for tab in tabs)

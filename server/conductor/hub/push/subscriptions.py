@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlmodel import JSON, Field, SQLModel, col, delete, or_, select
 
 from conductor.auth.sign_ins import SignIns
+from conductor.errors import Unauthorized
 from conductor.session.state import now
 from conductor.store.database import Database, Transaction
 
@@ -53,6 +54,8 @@ class Subscriptions:
 
     async def keep(self, new: Subscription) -> None:
         """A browser that lost its cookie and signed in again has the endpoint that it had."""
+        if not any(each.id == new.sign_in_id for each in self._sign_ins):
+            raise Unauthorized("signed_out", "This browser was signed out.")
         replaced = or_(
             col(Subscription.sign_in_id) == new.sign_in_id,
             col(Subscription.endpoint) == new.endpoint,

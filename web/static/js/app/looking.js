@@ -3,32 +3,38 @@
 import { sessionInView } from "../badges.js";
 import { worker } from "./install.js";
 
-const REPORT_EVERY_MS = 1000; // while they type, point or scroll
+const STIR_EVERY_MS = 1000; // at most, while they type, point or scroll
 
-/** Its id, or "" on a page of no session, or null if this tab is not in front. */
-export const sessionLookedAt = () =>
-  document.hasFocus() && !document.hidden ? sessionInView() : null;
+export const sessionLookedAt = () => (document.hasFocus() ? sessionInView() : "");
 
-/** Calls `report` with that. Returns a way to have it do so at once. */
+/**
+ * Reports the session, and whether the person has stirred: a page may also change by itself.
+ * Returns the function to call when it does.
+ */
 export function followLooking(report) {
-  let last = { session: null, at: 0 };
+  let session = "";
+  let stirredAt = -Infinity;
 
-  function tell() {
-    const session = sessionLookedAt();
-    if (session && session !== last.session) dismissNotification(session);
-    last = { session, at: performance.now() };
-    report(session);
+  function tell(stirred) {
+    const before = session;
+    session = sessionLookedAt();
+    if (session && session !== before) dismissNotification(session);
+    report({ session, stirred });
   }
 
-  function stir() {
-    if (last.session && performance.now() - last.at > REPORT_EVERY_MS) tell();
+  function stir({ type, timeStamp }) {
+    if (!session || (type !== "pointerdown" && timeStamp - stirredAt < STIR_EVERY_MS)) return;
+    stirredAt = timeStamp;
+    tell(true);
   }
 
-  for (const type of ["focus", "blur", "visibilitychange"]) addEventListener(type, tell);
+  for (const type of ["focus", "blur", "visibilitychange"]) {
+    addEventListener(type, () => tell(false));
+  }
   for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) {
     addEventListener(type, stir, { capture: true, passive: true });
   }
-  return tell;
+  return () => tell(false);
 }
 
 async function dismissNotification(tag) {

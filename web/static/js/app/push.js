@@ -10,7 +10,7 @@ const NO_SERVICE =
   "The browser did not reach its push service. It may be offline, in a private window, or have " +
   "push messaging switched off in its own settings.";
 
-export const isPushOn = () => recall("alerts.push") === "on";
+const isPushOn = () => recall("alerts.push") === "on";
 
 /** Why this browser can have no push, or "". */
 export function pushObstacle() {
@@ -52,32 +52,36 @@ function hand(subscription) {
   return tell("PUT", "", { ...subscription.toJSON(), events });
 }
 
-export async function turnPushOn() {
+async function turnOn() {
   await (await held())?.unsubscribe(); // it may have ended, or be for a key that is gone
   await hand(await subscribe());
 }
 
-export async function turnPushOff() {
+async function turnOff() {
   await tell("DELETE", "");
   await (await held())?.unsubscribe();
 }
 
-export const sendTest = () => tell("POST", "/test");
-
-let refreshing = Promise.resolve();
-
 /** Catch up with what changed on either side: the routing, the permission, the subscription. */
-export function refreshPush() {
-  refreshing = refreshing.then(refresh).catch(() => {}); // the next visit tries again
-  return refreshing;
-}
-
 async function refresh() {
   if (isPushOn()) await tell("GET", "");
   if (!isPushOn()) return;
-  if (Notification.permission !== "granted") await turnPushOff();
+  if (Notification.permission !== "granted") await turnOff();
   else await hand((await held()) ?? (await subscribe()));
 }
+
+let previous = Promise.resolve();
+
+/** One at a time, or a refresh could bring back what has just been turned off. */
+function inTurn(step) {
+  const result = previous.then(step);
+  previous = result.catch(() => {});
+  return result;
+}
+
+export const turnPush = (on) => inTurn(on ? turnOn : turnOff);
+export const refreshPush = () => inTurn(refresh).catch(() => {}); // the next visit tries again
+export const sendTest = () => tell("POST", "/test");
 
 document.addEventListener("change", ({ target }) => {
   if (target.dataset.route?.endsWith(" notify")) refreshPush();

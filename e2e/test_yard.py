@@ -43,7 +43,7 @@ def test_a_tile_expands_and_the_filter_shows_who_needs_you(server, owner):
     server.sh(r"printf '\033]7501;state=blocked\007asking'; read x", name="stuck")
     owner.page.get_by_role("link", name="Needs you 1").click()
     expect(owner.page.locator(".tile:visible h2")).to_have_text(["stuck"])
-    expect(owner.page.locator("#yard-states")).to_have_text("1 waiting 1 running")
+    expect(owner.page.locator("#yard-states")).to_have_text("1 waiting 1 other")
     owner.page.get_by_label("Expand stuck").click()
     expect(owner.page.get_by_role("heading", level=1)).to_have_text("stuck")
     owner.terminal.shows("asking")

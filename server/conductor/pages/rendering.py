@@ -1,5 +1,6 @@
 """Templates, and the few words and pictures that they cannot make themselves."""
 
+import gzip
 import json
 from datetime import datetime, timedelta
 from functools import partial
@@ -115,3 +116,12 @@ def page(
     connection: HTTPConnection, template: str, status: int = 200, /, **context: object
 ) -> HTMLResponse:
     return HTMLResponse(render(connection, template, **context), status)
+
+
+def large_page(connection: HTTPConnection, template: str, /, **context: object) -> HTMLResponse:
+    """Compressed, so not for one that shows a secret: its length would tell on it."""
+    html = render(connection, template, **context)
+    if "gzip" not in connection.headers.get("accept-encoding", ""):
+        return HTMLResponse(html)
+    body = gzip.compress(html.encode(), compresslevel=3)
+    return HTMLResponse(body, headers={"Content-Encoding": "gzip"})

@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse
 
 from conductor.errors import Conflict
 from conductor.pages.regions import Regions, TheRegions
-from conductor.pages.rendering import page
+from conductor.pages.rendering import large_page, page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View, YardFilter
 from conductor.protocol import MAX_NAME_CHARS
@@ -36,7 +36,7 @@ def go_to(request: Request, path: str, toast: str = "") -> Response:
 
 async def show_page(request: Request, regions: Regions, view: View, **context: object) -> Response:
     shown = await regions.of(request, view)
-    return page(request, f"{view.page}.html", view=view, regions=shown, **context)
+    return large_page(request, f"{view.page}.html", view=view, regions=shown, **context)
 
 
 @router.get("/")

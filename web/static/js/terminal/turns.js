@@ -1,31 +1,43 @@
 // Tiles that nobody types into draw one at a time, and give way to keys.
 
-const PAUSE_MS = 20; // between one tile's turn and the next one's
-const TYPING_PAUSE_MS = 120;
+// The rest after a turn, as a multiple of the time that it took, the wait for its frame included.
+const REST = 0.5;
+const REST_WHILE_TYPING = 4;
+const MAX_REST_MS = 500; // a key that is held down must not stop the tiles
 const TYPING_MS = 1000; // how long after a key the next is expected
 const ECHO_MS = 50; // left free after a key, for its echo
-const MAX_YIELD_MS = 500; // a key that is held down must not stop the tiles
 
 const queue = new Set();
-let timer = null;
+let running = false;
 let lastKey = -Infinity;
-let lastTurn = -Infinity;
 
 addEventListener("keydown", () => (lastKey = performance.now()), true);
 
-function nextTurn() {
-  timer = null;
-  const [next] = queue;
-  if (!next) return;
-  const now = performance.now();
-  const pause = now - lastKey < TYPING_MS ? TYPING_PAUSE_MS : PAUSE_MS;
-  const due = Math.min(Math.max(lastTurn + pause, lastKey + ECHO_MS), lastTurn + MAX_YIELD_MS);
-  if (now >= due) {
-    lastTurn = now;
-    // In a background tab nothing is drawn, and timers are too rare to take turns by.
-    for (const feed of document.hidden ? queue : [next]) feed.flush();
+const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
+/** xterm.js parses in a timer, and draws in the frame after. A background tab gets no frame. */
+async function drawn() {
+  await sleep(0);
+  await Promise.race([new Promise(requestAnimationFrame), sleep(MAX_REST_MS)]);
+  await sleep(0);
+}
+
+async function takeTurns() {
+  running = true;
+  await sleep(0);
+  for (const feed of queue) {
+    const began = performance.now();
+    feed.flush();
+    await drawn();
+    const ended = performance.now();
+    const restLeft = () => {
+      const rest = (ended - began) * (ended - lastKey < TYPING_MS ? REST_WHILE_TYPING : REST);
+      const until = Math.min(Math.max(ended + rest, lastKey + ECHO_MS), ended + MAX_REST_MS);
+      return until - performance.now();
+    };
+    while (restLeft() > 0) await sleep(restLeft());
   }
-  timer = setTimeout(nextTurn, now >= due ? pause : due - now);
+  running = false;
 }
 
 /**
@@ -46,9 +58,10 @@ export class Feed {
 
   write(data, written) {
     this.#held.push([data, written]);
-    if (this.#mayWait()) {
+    // In a background tab nothing is drawn, and timers are too rare to take turns by.
+    if (this.#mayWait() && !document.hidden) {
       queue.add(this);
-      if (!timer) timer = setTimeout(nextTurn);
+      if (!running) takeTurns();
     } else {
       this.flush();
     }

@@ -1,6 +1,7 @@
-"""Which terminals draw, and when. bench/browser.py measures what that is worth."""
+"""What a browser is spared. bench/browser.py measures what that is worth."""
 
 import pytest
+from playwright.sync_api import expect
 
 from e2e.files import FilesPage
 from e2e.workbench import PHONE, received, recorder
@@ -44,6 +45,20 @@ def test_a_hidden_terminal_draws_nothing_and_then_catches_up(project, sign_in):
     files.entry("README.md").tap()
     files.shows("# Hello")
     assert drawings("beneath the editor") == 0
+
+
+def test_the_first_load_is_small_and_other_pages_need_no_more_scripts(server, owner):
+    owner.go("/yard").tile(session := server.shell()).state("live")
+    loaded = owner.page.evaluate("performance.getEntries().map(entry => entry.toJSON())")
+    loaded = [entry for entry in loaded if entry.get("transferSize")]
+    assert loaded[0]["encodedBodySize"] < loaded[0]["decodedBodySize"] / 3
+    assert sum(e["transferSize"] for e in loaded if not e["name"].endswith(".woff2")) < 400_000
+
+    fetched = []
+    owner.page.on("request", lambda request: fetched.append(request.resource_type))
+    owner.page.locator(f"#session-list a[href$='{session}']").first.click()
+    expect(owner.page.locator("session-terminal:not([tile])[data-state=live]")).to_be_visible()
+    assert "fetch" in fetched and not {"script", "stylesheet", "document"} & set(fetched)
 
 
 def test_a_flooding_tile_keeps_up_and_a_wheel_types_into_none(server, owner):

@@ -58,7 +58,8 @@ def test_the_first_load_is_small_and_other_pages_need_no_more_scripts(server, ow
     owner.page.on("request", lambda request: fetched.append(request.resource_type))
     owner.page.locator(f"#session-list a[href$='{session}']").first.click()
     expect(owner.page.locator("session-terminal:not([tile])[data-state=live]")).to_be_visible()
-    assert "fetch" in fetched and not {"script", "stylesheet", "document"} & set(fetched)
+    assert "fetch" in fetched
+    assert not {"script", "stylesheet", "document"} & set(fetched)
 
 
 def test_a_flooding_tile_keeps_up_and_a_wheel_types_into_none(server, owner):

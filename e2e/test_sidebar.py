@@ -315,16 +315,34 @@ def test_a_hosted_row_names_its_machine_and_waits_for_it(new_server, hosts, sign
 
 
 @pytest.mark.full
-def test_a_runs_unread_chat_shows_on_its_header(server, owner):
+def test_a_runs_unread_chat_shows_on_its_header(server, owner, new_browser):
     run = crews.launch(server, crews.member("core"))
     owner.go("/events")
-    link = server.api.post(f"/api/runs/{run.id}/links", json={"role": "view"}).json()
-    guest = owner.page.context.browser.new_context()
-    with guest:
-        page = guest.new_page()
-        page.goto(link["url"])
-        page.get_by_label("Your name").fill("Guest")
-        page.get_by_role("button", name="Join").click()
-        page.locator("chat-thread textarea").fill("hello")
-        page.keyboard.press("Enter")
-        expect(row(owner, run.id).locator("chat-count")).to_have_text("1")
+    guest = join(new_browser(), run.post("links", role="view").json()["url"]).page
+    guest.locator("chat-thread textarea").fill("hello")
+    guest.keyboard.press("Enter")
+    expect(row(owner, run.id).locator("chat-count")).to_have_text("1")
+
+
+@pytest.mark.full
+def test_a_parent_and_a_run_are_stopped_from_their_rows(server, owner, shell):
+    parent = server.agent(name="lead")
+    child = shell.child(shell.inside(parent).spawn("hold never"))["sessionId"]
+    run = crews.launch(server, crews.member("core"))
+    owner.page.set_viewport_size({"width": 1024, "height": 420})
+    expect(row(owner.go(f"/runs/{run.id}"), run.id)).to_be_in_viewport(ratio=1)
+    expect(row(owner, parent)).not_to_be_in_viewport(ratio=1)
+
+    row(owner, run.id).hover()
+    owner.press("Share run team")
+    expect(owner.dialog.get_by_label("Link", exact=True)).to_have_value(re.compile("/join/"))
+    owner.press("Close")
+    row(owner, run.id).click(button="right")
+    pick(owner, "Stop run")
+    owner.keyboard.press("Enter")
+    eventually(lambda: run.get()["status"] == "stopped", "the run to stop")
+
+    row(owner, parent).press("x")
+    expect(item(owner, parent).get_by_label("Stop its children too")).to_be_checked()
+    owner.keyboard.press("Enter")
+    assert server.ended(child)["status"] == "stopped"

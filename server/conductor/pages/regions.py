@@ -1,6 +1,7 @@
 """The parts of a page that stay current. A full page and its later updates render the same ones."""
 
 import asyncio
+from collections import deque
 from pathlib import Path
 from time import monotonic, time
 from typing import Annotated
@@ -23,8 +24,10 @@ from conductor.serving.sharing import Shared
 from conductor.workspace import git
 
 BRANCH_FRESH_S = 5
+AGES_FRESH_S = 30
+DRAWINGS_KEPT = 4  # of each long region, since tabs on different pages need different ones
 ACTIVITY_SHOWN = 100
-EVERYWHERE = ("session-list", "pages", "tab-bar", "offers")
+EVERYWHERE = ("pages", "tab-bar", "offers")
 
 
 class Regions:
@@ -45,14 +48,14 @@ class Regions:
         self._browsers = browsers
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
-        self._drawn: dict[str, tuple[object, Markup]] = {}  # with the basis of each
+        self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
         self._feed: tuple[object, dict[str, object]] = None, {}
 
     async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
         """HTML by element id."""
         drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
         sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat)
-        drawings.append(self._exited(sections, view))
+        drawings += self._lists(sections, view)
         common = {"view": view, "sections": sections, **self._groups(), **self._crews.everywhere()}
         regions = {each.name: self._draw(connection, each, common) for each in drawings}
         if it := self._sessions.find(view.sharing) or self._crews.runs.find(view.sharing):
@@ -86,19 +89,32 @@ class Regions:
         self, connection: HTTPConnection, drawing: Drawing, common: dict[str, object]
     ) -> Markup:
         name, context, basis = drawing
-        if basis is None or name not in self._drawn or self._drawn[name][0] != basis:
-            html = render(connection, f"regions/{name}.html", **{**common, **context})
-            self._drawn[name] = basis, Markup(html)
-        return self._drawn[name][1]
+        drawn = self._drawn.setdefault(name, deque(maxlen=DRAWINGS_KEPT))
+        for earlier, html in drawn:
+            if earlier == basis:
+                return html
+        html = Markup(render(connection, f"regions/{name}.html", **{**common, **context}))
+        if basis is not None:
+            drawn.appendleft((basis, html))
+        return html
 
-    def _exited(self, sections: sidebar.Sections, view: View) -> Drawing:
-        """The longest region, and the same for all the tabs that show nothing in it."""
-        session, run = self._sessions.find(view.session), self._crews.runs.find(view.run)
-        shown = (
-            view.session if session and not session.state.running else "",
-            view.run if run and not run.live else "",
+    def _lists(self, sections: sidebar.Sections, view: View) -> list[Drawing]:
+        """Most changes are to nothing that a row shows, and these are the longest regions."""
+        live = [*sections.needs_you, *sections.running, *sections.idle]
+        asides = (
+            [self._crews.lobbies.chat_of(run).said for run in self._crews.runs.live],
+            len(self._sessions.interrupted),
+            bool(sections.exited),
         )
-        return Drawing("exited-list", basis=(sections.exited_facts, shown, time() // 60))
+
+        def basis(entries: list[sidebar.Entry]) -> object:
+            marked = any(entry.holds(view) for entry in entries) and (view.session, view.run)
+            return [entry.looks for entry in entries], marked, time() // AGES_FRESH_S
+
+        return [
+            Drawing("session-list", basis=(basis(live), asides)),
+            Drawing("exited-list", basis=basis(sections.exited)),
+        ]
 
     async def _own(self, view: View) -> list[Drawing]:
         if view.page in ("yard", "roundhouse"):

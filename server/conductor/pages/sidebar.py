@@ -7,7 +7,9 @@ from datetime import datetime
 
 from conductor.crews.run import Run
 from conductor.crews.runs import Seat
-from conductor.pages.families import Family, gathered, needs_you
+from conductor.host.hosted import HostedSession
+from conductor.pages.families import Family, gathered, needs_you, shown_state
+from conductor.pages.view import View
 from conductor.session.session import Session
 
 
@@ -40,6 +42,16 @@ class Entry:
     def ended_at(self) -> datetime:
         return max(family.head.state.ended_at or self.began_at for family in self.families)
 
+    @property
+    def looks(self) -> object:
+        """All that its rows show and that can change, but for ages and a run's chat."""
+        run = self.run and (self.run.id, self.name, self.run.status, self.run.resumed_as)
+        return run, [_looks(session) for session in self.sessions]
+
+    def holds(self, view: View) -> bool:
+        is_run = self.run is not None and self.run.id == view.run
+        return is_run or any(family.holds(view.session) for family in self.families)
+
 
 @dataclass
 class Sections:
@@ -47,15 +59,6 @@ class Sections:
     running: list[Entry] = field(default_factory=list)
     idle: list[Entry] = field(default_factory=list)  # newest first
     exited: list[Entry] = field(default_factory=list)
-
-    @property
-    def exited_facts(self) -> list[object]:
-        """What can still change about the ended sessions, but for their age."""
-        return [
-            (entry.run and (entry.run.id, entry.run.resumed_as), session.id, session.profile.name)
-            for entry in self.exited
-            for session in entry.sessions
-        ]
 
     def of(self, entry: Entry) -> list[Entry]:
         if entry.asking:
@@ -75,6 +78,17 @@ def arranged(sessions: list[Session], seat_of: Callable[[str], Seat | None]) -> 
     sections.idle.reverse()
     sections.exited.sort(key=lambda entry: entry.ended_at, reverse=True)
     return sections
+
+
+def _looks(session: Session) -> object:
+    state = session.state
+    if not state.running:
+        return session.id, session.profile.name
+    return (
+        (session.id, session.profile.name, state.parent_id, state.attention, shown_state(session)),
+        (session.doing, session.dormant, session.resumable, session.said, session.yolo),
+        isinstance(session, HostedSession) and (session.machine, session.away),
+    )
 
 
 def _is_held(seat: Seat, session: Session) -> bool:

@@ -20,8 +20,8 @@ def card(files):
     return [line for line in files.viewer.all("chat") if line["quote"]][-1]
 
 
-def test_a_view_link_comments_and_a_controller_sends_that_on(server):
-    session = server.agent()
+def test_a_view_link_comments_and_a_controller_sends_that_on(server, folder):
+    session = server.agent(cwd=str(folder))
     guest, owner = at_files(server, session, "view"), at_files(server, session)
     assert guest.refusal("comment", **about(ask=True))["code"] == "view_only"
     assert guest.refusal("review", comments=[about()])["code"] == "view_only"
@@ -34,9 +34,14 @@ def test_a_view_link_comments_and_a_controller_sends_that_on(server):
     quoted = f"> [201~\tone\n> {'x' * 240}\n> …"
     assert server.did(session, "prompt") == [f"a b.py:4-400\n{quoted}\n\nWhy?"]
 
-    owner.ask("comment", **about(".env", ["TOKEN=made-up"]))
-    assert card(owner)["quote"]["lines"] == ["TOKEN=made-up"]
-    assert card(guest)["quote"]["lines"] == []
+    (folder / "deploy").write_text("-----BEGIN " + f"PRIVATE KEY-----\n{'A' * 64}\n")
+    (folder / ".env").write_text("TOKEN=made-up\n")
+    (folder / "twin").hardlink_to(folder / ".env")
+    (folder / "plain").touch()
+    for name in (".env", "deploy", "twin", "plain", "deleted"):
+        owner.ask("comment", **about(name, ["made-up"]))
+        assert card(owner)["quote"]["lines"] == ["made-up"]
+        assert bool(card(guest)["quote"]["lines"]) == (name in ("plain", "deleted")), name
 
 
 def test_what_is_refused_leaves_no_card(server):

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from conductor.errors import Forbidden, Invalid
+from conductor.errors import Forbidden, Invalid, TooLarge
 from conductor.workspace.files.contents import MAX_TEXT_BYTES, examine
 from conductor.workspace.files.reading import read
 from conductor.workspace.files.saving import Changed, Saved, save
@@ -132,6 +132,38 @@ def test_an_edit_made_while_the_draft_is_written_is_kept(root, controller, monke
     assert (root / "a").read_text() == "TEXT\n"
     assert isinstance(save(controller, "a", "mine", version, force=True), Saved)
     assert (root / "a").read_text() == "mine"
+
+
+def test_a_save_whose_answer_was_lost_can_be_made_again(root, controller):
+    (file := root / "a").write_bytes(b"one\r\n")
+    version = version_of(controller, "a")
+    first = save(controller, "a", "two", version)
+    assert save(controller, "a", "two", version) == first
+    save(controller, "a", "two\n", first.version)
+    assert file.read_bytes() == b"two\r\n"
+
+
+def test_saving_anyway_replaces_a_text_that_has_lost_its_form_but_no_other_file(root, controller):
+    (file := root / "a").write_bytes(b"one\r\n")
+    version = version_of(controller, "a")
+    for theirs in (b"\0", b"a" * (MAX_TEXT_BYTES + 1)):
+        file.write_bytes(theirs)
+        with pytest.raises(Forbidden):
+            save(controller, "a", "mine\n", version, force=True)
+    file.write_bytes(b"one\r\nappended\nlines\n")
+    assert isinstance(save(controller, "a", "mine\n", version), Changed)
+    save(controller, "a", "mine\n", version, force=True)
+    assert file.read_bytes() == b"mine\r\n"
+
+
+def test_a_text_is_not_saved_at_a_size_that_would_lock_it(root, controller):
+    (file := root / "a").write_bytes(b"\r\n")
+    version = version_of(controller, "a")
+    with pytest.raises(TooLarge, match="960 KiB"):
+        save(controller, "a", "a" * (MAX_TEXT_BYTES - 1) + "\n", version)
+    assert file.read_bytes() == b"\r\n"
+    save(controller, "a", "a" * MAX_TEXT_BYTES, version)
+    assert read(controller, "a")[0]["readOnly"] == ""
 
 
 def test_a_full_disk_loses_nothing(root, controller, monkeypatch):

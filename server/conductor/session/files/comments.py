@@ -1,16 +1,17 @@
 """Comments on lines, and reviews, as a viewer sends them."""
 
-import asyncio
 from dataclasses import replace
 from typing import NamedTuple
 
 from conductor import protocol
-from conductor.errors import Invalid
+from conductor.errors import ConductorError, Forbidden, Invalid
 from conductor.protocol import Message
 from conductor.session.chat import checked
 from conductor.session.files.reader import Operation, Reader
+from conductor.session.files.threads import for_files
 from conductor.session.quotes import Quote
 from conductor.transport.parcels import Parcel
+from conductor.workspace.files.policy import Policy
 
 MAX_REVIEW_COMMENTS = 50
 
@@ -24,7 +25,7 @@ async def comment(reader: Reader, request: Parcel) -> Parcel:
     """A card in the chat. With `ask` it is typed first, so that a refusal leaves no card."""
     chatter, outcome = reader.chatter, ""
     chatter.take_turn()
-    [(quote, text)] = await asyncio.to_thread(_read, reader, [request.fields])
+    [(quote, text)] = await for_files.run(_read, reader, [request.fields])
     if request.fields.get("ask") is True:
         outcome = await chatter.type(quote.prompt(text, to_shell=chatter.to_shell))
     line = chatter.post(text, quote, sent=bool(outcome))
@@ -37,7 +38,7 @@ async def review(reader: Reader, request: Parcel) -> Parcel:
     chatter.take_turn()
     if not (isinstance(given, list) and 0 < len(given) <= MAX_REVIEW_COMMENTS):
         raise Invalid("bad_review", f"A review has 1 to {MAX_REVIEW_COMMENTS} comments.")
-    comments = await asyncio.to_thread(_read, reader, given)
+    comments = await for_files.run(_read, reader, given)
     summary = protocol.text(request.fields, "text").strip()
     summary = summary and checked(summary)
     count = "1 comment" if len(comments) == 1 else f"{len(comments)} comments"
@@ -60,10 +61,20 @@ def _read(reader: Reader, given: list[Message]) -> list[Comment]:
     for fields in given:
         quote = Quote.read(fields)
         policy.require_name(quote.path)
-        guarded = rules.view != "view" or not for_guests.shown([quote.path])
+        guarded = rules.view != "view" or _is_refused(for_guests, quote)
         text = checked(protocol.text(fields, "text"))
         comments.append(Comment(replace(quote, guarded=guarded), text))
     return comments
+
+
+def _is_refused(policy: Policy, quote: Quote) -> bool:
+    try:
+        policy.require_name(quote.path)
+        policy.require_contents("\n".join(quote.lines).encode())
+        with policy.open(f"./{quote.path}"):
+            return False
+    except ConductorError as error:  # a file that has been deleted goes by its name
+        return isinstance(error, Forbidden)
 
 
 OPERATIONS: dict[str, Operation] = {"comment": comment, "review": review}

@@ -5,6 +5,7 @@ import asyncio
 from conductor import protocol
 from conductor.protocol import Message
 from conductor.session.files.reader import Operation, Reader
+from conductor.session.files.threads import for_files
 from conductor.session.touches import Touch
 from conductor.transport.parcels import Parcel
 
@@ -19,7 +20,7 @@ async def _touched(reader: Reader, request: Parcel) -> Parcel:
     if known == (version := desk.touched.version):
         return Parcel({"unchanged": True})
     touches = desk.touched.latest_first
-    shown = await asyncio.to_thread(policy.shown, [t.path for t in touches if not t.outside])
+    shown = await for_files.run(policy.shown, [t.path for t in touches if not t.outside])
     is_owner = desk.rules.is_own_window(reader.viewer.grant)
     files = [_row(t) for t in touches if (is_owner if t.outside else t.path in shown)]
     return Parcel({"version": version, "files": files})

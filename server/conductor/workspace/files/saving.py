@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from conductor.errors import Forbidden, NotFound
+from conductor.errors import Forbidden, NotFound, TooLarge
+from conductor.workspace.files.contents import MAX_TEXT_BYTES, Contents
 from conductor.workspace.files.names import DRAFT_SUFFIX
 from conductor.workspace.files.policy import Folder, Opened, Policy, explained
 from conductor.workspace.files.reading import Version, load
@@ -46,13 +47,15 @@ def save(
             old = None
         if old:
             contents, found = load(old)
-            if found.digest != known.digest:
-                if not force:
-                    return Changed(path, old.stat.st_ctime)
-                known = found
-            if words := old.read_only or contents.flaw:
+            stale = found.digest != known.digest
+            if stale and not force:
+                return _overtaken(old, found, known, text)
+            flaw = "" if stale and _is_whole_text(contents) else contents.flaw
+            if words := old.read_only or flaw:
                 raise Forbidden("read_only", words)
-        data = known.form.encode(text)
+            if stale and not contents.flaw:
+                known = found
+        data = _encoded(text, known)
 
         folder, name = stack.enter_context(policy.beside(f"./{path}", survey, making=True))
         with explained(path), _draft(folder, private=known.mode is not None) as (fd, draft):
@@ -62,6 +65,27 @@ def save(
                     return changed
                 os.rename(draft, name, src_dir_fd=folder.fd, dst_dir_fd=folder.fd)
             return Saved(path, str(Version.of(data, known.form, os.fstat(fd))), len(data))
+
+
+def _encoded(text: str, known: Version) -> bytes:
+    if len(data := known.form.encode(text)) > MAX_TEXT_BYTES:
+        words = f"Files of up to {MAX_TEXT_BYTES >> 10} KiB are edited here, and this is more."
+        raise TooLarge("file_too_large", f"{words} Nothing was saved.")
+    return data
+
+
+def _overtaken(old: Opened, found: Version, known: Version, text: str) -> Saved | Changed:
+    """What overtook it may be this very save, whose answer was lost with a connection."""
+    data = _encoded(text, known)
+    wanted = Version.of(data, known.form, old.stat)
+    if len(data) == old.stat.st_size and wanted.is_like(found):
+        return Saved(old.path, str(wanted), len(data))
+    return Changed(old.path, old.stat.st_ctime)
+
+
+def _is_whole_text(contents: Contents) -> bool:
+    """Another's change to such a file can be overwritten, even if it cannot be edited."""
+    return contents.fields["kind"] == "text" and not contents.fields["truncated"]
 
 
 def _meanwhile(

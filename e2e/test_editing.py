@@ -36,6 +36,14 @@ def test_a_save_keeps_the_files_form_and_stops_at_anothers_change(project, files
 
     files.text.click()
     keys.type("kept")
+    owner.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    assert "kept" in owner.page.evaluate("JSON.stringify(sessionStorage)")
+    keys.type("!")
+    with owner.page.expect_response(f"**/sessions/{project.session}"):
+        owner.page.locator(f"#row-{project.session} a").first.click()
+    expect(owner.page.locator(".xterm textarea")).to_be_focused()
+    files.shows("kept!")
+    expect(files.entry("notes.txt")).to_be_visible()
     path.write_text("theirs again\n")
     owner.page.get_by_role("link", name="Yard", exact=True).click()
     owner.tile(project.session).state("live")
@@ -46,14 +54,14 @@ def test_a_save_keeps_the_files_form_and_stops_at_anothers_change(project, files
     files.close("notes.txt")
     owner.dialog.get_by_role("button", name="Save", exact=True).click()
     files.press("Save anyway")
-    project.holds("notes.txt", b"theirs\nkept")
+    project.holds("notes.txt", b"theirs\nkept!")
 
     files.text.click()
     keys.type(" not")
     keys.press("Control+w")
     files.press("Don't save")
     expect(files.editor).to_be_hidden()
-    assert path.read_bytes() == b"theirs\nkept"
+    assert path.read_bytes() == b"theirs\nkept!"
 
     path.write_bytes(b"one\r\ntwo\n")
     files.open("notes.txt", shows="two")

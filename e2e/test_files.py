@@ -15,6 +15,10 @@ from tests.support.crews import launch, member
 from tests.support.waiting import eventually
 
 SCRIPT = "<script>localStorage.setItem('ran', 'yes')</script>"
+RAW_FROM_A_LYING_HOST = """async ({files}) => {
+  const {openRaw} = await import("/static/js/files/editor/raw.js");
+  await openRaw(files, "a.html", {kind: "text", size: 1, encoding: "x,text/html"});
+}"""
 
 
 def test_files_are_found_opened_in_tabs_and_followed(project, files, owner):
@@ -109,6 +113,9 @@ def test_what_is_not_text_is_shown_or_explained_and_never_runs(project, files, o
     with page.expect_popup() as raw:
         files.press("Open raw")
     expect(raw.value.locator("pre")).to_have_text(SCRIPT)
+    with page.expect_popup() as raw:
+        owner.terminal.element.evaluate(RAW_FROM_A_LYING_HOST)
+    expect(raw.value.locator("pre")).to_have_text(SCRIPT)
     assert page.evaluate("localStorage.getItem('ran')") is None
 
 
@@ -181,16 +188,17 @@ def test_paths_and_addresses_in_the_terminal_can_be_clicked(project, owner, site
     row = f"({links}.provideLinks(2, (all) => done(all.map(({{text}}) => text)))))(terminal)"
     assert terminal.read(row) == ["./api/users.py:42"]
 
+    rows = terminal.read("terminal.rows")
     click_link(terminal, "api/users.py")
     files.is_at(42)
     expect(files.entry("users.py")).to_have_attribute("aria-selected", "true")
     files.press("Close all tabs")
-    eventually(lambda: terminal.read("terminal.rows") > 30, "the terminal to have its room back")
+    eventually(lambda: terminal.read("terminal.rows") == rows, "the terminal to have its room back")
     click_link(terminal, "README.md")
     files.is_at(2)
 
     files.press("Close all tabs")
-    eventually(lambda: terminal.read("terminal.rows") > 30, "the terminal to have its room back")
+    eventually(lambda: terminal.read("terminal.rows") == rows, "the terminal to have its room back")
     click_link(terminal, "http:")
     expect(owner.page.get_by_role("menuitem", name="Open in new tab")).to_have_attribute(
         "href", site
@@ -245,6 +253,19 @@ def test_a_hosts_files_go_and_return_with_it(new_server, hosts, sign_in):
     expect(files.entry("README.md")).to_be_visible()
     files.press("Save")
     project.holds("README.md", b"Oh # Hello\n")
+
+    files.text.click()
+    owner.keyboard.type("saved")
+    with project.host.paused():
+        owner.keyboard.press("Control+w")
+        owner.dialog.get_by_role("button", name="Save", exact=True).click()
+        files.text.click()
+        owner.keyboard.type(", and typed meanwhile")
+    project.holds("README.md", b"Oh # Hello\nsaved")
+    too_much = "({files}) => files.ask('save', {}, 'x'.repeat(5e6)).catch(({code}) => code)"
+    assert owner.terminal.element.evaluate(too_much) == "parcel_too_large"
+    files.press("Save")
+    project.holds("README.md", b"Oh # Hello\nsaved, and typed meanwhile")
 
 
 @pytest.mark.full

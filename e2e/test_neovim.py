@@ -249,6 +249,26 @@ def test_unsaved_text_outlasts_other_tabs_a_drop_and_neovim_itself(server, owner
     project.holds("api/users.py", f"ddkept {USERS}".encode())
 
 
+@pytest.mark.full
+def test_text_that_comes_back_with_the_page_keeps_the_editors_keys_after_a_save(server, owner):
+    project = Project(server)
+    vim = in_neovim(owner, project, "README.md", "Hello")
+    vim.type("A one<Escape>")
+    vim.is_in("Normal")
+    vim.has_line("# Hello one")
+    owner.page.get_by_role("link", name="Yard", exact=True).click()
+    owner.tile(project.session).state("live")
+    owner.page.go_back()
+    vim.press("Save")
+    project.holds("README.md", b"# Hello one\n")
+    expect(vim.front.get_by_label("unsaved")).to_be_hidden()
+    project.write({"README.md": "# Followed\n"})
+    vim.shows("Followed")
+    vim.text.click()
+    vim.type("dd<Control+s>")
+    project.holds("README.md", b"# Followed\ndd")
+
+
 def test_the_model_follows_any_edits_under_any_guesses(owner):
     assert owner.go("/yard").page.evaluate(MIRRORING) == []
 

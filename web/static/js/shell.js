@@ -35,6 +35,7 @@ import "./yard/steady.js";
 const dialog = document.getElementById("dialog");
 
 htmx.config.noSwap.push("4xx", "5xx");
+htmx.config.defaultSettleDelay = 0; // settling would undo what an element did as it arrived
 htmx.config.defaultTimeout = 900000; // a launch checks out worktrees, and a merge runs hooks
 
 // What was folded or filtered stays so. What is new comes as the server drew it.

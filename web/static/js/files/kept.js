@@ -6,7 +6,11 @@
 const inMemory = new Map();
 const nameOf = (session) => `conductor.editor.${session}`;
 
+/** Each open editor then keeps what it has. */
+const gather = () => document.dispatchEvent(new Event("files:keep"));
+
 export function kept(session) {
+  gather(); // a page arrives before the one that it replaces has left
   if (inMemory.has(session)) return inMemory.get(session);
   try {
     return JSON.parse(sessionStorage.getItem(nameOf(session)));
@@ -26,7 +30,10 @@ export function keep(session, state) {
   }
 }
 
+// A browser may drop a tab that is out of sight, and a phone's says nothing before it unloads one.
+document.addEventListener("visibilitychange", gather);
+
 addEventListener("beforeunload", (event) => {
-  document.dispatchEvent(new Event("files:keep"));
+  gather();
   if ([...inMemory.values()].some((state) => state?.unsent)) event.preventDefault();
 });

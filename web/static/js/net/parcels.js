@@ -9,6 +9,7 @@ const HEAD_BYTES = 5;
 const PIECE_BYTES = 16 * 1024;
 const ACK_EVERY_BYTES = 32 * 1024;
 const MAX_OPEN_REQUESTS = 12;
+const MAX_PARCEL_BYTES = 4 * 1024 * 1024; // at more, a session ends the connection
 const LINE_FEED = 10;
 
 const DROPPED = { code: "away", message: "The connection is away. Files return with it." };
@@ -20,6 +21,7 @@ const NO_FILES = {
   code: "no_files",
   message: "Its files are on another machine, whose host has ended or needs an upgrade.",
 };
+const TOO_LARGE = { code: "parcel_too_large", message: "That is over 4 MiB, too much to send." };
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -51,6 +53,7 @@ export class FileLine extends EventTarget {
     if (this.problem) return Promise.reject(refusal(this.problem));
     const head = encoder.encode(`${JSON.stringify({ ...fields, op })}\n`);
     const packed = joined(head, typeof body === "string" ? encoder.encode(body) : body);
+    if (packed.length > MAX_PARCEL_BYTES) return Promise.reject(refusal(TOO_LARGE));
     return new Promise((resolve, reject) => {
       this.#waiting.push({ packed, resolve, reject });
       this.#sendWaiting();

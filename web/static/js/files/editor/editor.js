@@ -49,11 +49,11 @@ export class Editor {
     parts.fold.onclick = parts.agent.onclick = () => this.#fold(!this.#folded);
     parts.closeAll.onclick = () => this.#close([...this.tabs]);
     parts.root.addEventListener("keydown", (event) => this.#onKey(event), true);
-    document.addEventListener("files:keep", () => this.#keep(), { signal });
     phone.addEventListener("change", () => this.arrange(), { signal });
     const follow = whileSeen(parts.body, FOLLOW_EVERY_MS, signal, () => this.front?.refresh());
     for (const name of ["up", "down"]) files.line.addEventListener(name, follow, { signal });
     this.#restore(kept(files.session));
+    document.addEventListener("files:keep", () => this.#keep(), { signal }); // once it has it all
   }
 
   get isWide() {

@@ -18,7 +18,7 @@ export class FileTab extends Tab {
   #disk; // while comparing, the disk's text
   #hold; // Neovim's, while that has the file
   #attached = false;
-  #withoutNeovim = false; // it was tried
+  #withoutNeovim = false; // it was tried, or typing has begun with the editor's own keys
   #showsPicture = false;
 
   constructor(editor, { draft, ...wanted }) {
@@ -165,7 +165,7 @@ export class FileTab extends Tab {
     });
   }
 
-  /** Resolves to whether it was saved. If not, the tab says why. One save waits for another. */
+  /** Resolves to whether all its text is saved. The tab shows a failure. One waits for another. */
   save({ force = false } = {}) {
     const write = () => (this.#hold ? this.#hold.save().then(() => true) : this.#write(force));
     this.#saving = Promise.resolve(this.#saving).then(() => !this.dirty || this.#try(write));
@@ -186,7 +186,7 @@ export class FileTab extends Tab {
     } else {
       this.#showConflict(answer);
     }
-    return answer.saved;
+    return answer.saved && !this.dirty; // more may have been typed meanwhile
   }
 
   #showConflict({ by, at, gone }) {
@@ -251,7 +251,7 @@ export class FileTab extends Tab {
   /** Have it held by Neovim, or no longer, as the Keys button says. */
   async #followKeys() {
     const wanted = await this.editor.keys.areNeovims();
-    if (!wanted) this.#withoutNeovim = false;
+    this.#withoutNeovim = wanted && (this.#withoutNeovim || (this.dirty && !this.#hold));
     if (this.dirty || this.closed) return;
     if (this.#hold && !wanted) {
       this.#letGo();

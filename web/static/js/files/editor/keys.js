@@ -64,6 +64,7 @@ export class Keys {
     remember("keys", keys);
     this.draw();
     const { tabs, front } = this.#editor;
+    if (!front) return; // only a review is waiting
     await front.refresh(); // one that is under way may have looked already
     await Promise.all((keys === "neovim" ? [front] : tabs).map((tab) => tab.refresh()));
     this.#editor.focus();

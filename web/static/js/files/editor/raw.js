@@ -7,6 +7,9 @@ const MAX_BYTES = 256 * 1000 * 1000; // the browser holds all of it
 const MAX_SHOWN_BYTES = 4 * 1000 * 1000;
 const KEEP_MS = 60000;
 
+/** The encoding is a host's word, and after a comma it could name another type. */
+const plainText = (encoding) => `text/plain;charset=${/^[\w-]*/.exec(encoding)[0]}`;
+
 async function fetchBytes(line, path) {
   const first = await line.ask("raw", { path, offset: 0 });
   if (first.size > MAX_BYTES) {
@@ -28,7 +31,7 @@ export async function openRaw(line, path, file) {
   const readable = file?.kind === "text" && file.size <= MAX_SHOWN_BYTES;
   const view = readable ? open("", "_blank") : null; // now, while the click still counts
   try {
-    const type = view ? `text/plain;charset=${file.encoding}` : "application/octet-stream";
+    const type = view ? plainText(file.encoding) : "application/octet-stream";
     const href = URL.createObjectURL(new Blob(await fetchBytes(line, path), { type }));
     const download = legible(baseName(path));
     if (view) view.location = href;

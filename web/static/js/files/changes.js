@@ -49,7 +49,7 @@ export class Changes {
     say(parts.changeNote, note || (listed && !total ? "Nothing has changed." : ""));
     parts.totals.hidden = !total;
     const some = files.length < total ? `${files.length.toLocaleString()} of ` : "";
-    parts.totalFiles.textContent = some + counted(total ?? 0, "file");
+    say(parts.totalFiles, some + counted(total ?? 0, "file"));
     setLines(parts.totalLines, this.#status);
     parts.commits.hidden = repository === false;
   }

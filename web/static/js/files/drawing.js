@@ -16,9 +16,10 @@ export function stamp(name) {
   return { ...partsOf(root), root };
 }
 
-/** Hidden while it has nothing to say. */
+/** Hidden while it has nothing to say. The same words again would end a selection of them. */
 export function say(element, words) {
-  Object.assign(element, { textContent: words ?? "", hidden: !words });
+  if (element.textContent !== (words ?? "")) element.textContent = words ?? "";
+  element.toggleAttribute("hidden", !words);
 }
 
 export function setIcon(within, name) {
@@ -39,8 +40,8 @@ export function setStatus(element, status) {
 
 export function setLines(element, { added, removed }) {
   element.hidden = typeof added !== "number";
-  element.querySelector("ins").textContent = `+${added}`;
-  element.querySelector("del").textContent = `−${removed}`;
+  say(element.querySelector("ins"), `+${added}`);
+  say(element.querySelector("del"), `−${removed}`);
 }
 
 /**

@@ -10,10 +10,13 @@ export function selectByTapping(editor) {
   host.onpointerdown = ({ clientY }) => {
     pressedAt = clientY;
   };
-  host.addEventListener("touchend", ({ changedTouches: [{ clientX, clientY }] }) => {
+  host.addEventListener("touchend", (event) => {
+    const [{ clientX, clientY }] = event.changedTouches;
     const { type, position } = editor.getTargetAtClientPoint(clientX, clientY) ?? {};
     const onNumber = type === monaco.editor.MouseTargetType.GUTTER_LINE_NUMBERS;
     if (!onNumber || Math.abs(clientY - pressedAt) > TAP_PX) return;
+    event.preventDefault(); // or a mouse's press follows, sooner or later, and selects otherwise
+    editor.focus();
     const before = editor.getSelection();
     const grows = !before.isEmpty() && before.startLineNumber === before.endLineNumber;
     const lines = [position.lineNumber, grows ? before.startLineNumber : position.lineNumber];

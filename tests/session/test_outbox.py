@@ -85,3 +85,24 @@ def test_a_snapshot_is_never_skipped():
 def test_frames_are_cut_between_characters(shift):
     text = "x" * shift + "🙂…" * 30_000
     assert "".join(frame[1:].decode() for frame in output_frames(text.encode())) == text
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_gathering_keeps_every_byte_and_each_message_in_its_place(seed):
+    rng, outbox = random.Random(seed), Outbox(scrollback=False, lossless=True)
+    outbox.gathers = True
+    outbox.put_snapshot([])
+    outbox.take()
+    output = (OUTPUT + rng.randbytes(rng.choice([1, 100, 40_000])) for _ in range(200))
+    frames = [frame if rng.random() < 0.9 else b"\x03{}" for frame in output]
+    for frame in frames:
+        outbox.put(frame)
+    taken = list(iter(outbox.take, None))
+
+    def flat(frames):
+        return b"".join(frame[1:] if frame.startswith(OUTPUT) else frame for frame in frames)
+
+    assert flat(taken) == flat(frames)
+    assert taken.count(b"\x03{}") == frames.count(b"\x03{}")
+    assert len(taken) < len(frames) * 0.7
+    assert max(map(len, taken)) <= 64 * 1024 + 1

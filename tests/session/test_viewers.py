@@ -231,3 +231,16 @@ def test_a_program_that_suspends_itself_at_ctrl_z_is_woken(server):
     """)
     server.view(session).type("\x1a")
     server.shows(session, "awake")
+
+
+def test_a_paced_viewer_gets_the_same_output_in_fewer_frames(server):
+    session = server.sh("read go; for n in $(seq 40); do echo line $n; sleep 0.01; done; cat")
+    paced, prompt = server.view(session), server.view(session)
+    paced.control("pace", ms=10**400)
+    prompt.type("\r")
+    prompt.sees("line 40")
+    frames = 0
+    while b"line 40" not in paced.output:
+        frames += paced.read() is None
+    assert paced.text() == prompt.text()
+    assert frames < 20

@@ -59,7 +59,7 @@ class Connection(ABC):
                 await self.channel.send(frame)
                 await asyncio.sleep(0)  # keys and their echo go between the pieces
             else:
-                await viewer.wake.wait()
+                await viewer.rest()
 
     async def _read(self, chatter: chat.Chatter) -> None:
         while True:
@@ -91,6 +91,8 @@ class Connection(ABC):
             case "pieceAck" if self._clerk:
                 self._clerk.departures.acknowledge(protocol.whole_number(message, "bytes"))
                 self.viewer.wake.set()
+            case "pace":
+                self.viewer.pace(protocol.whole_number(message, "ms"))
             case "history":
                 self.viewer.refresh(full=True)
             case "resize":

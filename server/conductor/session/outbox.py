@@ -36,6 +36,7 @@ class Outbox:
         self.phase = Phase.BEHIND
         self.lossless = lossless
         self.wants_scrollback = scrollback
+        self.gathers = False  # output that has waited goes in as few frames as can be
         self._clock = clock
         self._notices: dict[str, bytes] = {}
         self._snapshot: deque[bytes] = deque()  # never skipped
@@ -92,11 +93,7 @@ class Outbox:
         if self._snapshot:
             return self._counted(self._snapshot.popleft()) if self._has_room else None
         if self._live:
-            if not self._has_room:
-                return None
-            frame = self._live.popleft()[1]
-            self._live_bytes -= len(frame)
-            return self._counted(frame)
+            return self._counted(self._take_live()) if self._has_room else None
         if self.phase is Phase.LIVE and self._last:
             frame, self._last = self._last, None
             return frame
@@ -114,6 +111,17 @@ class Outbox:
     @property
     def _has_room(self) -> bool:
         return self.lossless or self._sent - self._acked < self._window
+
+    def _take_live(self) -> bytes:
+        parts = [self._live.popleft()[1]]
+        self._live_bytes -= (length := len(parts[0]))
+        while self.gathers and self._live and parts[0].startswith(OUTPUT):
+            frame = self._live[0][1]
+            if not frame.startswith(OUTPUT) or (length := length + len(frame)) > MAX_OUTPUT_BYTES:
+                break
+            self._live_bytes -= len(self._live.popleft()[1])
+            parts.append(frame[1:])
+        return b"".join(parts)
 
     def _counted(self, frame: bytes) -> bytes:
         if frame.startswith(OUTPUT):

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import secrets
+from contextlib import suppress
 
 from conductor import protocol
 from conductor.errors import ConductorError
@@ -11,6 +12,7 @@ from conductor.session.grant import Grant
 from conductor.session.outbox import Outbox
 
 REFRESH_EVERY_S = 1.0
+MAX_PACE_MS = 2000
 
 
 class Viewer:
@@ -31,6 +33,8 @@ class Viewer:
         self.typed = 0
         self.typing_shown_at = float("-inf")
         self.wake = asyncio.Event()  # set when the outbox may have something to send
+        self._pace_s = 0.0
+        self._pace_changed = asyncio.Event()
         self.evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
 
     def notify(self, kind: str, **fields: object) -> None:
@@ -39,6 +43,20 @@ class Viewer:
     def tell(self, topic: str, frame: bytes) -> None:
         self.outbox.notify(topic, frame)
         self.wake.set()
+
+    def pace(self, ms: int) -> None:
+        """Have it sent things no more often than this, as befits a tile that nobody types into."""
+        self._pace_s, self.outbox.gathers = min(ms, MAX_PACE_MS) / 1000, ms > 0
+        self._pace_changed.set()
+
+    async def rest(self) -> None:
+        """Until there may be something to send, and its pace allows that."""
+        if self._pace_s:
+            self._pace_changed.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._pace_s):
+                    await self._pace_changed.wait()
+        await self.wake.wait()
 
     def refresh(self, *, full: bool, after_s: float = 0) -> None:
         """Plan a fresh snapshot. A full one keeps the keeper busy, so they are spaced out."""

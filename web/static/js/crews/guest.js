@@ -26,6 +26,7 @@ export class GuestRun {
   /** Of the member that is shown alone. */
   #showFiles() {
     const terminal = this.#grid.querySelector("[data-alone] session-terminal");
+    for (const each of this.#grid.querySelectorAll("session-terminal")) each.pace();
     this.#grid.closest("session-files").showFor(terminal);
   }
 

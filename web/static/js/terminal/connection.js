@@ -66,6 +66,12 @@ export class Connection {
     this.#socket.control(kind, fields);
   }
 
+  pace(ms) {
+    if (!this.#output || this.#output.pace === ms) return;
+    this.#output.pace = ms;
+    this.control("pace", { ms });
+  }
+
   /** Resolves to the outcome, or fails with words that can be shown. */
   request(kind, fields) {
     return this.#welcomed ? this.#requests.make(kind, fields) : notConnected();
@@ -134,7 +140,7 @@ export class Connection {
     }
     this.#resume = resume;
     this.#sent = inputBytes;
-    this.#output = { drawn: 0, acked: 0 };
+    this.#output = { drawn: 0, acked: 0, pace: 0 };
     this.#welcomed = true;
     this.#downSince = 0;
     this.#files.onWelcome(welcome, {

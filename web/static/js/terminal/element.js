@@ -33,6 +33,7 @@ const ROUTINE_ERRORS = ["server_stopping", "changed_hands"];
 const FOR_THE_CHAT = ["welcome", "thread", "chat", "exit"];
 const MAX_ENLARGEMENT = 1.25;
 const RESIZE_SETTLE_MS = 60;
+const TILE_PACE_MS = 400;
 // No mouse or focus reports and no cursor, so that a last screen can simply be selected.
 const AT_REST = "\x18\x1b[?1000;1002;1003;1004;25l";
 
@@ -97,6 +98,12 @@ class SessionTerminal extends HTMLElement {
     return this.#connection.request(kind, fields);
   }
 
+  /** A tile that nobody uses is sent its output in batches. To be called when that may change. */
+  pace() {
+    const waits = this.#isAmongOthers && !this.matches(":focus-within");
+    if (this.#isTile && this.#self) this.#connection.pace(waits ? TILE_PACE_MS : 0);
+  }
+
   get #isTile() {
     return this.hasAttribute("tile");
   }
@@ -104,6 +111,10 @@ class SessionTerminal extends HTMLElement {
   /** One of several, as opposed to a page's own terminal or a tile that is shown alone. */
   get #isAmongOthers() {
     return this.#isTile && !this.closest("[data-alone]");
+  }
+
+  get #mayWait() {
+    return this.#isAmongOthers && document.activeElement !== this.terminal.textarea;
   }
 
   get #showsTranscript() {
@@ -133,8 +144,7 @@ class SessionTerminal extends HTMLElement {
       },
     });
     this.terminal = terminal;
-    const inUse = () => document.activeElement === terminal.textarea;
-    this.#feed = new Feed(terminal, () => this.dataset.state && this.#isAmongOthers && !inUse());
+    this.#feed = new Feed(terminal, () => this.dataset.state && this.#mayWait);
     this.#curtain = new Curtain(terminal);
     this.#reply = new ReplyBar(this.#part("reply"), (...request) => this.request(...request));
     this.#transcript = new Transcript(this.#part("transcript"));
@@ -214,6 +224,7 @@ class SessionTerminal extends HTMLElement {
     this.terminal.onBinary((text) =>
       connection.type(Uint8Array.from(text, (c) => c.charCodeAt(0))),
     );
+    for (const name of ["focusin", "focusout"]) this.addEventListener(name, () => this.pace());
     this.#observer = new ResizeObserver(() => this.#onWindowResize());
     this.#observer.observe(this.#part("stage"));
   }
@@ -250,6 +261,7 @@ class SessionTerminal extends HTMLElement {
         this.#onSize(message);
         break;
       case "ready":
+        this.pace();
         this.#transcript.afterSnapshot();
         this.#inOrder(() => {
           this.#repainting = false;

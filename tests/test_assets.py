@@ -18,3 +18,11 @@ def test_a_switchyard_is_no_app(server, switchyard):
     for path in ("/manifest.webmanifest", "/service-worker.js"):
         assert [each.api.get(path).status_code for each in (server, switchyard)] == [200, 404]
     assert "manifest" not in switchyard.api.get("/").text
+
+
+def test_every_style_sheet_comes_in_one_answer(server):
+    answer = server.api.get("/static/css/all.css")
+    sheets = [path for path in (shipped("web") / "static/css").iterdir() if path.name != "all.css"]
+    assert [path.name for path in sheets if path.read_text() not in answer.text] == []
+    again = server.api.get(answer.url, headers={"If-None-Match": answer.headers["etag"]})
+    assert again.status_code == 304

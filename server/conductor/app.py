@@ -208,10 +208,10 @@ def routes(*, as_switchyard: bool = False) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    for folder in ("static", "vendor"):  # first, since most requests are theirs
+        app.mount(f"/{folder}", Assets(directory=shipped("web") / folder))
     for area in (switchyard_api, switchyard_pages) if as_switchyard else (api, pages):
         app.include_router(area.router)
-    for folder in ("static", "vendor"):
-        app.mount(f"/{folder}", Assets(directory=shipped("web") / folder))
     for kind in (ConductorError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _on_failure)
     return app

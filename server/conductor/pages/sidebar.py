@@ -103,6 +103,10 @@ def _entries(families: list[Family], seats: dict[str, Seat]) -> Iterable[Entry]:
             members[seat.run.id].append(family)
         else:
             yield Entry([family])
+
+    def place(family: Family) -> tuple[bool, bool, int]:
+        run, member = seats[family.head.id]
+        return not needs_you(family.head), not family.head.state.running, run.members.index(member)
+
     for crew in members.values():
-        crew.sort(key=lambda family: (not needs_you(family.head), not family.head.state.running))
-        yield Entry(crew, seats[crew[0].head.id].run)
+        yield Entry(sorted(crew, key=place), seats[crew[0].head.id].run)

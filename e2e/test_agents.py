@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.full
 def test_an_agent_is_added_changed_hidden_and_restored(new_server, sign_in):
     server = new_server().start()
     owner = sign_in(server).go("/agents")

@@ -158,6 +158,7 @@ def test_a_tab_notifies_while_push_fails_and_the_phone_is_told_of_a_desk_left_al
 
 
 @pytest.mark.parametrize("base", ["", pytest.param("/agents", marks=pytest.mark.full)])
+@pytest.mark.full
 def test_the_app_installs_and_waits_for_its_server(new_server, new_browser, tmp_path, base):
     server = new_server()
     if base:

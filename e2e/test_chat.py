@@ -1,5 +1,6 @@
 """Chat beside a terminal and beside a run."""
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import PHONE, Workbench, join
@@ -49,6 +50,7 @@ def test_a_guest_writes_the_owner_is_told_and_the_agent_is_asked_and_answered(
     expect(unread).to_be_hidden()
 
 
+@pytest.mark.full
 def test_a_runs_chat_says_whom_one_looks_at_and_sends_to_a_member(server, owner):
     run = launch(server, member("core"), member("review"))
     page = owner.go(f"/runs/{run.id}").page

@@ -1,5 +1,6 @@
 """Children in the sidebar, the Yard and on their own page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import join
@@ -32,6 +33,7 @@ def test_a_child_is_nested_and_tiled_while_it_works_and_folds_away_after(owner, 
     assert server.ended(child)["status"] == "stopped"
 
 
+@pytest.mark.full
 def test_a_shared_child_is_prompted_taken_over_and_handed_back(owner, shell, new_browser):
     server, page = shell.server, owner.page
     name = shell.spawn("hold never")

@@ -68,6 +68,7 @@ def test_a_crew_is_built_refused_with_its_form_kept_and_launched(server, owner):
     assert link.partition("#")[2] not in page.content()
 
 
+@pytest.mark.full
 def test_rules_are_drawn_refused_and_removed_in_the_graph(server, owner):
     crew = save(server, member("a"), member("b", after="a"), member("c"))
     page = owner.go(f"/crews/{crew}").page
@@ -177,6 +178,7 @@ def test_examples_export_import_duplicate_and_delete(server, owner, tmp_path):
     assert imported["members"] == json.loads(exported)["members"]
 
 
+@pytest.mark.full
 def test_the_runs_tab_charts_and_filters(server, owner):
     first = launch(server, member("only", "quit"), name="history")
     first.until("only", lambda found: found["ending"])

@@ -80,6 +80,7 @@ def test_files_are_found_opened_in_tabs_and_followed(project, files, owner):
     expect(files.editor).to_be_hidden()
 
 
+@pytest.mark.full
 def test_what_is_not_text_is_shown_or_explained_and_never_runs(project, files, owner):
     page, path = owner.page, project.path
     (path / "dot.png").write_bytes(png(30, 20))
@@ -207,6 +208,7 @@ def test_paths_and_addresses_in_the_terminal_can_be_clicked(project, owner, site
     expect(owner.page.frame_locator("iframe").locator("body")).to_have_text("Kept out")
 
 
+@pytest.mark.full
 def test_the_focused_tile_and_a_phone_open_files_too(project, owner, sign_in):
     owner.go(f"/yard?focus={project.session}").terminal.state("live")
     files = FilesPage(owner.page)

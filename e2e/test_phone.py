@@ -90,6 +90,7 @@ def test_a_guest_with_control_has_the_keys_that_a_phone_lacks(server, new_browse
     expect(watcher.element.locator(".key-row")).to_be_hidden()
 
 
+@pytest.mark.full
 def test_a_finger_scrolls_whatever_a_wheel_would_and_answers_no_dialog(server, phone):
     session = recorder(server, b"\n" * 900)
     typed, finger = Typed(server, session), Finger(phone.page)
@@ -210,6 +211,7 @@ def test_the_reading_view_follows_keeps_its_place_and_is_remembered(server, phon
 
 
 @pytest.mark.parametrize("project", ["server"], indirect=True)
+@pytest.mark.full
 def test_a_path_and_an_address_in_the_reading_view_can_be_tapped(project, phone):
     terminal = phone.open(project.session)
     terminal.read(r"terminal.write('\r\n\x1b[1mapi/users.py:3\x1b[m (http://localhost:1/a).')")

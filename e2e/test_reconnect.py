@@ -13,6 +13,7 @@ window.WebSocket = class extends WebSocket {
 """
 
 
+@pytest.mark.full
 def test_both_pages_come_back_by_themselves_after_a_kill(new_server, sign_in, new_browser):
     server = new_server().start()
     owner = sign_in(server)

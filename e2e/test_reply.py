@@ -53,6 +53,7 @@ def test_a_question_is_shown_with_its_command_and_answered_once(server, owner):
     assert server.did(session, "prompt") == ["run make <b>test</b>"]
 
 
+@pytest.mark.full
 def test_a_digit_answers_outside_the_terminal_and_with_alt_inside_it(server, owner):
     session = server.agent()
     owner.open(session)

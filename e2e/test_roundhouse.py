@@ -90,6 +90,7 @@ def test_it_turns_by_itself_but_never_away_from_a_person(server, owner):
     eventually(lambda: server.size(first) != (120, 32))
 
 
+@pytest.mark.full
 def test_it_follows_what_is_routed_to_it(server, owner):
     calm, asker, giver = (server.agent(name=name) for name in ("calm", "asker", "giver"))
     page, house = owner.page, Roundhouse(owner)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import Terminal, Workbench
@@ -68,6 +69,7 @@ def test_a_run_is_steered_from_its_page(server, owner):
     expect(page.locator("#run-facts")).to_contain_text(f"Resumes {run.id[-8:]}")
 
 
+@pytest.mark.full
 def test_a_guest_sees_members_join_types_and_is_put_out(server, owner, new_browser):
     run = launch(server, member("first"), member("second", manual=True))
     owner.go(f"/runs/{run.id}").press("Share")
@@ -129,6 +131,7 @@ def test_work_is_committed_landed_handed_back_and_tidied(server, owner):
     expect(dialog.get_by_role("region", name="Kept")).to_contain_text("Write README.md")
 
 
+@pytest.mark.full
 def test_one_session_is_launched_in_a_worktree_and_an_agents_crew_is_offered(server, owner):
     repository = Repository(server)
     owner.go("/yard").press("Launch agent")

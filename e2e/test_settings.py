@@ -1,5 +1,6 @@
 """The Settings page: this browser's choices, pairing and revoking."""
 
+import pytest
 from playwright.sync_api import expect
 
 from conductor.pages.rendering import qr_code
@@ -7,6 +8,7 @@ from e2e.workbench import PHONE, Workbench
 from tests.support.browsers import IPHONE
 
 
+@pytest.mark.full
 def test_choices_are_made_by_keyboard_and_kept(owner):
     page = owner.go("/settings").page
     root, themes = page.locator("html"), page.get_by_role("radiogroup", name="Theme")

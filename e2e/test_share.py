@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import PHONE, Workbench, join, received, recorder
@@ -72,6 +73,7 @@ def test_a_guest_keeps_the_last_screen_of_a_session_that_ends(server, new_browse
     expect(guest.state("ended").shows("farewell").element).to_contain_text("Exited with code 4")
 
 
+@pytest.mark.full
 def test_copy_does_not_fail_silently_on_a_plain_http_origin(new_server, new_browser):
     server = new_server(config={"allowedHosts": ["workbench.test"]}).start()
     context = new_browser()

@@ -153,6 +153,7 @@ def test_an_answer_reaches_only_the_question_that_it_was_meant_for(server, owner
     assert eventually(lambda: server.did(second, "prompt")) == ["Keep"]
 
 
+@pytest.mark.full
 def test_the_pointer_folds_shares_stops_and_resizes(server, owner):
     asker, other = server.agent(name="asker"), server.shell(name="other")
     ask(server, asker, "Ready?")
@@ -238,6 +239,7 @@ def test_the_rail_says_it_all_in_corners_and_tooltips(server, owner):
     assert page.evaluate("localStorage['conductor.sidebar.mode']") == "full"
 
 
+@pytest.mark.full
 def test_your_name_is_the_one_that_others_see(server, owner, new_browser):
     session = server.agent("--trust")
     owner.open(session)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import Workbench
@@ -25,6 +26,7 @@ def test_a_one_time_code_signs_in_once(server, new_browser):
     expect(second.get_by_role("alert")).to_contain_text("conductor open")
 
 
+@pytest.mark.full
 def test_signing_out_ends_every_tab_of_that_browser_and_no_other(server, owner, sign_in):
     session = server.shell()
     tab, elsewhere = owner.another_tab(), sign_in(server)

@@ -62,6 +62,7 @@ def test_the_first_load_is_small_and_other_pages_need_no_more_scripts(server, ow
     assert not {"script", "stylesheet", "document"} & set(fetched)
 
 
+@pytest.mark.full
 def test_a_flooding_tile_keeps_up_and_a_wheel_types_into_none(server, owner):
     flooding, quiet = server.sh("read x; seq 400000; echo end; read x"), recorder(server)
     owner.go("/yard").tile(flooding).state("live")

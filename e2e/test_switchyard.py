@@ -78,6 +78,7 @@ def test_the_page_trusts_only_the_pinned_host_and_only_whole_frames(link, new_br
     expect(page.get_by_role("alert")).to_contain_text("not the one that made this link")
 
 
+@pytest.mark.full
 def test_share_gives_the_switchyards_link_and_its_operator_can_end_it(
     switchyard, new_server, sign_in, new_browser
 ):

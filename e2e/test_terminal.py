@@ -190,6 +190,7 @@ def test_only_the_window_that_sizes_a_session_reports_its_focus(server, owner, s
     assert received(server, session, "\x1b[O") == before + b"("
 
 
+@pytest.mark.full
 def test_with_a_gpu_it_draws_with_webgl_and_survives_losing_it(server, owner):
     # The software renderer stands in for a GPU, under a name that the page does not refuse.
     owner.page.add_init_script("""

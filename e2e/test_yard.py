@@ -130,11 +130,11 @@ def test_a_tile_says_where_it_belongs_and_a_phone_expands_it_with_a_tap(server, 
     expect(page.get_by_role("heading", level=1)).to_have_text("core")
 
 
-@pytest.mark.parametrize("returns", [1, pytest.param(10, marks=pytest.mark.full)])
-def test_24_tiles_all_fit_and_none_goes_blank(server, owner, returns):
+@pytest.mark.full
+def test_24_tiles_all_fit_and_none_goes_blank(server, owner):
     sessions = [server.sh(f"echo tile-{number}.; read x") for number in range(24)]
     owner.go("/yard")
-    for _ in range(returns):
+    for _ in range(10):
         owner.page.locator("#session-list a").first.click()
         expect(owner.page.locator(".tile")).to_have_count(0)
         owner.page.get_by_role("link", name="Yard", exact=True).click()
@@ -147,6 +147,7 @@ def test_24_tiles_all_fit_and_none_goes_blank(server, owner, returns):
     eventually(lambda: {server.session(s)["viewers"] for s in sessions} == {1})
 
 
+@pytest.mark.full
 def test_an_eighth_tab_loads_and_launches(server, owner):
     session = server.shell()
     for _ in range(7):

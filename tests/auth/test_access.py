@@ -16,11 +16,16 @@ OPEN = {
     "GET /openapi.json",
     "GET /sign-in",
     "GET /wall",
+    "GET /carousel",
+    "GET /manifest.webmanifest",
+    "GET /service-worker.js",
 }
 OWN_SESSION = {
     "GET /api/whoami",
     "GET /api/sessions/{session_id}",
     "GET /api/sessions/{session_id}/screen",
+    "GET /api/sessions/{session_id}/files",
+    "GET /api/sessions/{session_id}/changes",
 }
 DIRECTING = {
     *(f"POST /api/conclave/{verb}" for verb in ("spawn", "send", "wait", "acknowledge")),
@@ -74,7 +79,7 @@ def scene(server):
     }
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
     names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
-    return names | {"session_id": session, "link_id": view["id"]}, tokens
+    return names | {"sign_in_id": "s", "session_id": session, "link_id": view["id"]}, tokens
 
 
 def test_each_caller_reaches_only_its_own_routes(server, scene):

@@ -11,7 +11,10 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
+
+RUN_S = 60
 
 
 class Nursery:
@@ -31,6 +34,18 @@ class Nursery:
         for fd in (its_in, its_out, its_news):
             os.close(fd)
         return Forked(our_in, our_out, news)
+
+    def run(self, command, cwd, env):
+        """As subprocess.run would, for a server that says little and does not last."""
+        with tempfile.TemporaryFile("w+") as errors:
+            server = self.start(command, stderr=errors, cwd=cwd, env=env)
+            server.stdin.close()
+            with server.stdout:
+                if server.poll(RUN_S) is None:
+                    server.send_signal(signal.SIGKILL)
+                code, output = server.wait(RUN_S), server.stdout.read().decode()
+            errors.seek(0)
+            return subprocess.CompletedProcess(command, code, output, errors.read())
 
     def close(self):
         self._line.close()

@@ -123,6 +123,10 @@ class Server:
 
     def run(self, *arguments, env=None):
         """Run a `conductor` command against this server's data directory."""
+        if self.nursery and arguments[0] in ("serve", "switchyard"):
+            return self.nursery.run(
+                [self.command, *arguments], self.project, self.env | (env or {})
+            )
         return subprocess.run(
             [self.command, *arguments],
             stdin=subprocess.DEVNULL,

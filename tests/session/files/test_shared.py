@@ -3,6 +3,7 @@
 import asyncio
 import random
 import selectors
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -43,7 +44,9 @@ def together(monkeypatch):
 
     def together(*coroutines):
         began = clock.now
-        loop.run_until_complete(asyncio.gather(*map(loop.create_task, coroutines)))
+        with ThreadPoolExecutor() as pool:  # Playwright may have a loop running in this thread
+            everything = asyncio.gather(*map(loop.create_task, coroutines))
+            pool.submit(loop.run_until_complete, everything).result()
         return clock.now - began
 
     yield together

@@ -39,17 +39,16 @@ MONACO_FEATURES = """
 """
 
 ICONS = """
-    activity arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell bell-off bell-ring
+    activity arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell bell-ring
     book-open-text bot brush-cleaning check chevron-down chevron-left chevron-right chevron-up
     circle-alert circle-question-mark circle-x clock columns-2 command copy corner-down-left
-    download ellipsis external-link eye eye-off file file-diff file-question-mark file-symlink files
-    folder folder-open git-branch git-commit-horizontal git-merge globe hand image info key-round
-    keyboard laptop layout-grid link list list-checks lock log-out maximize maximize-2 megaphone
-    menu message-square message-square-plus monitor moon network package panel-left panel-right
-    panel-top-close panel-top-open pause pencil play plus qr-code refresh-cw rotate-cw rows-2 save
-    scaling search send-horizontal server settings share-2 skip-forward smartphone sparkles square
-    square-code square-terminal sun table train-front trash triangle-alert upload user users
-    wifi-off workflow wrench x zoom-in zoom-out
+    download ellipsis external-link eye eye-off file file-question-mark file-symlink files folder
+    folder-open git-branch git-commit-horizontal git-merge globe hand image info key-round keyboard
+    laptop layout-grid link list list-checks lock log-out maximize maximize-2 megaphone menu
+    message-square message-square-plus monitor moon network package panel-left panel-right pause
+    pencil play plus qr-code refresh-cw rotate-cw rows-2 scaling search send-horizontal server
+    settings share-2 smartphone sparkles square square-code square-terminal sun table train-front
+    trash upload user users workflow wrench x
 """
 
 

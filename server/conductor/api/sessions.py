@@ -18,6 +18,7 @@ from conductor.serving.parts import (
     TheEvents,
     TheLauncher,
     TheSessions,
+    TheVoice,
     TheWorktrees,
     VisibleSession,
     owner_only,
@@ -144,7 +145,7 @@ def _answer(session: Session, *, to_guest: bool = False) -> SessionAnswer:
 
 @router.post("", status_code=201)
 async def launch_session(
-    body: LaunchRequest, owner: Owner, launcher: TheLauncher, worktrees: TheWorktrees
+    body: LaunchRequest, owner: Owner, by: TheVoice, launcher: TheLauncher, worktrees: TheWorktrees
 ) -> SessionAnswer:
     """Start an agent in a new terminal. The answer comes once its program runs."""
     order = Order(
@@ -155,6 +156,7 @@ async def launch_session(
         size=Size(body.cols or DEFAULT_SIZE.cols, body.rows or DEFAULT_SIZE.rows),
         yolo=body.yolo,
         prompt=body.prompt or "",
+        by=by,
         anywhere=owner.local,
     )
     return _answer(await (worktrees if body.worktree else launcher).launch(order))

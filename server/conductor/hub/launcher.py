@@ -16,7 +16,7 @@ from conductor.hub.records import Records
 from conductor.hub.rows import Stored
 from conductor.hub.sessions import Sessions
 from conductor.protocol import plain
-from conductor.session.session import Session, owner_name
+from conductor.session.session import Session
 from conductor.session.state import Activity, Conversation, Knowledge, Profile, State, now, start_of
 from conductor.session.terminal import TerminalSession
 from conductor.session.typist.prompts import Prompt, cleaned
@@ -61,7 +61,7 @@ class Launcher:
 
     async def launch(self, order: Order) -> Session:
         agent = self.agent_for(order)
-        prompts = [Prompt(cleaned(order.prompt), owner_name())] if order.prompt.strip() else []
+        prompts = [Prompt(cleaned(order.prompt), order.by)] if order.prompt.strip() else []
         prompts += [
             Prompt(old.text, old.by, old.automatic, opening=old.opening) for old in order.inherited
         ]

@@ -34,6 +34,7 @@ class Order:
     size: Size = DEFAULT_SIZE
     yolo: bool | None = None  # None leaves it to the settings
     prompt: str = ""
+    by: str = ""  # whose prompt it is
     anywhere: bool = False  # not bound by the allowed roots
     resumed_from: str | None = None
     conversation: str = ""  # the agent's own, to go on with

@@ -20,6 +20,7 @@ from conductor.serving.parts import (
     TheProbes,
     TheRoots,
     TheSessions,
+    TheVoice,
     TheWorktrees,
     owner_only,
 )
@@ -110,9 +111,11 @@ async def launch(
     form: Annotated[LaunchForm, Form()],
     launcher: TheLauncher,
     worktrees: TheWorktrees,
+    by: TheVoice,
 ) -> Response:
+    cwd = form.cwd.strip()
     order = Order(
-        form.agent, form.name, form.cwd.strip(), form.arguments, yolo=form.yolo, prompt=form.prompt
+        form.agent, form.name, cwd, form.arguments, yolo=form.yolo, prompt=form.prompt, by=by
     )
     session = await (worktrees if form.worktree else launcher).launch(order)
     return go_to(request, f"/sessions/{session.id}")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import received, recorder
@@ -51,8 +52,36 @@ def test_the_palette_leads_to_sessions_runs_pages_and_actions(server, owner):
     keys.type("light\n")
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
     keys.press("Control+k")
+    keys.type("collapse\n")
+    expect(page.locator("html")).to_have_attribute("data-sidebar", "rail")
+    keys.press("Control+k")
     options.filter(has_text="Routing").click()
     expect(page.get_by_role("switch").or_(page.get_by_role("checkbox")).first).to_be_visible()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("path", ["/crews/new", "/sessions"])
+def test_fullscreen_has_its_key_on_the_side_pages_too(owner, path):
+    page = owner.go(path).page
+    page.evaluate("document.activeElement.blur()")
+    owner.keyboard.press("f")
+    page.wait_for_function("() => document.fullscreenElement")
+
+
+@pytest.mark.full
+def test_the_palette_keeps_a_choice_that_was_made_before_its_list_came(server, owner):
+    page, keys, held = owner.page, owner.keyboard, []
+    server.shell()
+    page.route("**/palette", lambda route: held.append(route))
+    owner.go("/events")
+    with page.expect_request("**/palette"):
+        keys.press("Control+k")
+    keys.type("page")
+    keys.press("ArrowDown")
+    expect(page.get_by_role("option", selected=True)).to_contain_text("Roundhouse")
+    keys.press("Enter")
+    held[0].continue_()
+    page.wait_for_url("**/roundhouse")
 
 
 def test_each_page_has_a_key_and_lists_its_own(server, owner):

@@ -127,6 +127,42 @@ def test_it_follows_what_is_routed_to_it(server, owner):
 
 
 @pytest.mark.full
+def test_a_digit_just_after_a_turn_answers_nothing(server, owner):
+    server.agent(name="calm")
+    asker, page = server.agent(name="asker"), owner.page
+    page.context.add_init_script("localStorage['conductor.follows'] = 'off'")
+    page.clock.install()
+    house = Roundhouse(owner)
+    server.submit(asker, "run make")
+    expect(page.locator(f"#terminal-{asker} [data-part=choices] button").first).to_be_enabled()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 2"))
+    owner.keyboard.press("ArrowRight")
+    house.is_on("asker")
+    page.clock.run_for(350)
+    owner.keyboard.press("1")
+    page.clock.run_for(100)
+    owner.keyboard.press("3")
+    assert eventually(lambda: server.did(asker, "answer")) == [["make", "No"]]
+
+
+@pytest.mark.full
+def test_the_routing_tab_changes_what_it_follows(server, owner):
+    _, maker, other = (server.agent(name=name) for name in ("calm", "maker", "other"))
+    page = owner.go("/events?tab=routing").page
+    for event, on in (("artifact", True), ("handoff", False), ("needs_input", False)):
+        page.locator(f"[data-route='{event} jump']").set_checked(on)
+    house = Roundhouse(owner)
+    house.is_on("calm")
+    expect(house.terminal.element).to_have_attribute("data-state", "live")
+    report(server, maker, event="artifact", message="A report")
+    house.is_on("maker", "Turns in")
+    report(server, other, event="handoff", message="Over to you")
+    server.submit(other, "run make")
+    expect(house.frame("other")).to_contain_text("needs input")
+    house.is_on("maker", "Turns in")
+
+
+@pytest.mark.full
 def test_a_phone_that_wants_less_motion_turns_by_hand(server, sign_in):
     for name in ("first", "second"):
         server.sh(f"echo {name}; read x", name=name)

@@ -209,6 +209,9 @@ def test_the_rail_says_it_all_in_corners_and_tooltips(server, owner):
     page, keys, tip = owner.page, owner.keyboard, owner.page.get_by_role("tooltip")
     keys.press("Control+b")
     owner.terminal.shows("^B")
+    for mode in ("rail", "full"):
+        keys.press("Control+Alt+b")
+        expect(page.locator("html")).to_have_attribute("data-sidebar", mode)
     page.get_by_role("link", name="Events").click()
     page.wait_for_url("**/events")
     expect(page.locator(ARMED)).to_have_count(3)
@@ -216,6 +219,7 @@ def test_the_rail_says_it_all_in_corners_and_tooltips(server, owner):
     page.route("**/shell.js", lambda route: route.abort(), times=1)
     page.reload()
     assert page.locator("#sidebar").bounding_box()["width"] < 60  # with no module loaded
+    page.evaluate("localStorage['conductor.sidebar.mode'] = 'hidden'")  # an older name for it
     page.reload()
 
     row(owner, run.id).hover()
@@ -253,6 +257,12 @@ def test_your_name_is_the_one_that_others_see(server, owner, new_browser):
     expect(owner.page.locator("people-list")).to_contain_text("Zoë 李 (you)")
     item(owner, session).get_by_role("button", name="Yes", exact=True).click()
     assert eventually(lambda: answerers(server, session)) == ["Zoë 李"]
+    owner.press("Launch agent")
+    owner.dialog.get_by_label("First prompt").fill("hello")
+    owner.press("Launch")
+    owner.page.wait_for_url(lambda url: session not in url)
+    launched = owner.page.url.rpartition("/")[2]
+    assert eventually(lambda: server.entries(launched, "input"))[0]["by"] == "Zoë 李"
 
     owner.press("Your menu")
     pick(owner, "Toggle theme")
@@ -301,6 +311,19 @@ def test_on_a_phone_the_list_is_home_and_a_long_press_opens_a_sheet(server, sign
 
 
 @pytest.mark.full
+def test_a_phone_on_its_side_starts_with_the_rail(server, sign_in):
+    session = server.shell()
+    phone = sign_in(server, **PHONE).go("/events")
+    page = phone.page
+    page.set_viewport_size({"width": 844, "height": 390})
+    assert page.locator("#sidebar").bounding_box()["width"] < 60
+    expect(row(phone, session)).to_be_in_viewport(ratio=1)
+    phone.button("Expand the sidebar").tap()
+    page.reload()
+    expect(phone.button("Collapse the sidebar")).to_be_visible()
+
+
+@pytest.mark.full
 def test_a_hosted_row_names_its_machine_and_waits_for_it(new_server, hosts, sign_in):
     server = new_server().start()
     host = hosts(server, server.url, *STUB_AGENT, "--trust", token=server.token)
@@ -344,6 +367,10 @@ def test_a_parent_and_a_run_are_stopped_from_their_rows(server, owner, shell):
     owner.keyboard.press("Enter")
     eventually(lambda: run.get()["status"] == "stopped", "the run to stop")
 
+    row(owner, child).click(button="right")
+    expect(menu_items(owner).filter(has_text="Stop")).to_be_visible()
+    expect(menu_items(owner).filter(has_text="Rename")).to_have_count(0)  # its name is its address
+    owner.keyboard.press("Escape")
     row(owner, parent).press("x")
     expect(item(owner, parent).get_by_label("Stop its children too")).to_be_checked()
     owner.keyboard.press("Enter")

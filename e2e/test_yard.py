@@ -73,12 +73,18 @@ def test_the_queue_is_answered_by_keyboard_and_lists_every_answer(server, owner)
 
     keys.type("1jjk")  # with nothing selected, the digit answers nothing
     expect(cards.first).to_be_focused()
+    for key, place in (("ArrowUp", 2), ("ArrowDown", 0)):
+        keys.press(key)
+        expect(cards.nth(place)).to_be_focused()
     keys.press("3")
     expect(answered).to_contain_text([re.compile(r"review.*No\s+by \w", re.DOTALL)])
     assert server.did(review, "answer") == [["make", "No"]]
     expect(page.locator(f"#waiting-{curious}")).to_be_focused()
     keys.press("Enter")
     keys.type("8081")
+    keys.press("Escape")
+    expect(page.locator(f"#waiting-{curious}")).to_be_focused()
+    keys.press("Enter")
 
     guest = server.view(far, server.link(far, "control")["token"], name="Guest")
     guest.type("\r")
@@ -94,6 +100,68 @@ def test_the_queue_is_answered_by_keyboard_and_lists_every_answer(server, owner)
     expect(owner.tile(far).element.locator("[data-part=choices] button").first).to_be_enabled()
     keys.press("Alt+3")
     eventually(lambda: server.did(far, "answer")[-1] == ["pwd", "No"])
+
+
+@pytest.mark.full
+def test_whoever_leaves_the_queue_is_not_brought_back(server, owner):
+    page, keys = owner.go("/yard").page, owner.keyboard
+    first, second, third = (server.agent(name=name) for name in ("first", "second", "third"))
+    cards = page.locator(".waiter")
+    for count, session in enumerate((first, second), 1):
+        report(server, session, state="needs_input", message="Which port?")
+        expect(cards).to_have_count(count)
+    keys.type("j\n")
+    keys.press("Shift+Enter")
+    for _ in range(2):
+        keys.press("Escape")
+    expect(page.locator("yard-queue :focus")).to_have_count(0)
+    report(server, third, state="needs_input", message="Which host?")
+    expect(cards).to_have_count(3)
+    expect(page.locator("yard-queue :focus")).to_have_count(0)
+
+    keys.type("jj\n80")
+    expect(cards.locator("[aria-disabled]")).to_have_count(0)
+    keys.press("Enter")
+    expect(page.locator(f"#waiting-{third}")).to_be_focused()
+    assert server.did(second, "prompt") == ["80"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("path", ["/yard", "/sessions/{}"])
+def test_neither_a_held_digit_nor_a_sign_on_its_key_answers(server, owner, path):
+    session = server.agent()
+    terminal = owner.go(path.format(session)).terminal.state("live")
+    terminal.element.click()
+    server.submit(session, "run make")
+    expect(terminal.element.locator("[data-part=choices] button").first).to_be_enabled()
+    keys = terminal.element.locator(".xterm-helper-textarea")
+    # The second is how a British Mac types a hash.
+    for press in ({"key": "3", "repeat": True}, {"key": "#"}):
+        keys.dispatch_event("keydown", {"code": "Digit3", "altKey": True} | press)
+        assert terminal.element.locator("[data-part=choices] button").first.is_enabled()
+    owner.keyboard.press("Alt+1")
+    assert eventually(lambda: server.did(session, "answer")) == [["make", "Yes"]]
+
+
+@pytest.mark.full
+def test_a_second_click_does_not_answer_the_tile_that_moved_under_it(server, owner):
+    page = owner.page
+    first, second = server.agent(), server.agent()
+    page.clock.install()
+    owner.go("/yard?show=needs-you")
+    choices = {}
+    for session in (first, second):
+        server.submit(session, "run make")
+        choices[session] = owner.tile(session).element.locator("[data-part=choices] button")
+        expect(choices[session].first).to_be_enabled()
+    choices[first].first.hover()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 2"))
+    choices[first].first.click()
+    expect(page.locator(f"#tile-{first}")).to_be_hidden()
+    choices[second].first.click(force=True)
+    page.clock.resume()
+    choices[second].last.click()
+    assert eventually(lambda: server.did(second, "answer")) == [["make", "No"]]
 
 
 @pytest.mark.full

@@ -1,9 +1,8 @@
 // <session-asking>: a session's question, answered without opening it. The markup is asking.html.
 // It fires "asking:answered", which bubbles, once the server has taken an answer.
 
+import { ARMING_MS } from "./arming.js";
 import { post } from "./server.js";
-
-const ARMING_MS = 400; // so that a press meant for one question cannot land on another
 
 const drafts = new Map(); // by the element's id, for as long as an update has taken it away
 

@@ -1,12 +1,11 @@
 // The command palette. Each choice stands for a link or a button somewhere, which it presses.
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
-import { IS_MAC } from "./clipboard.js";
+import { isChord } from "./keys.js";
 import { url } from "./server.js";
 
 const MAX_SHOWN = 50;
 const ON_THIS_PAGE = "#main .page-header :is(button, a.button), #main [data-command]";
-const ANYWHERE = "#palette-commands > *, .sidebar [data-command]";
 
 const dialog = document.getElementById("palette");
 const places = document.getElementById("palette-places");
@@ -22,15 +21,16 @@ function command(element) {
 }
 
 function commands() {
-  const offered = (element) => !element.disabled && element.checkVisibility();
-  const here = [...document.querySelectorAll(ON_THIS_PAGE)].filter(offered).map(command);
+  const usable = (element) => !element.disabled && element.checkVisibility();
+  const offered = (where) => [...document.querySelectorAll(where)].filter(usable).map(command);
   const heading = document.querySelector("#main h1")?.textContent.trim();
   const known = [...places.children].map(command);
   const current = ({ state }) => state !== "ended";
   return [
     ...known.filter(current),
-    ...here.map((each) => ({ ...each, details: heading })),
-    ...[...document.querySelectorAll(ANYWHERE)].map(command),
+    ...offered(ON_THIS_PAGE).map((each) => ({ ...each, details: heading })),
+    ...[...document.getElementById("palette-commands").children].map(command),
+    ...offered(".sidebar [data-command]"),
     ...known.filter((each) => !current(each)),
   ];
 }
@@ -89,12 +89,17 @@ function choose(option) {
   option.source.click();
 }
 
+/** Each fetch makes the places anew, so they are known by their address. */
+const isSame = (one, other) => one === other || (one.href && one.href === other.href);
+
 async function fetchPlaces() {
   const answer = await fetch(url("/palette"), { redirect: "error" }).catch(() => null);
   if (!answer?.ok) return; // those of the last time will do
   const text = await answer.text();
   await htmx.swap({ sourceElement: places, target: places, text, swap: "innerHTML" });
+  const picked = selected() !== list.firstElementChild && selected().source;
   draw();
+  if (picked) select([...list.children].find(({ source }) => isSame(source, picked)));
 }
 
 function open() {
@@ -105,17 +110,10 @@ function open() {
   arriving = fetchPlaces();
 }
 
-/** In a terminal or in Neovim, Ctrl+K is the program's. With Alt or Shift it is ours there too. */
-function isOurChord({ key, ctrlKey, metaKey, altKey, shiftKey, target }) {
-  if (key?.toLowerCase() !== "k") return false;
-  if (IS_MAC) return metaKey;
-  return ctrlKey && (altKey || shiftKey || !target.closest(".xterm, .monaco-editor"));
-}
-
 document.addEventListener(
   "keydown",
   (event) => {
-    if (!isOurChord(event)) return;
+    if (!isChord(event, "k", event.altKey || event.shiftKey)) return;
     event.preventDefault();
     event.stopPropagation();
     if (dialog.open) dialog.close();

@@ -2,23 +2,19 @@
 // One with data-key="g c" is pressed by G and then C.
 // Within data-own-keys="j k", those keys are left to whatever has the focus.
 
+import { keyOf, TAKES_KEYS } from "./keys.js";
+
 const SEQUENCE_MS = 1500;
 const FIELDS = "input:not([type=checkbox]), select, textarea";
 
 let previous = { key: "", at: 0 };
-
-/** By its place if it gives a sign, as with Option on a Mac, or a letter of another alphabet. */
-function keyOf({ key, code }) {
-  const printed = /^[ -~À-ž]+$/.test(key); // accents and dead keys are needed for writing
-  return (printed ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
-}
 
 /** The element that this key press is a shortcut for, if any. */
 function shortcutFor(event) {
   if (event.ctrlKey || event.metaKey || event.isComposing) return null;
   if (document.querySelector("dialog[open], [popover]:popover-open:not(#toast, #view-link)"))
     return null;
-  const takesKeys = event.target.closest(".xterm, .monaco-editor");
+  const takesKeys = event.target.closest(TAKES_KEYS);
   if (takesKeys ? !event.altKey : event.target.matches(FIELDS)) return null;
   const key = keyOf(event);
   if (event.target.closest(`[data-own-keys~="${CSS.escape(key)}" i]`)) return null;
@@ -37,6 +33,7 @@ document.addEventListener(
     if (!element) return;
     event.preventDefault();
     event.stopPropagation();
+    if (event.repeat && /^\d$/.test(keyOf(event))) return; // it would answer the next question too
     if (element.matches("input")) element.focus();
     else element.click();
   },

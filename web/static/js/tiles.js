@@ -1,5 +1,8 @@
 // <tile-grid>: the Yard's tiles or a run's, in the arrangement that fits them all and shows them largest.
 
+import { ARMING_MS } from "./arming.js";
+import { keyOf } from "./keys.js";
+
 const TERMINAL_ASPECT = 5 / 3;
 const TILE_CHROME_PX = 40; // a tile's header, and the gap
 
@@ -16,18 +19,20 @@ function bestColumns(count, width, height) {
 }
 
 function answerByAltDigit(event) {
-  const digit = event.altKey && !event.ctrlKey && event.code.match(/^Digit([1-9])$/)?.[1];
+  const digit = event.altKey && !event.ctrlKey && keyOf(event).match(/^[1-9]$/)?.[0];
   const choices = digit && event.target.closest(".tile")?.querySelector("[data-part=choices]");
   const button = choices ? choices.children[digit - 1] : null;
   if (!button) return;
   event.preventDefault();
   event.stopPropagation();
-  button.click();
+  if (!event.repeat) button.click();
 }
 
 class TileGrid extends HTMLElement {
   #resizes = new ResizeObserver(() => this.#arrange());
   #changes = new MutationObserver(() => this.#arrange());
+  #layout = "";
+  #arming;
 
   connectedCallback() {
     this.#resizes.observe(this);
@@ -51,8 +56,19 @@ class TileGrid extends HTMLElement {
   }
 
   #arrange() {
-    const shown = this.querySelectorAll(":scope > :is(:not(.filtered), :focus-within)").length;
-    this.style.setProperty("--columns", bestColumns(shown, this.clientWidth, this.clientHeight));
+    const shown = [...this.querySelectorAll(":scope > :is(:not(.filtered), :focus-within)")];
+    const { clientWidth: width, clientHeight: height } = this;
+    this.style.setProperty("--columns", bestColumns(shown.length, width, height));
+    const layout = [width, height, ...shown.map(({ id }) => id)].join();
+    if (layout !== this.#layout) this.#holdChoices();
+    this.#layout = layout;
+  }
+
+  /** Another tile's may now be under the pointer. */
+  #holdChoices() {
+    this.toggleAttribute("data-moved", true);
+    clearTimeout(this.#arming);
+    this.#arming = setTimeout(() => this.removeAttribute("data-moved"), ARMING_MS);
   }
 }
 

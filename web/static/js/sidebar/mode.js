@@ -1,6 +1,7 @@
 // The full sidebar or the rail, and the full one's width. early.js applies both before the first
 // paint. A change of mode is told as "sidebar:mode".
 
+import { isChord } from "../keys.js";
 import { remember } from "../storage.js";
 
 const [MIN_PX, USUAL_PX, MAX_PX] = [232, 272, 480]; // as in shell.css
@@ -10,7 +11,6 @@ const root = document.documentElement;
 const sidebar = document.getElementById("sidebar");
 const edge = document.getElementById("sidebar-edge");
 const phone = matchMedia("(max-width: 760px)");
-const isMac = /Mac|iP/.test(navigator.platform);
 
 export const isRail = () => root.dataset.sidebar === "rail" && !phone.matches;
 
@@ -39,13 +39,17 @@ sidebar.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-sidebar-mode]");
   if (button) setMode(button.dataset.sidebarMode);
 });
-document.addEventListener("keydown", (event) => {
-  const held = (isMac ? event.metaKey : event.ctrlKey) && !event.altKey && !event.shiftKey;
-  if (!held || event.key.toLowerCase() !== "b" || event.defaultPrevented) return;
-  if (event.target.closest(".xterm, .monaco-editor, dialog")) return;
-  event.preventDefault();
-  setMode(isRail() ? "full" : "rail");
-});
+document.addEventListener(
+  "keydown",
+  (event) => {
+    if (!isChord(event, "b", event.altKey) || event.shiftKey) return;
+    if (event.target.closest("dialog")) return;
+    event.preventDefault();
+    event.stopPropagation(); // before a terminal has it
+    setMode(isRail() ? "full" : "rail");
+  },
+  true,
+);
 
 edge.ariaValueMin = MIN_PX;
 edge.ariaValueMax = MAX_PX;

@@ -17,6 +17,13 @@ class YardQueue extends HTMLElement {
       if (event.target.closest("[data-step]")) event.preventDefault();
     });
     this.addEventListener("keydown", (event) => this.#onKey(event));
+    this.addEventListener("asking:answered", ({ target }) => {
+      if (target.contains(document.activeElement)) target.closest(".waiter").focus();
+    });
+    // Whoever has left the card is not brought back to the queue.
+    this.addEventListener("htmx:before:swap", () => {
+      if (!this.#answering?.card.contains(document.activeElement)) this.#answering = null;
+    });
     this.addEventListener("htmx:after:swap", () => this.#moveOn());
   }
 
@@ -37,14 +44,12 @@ class YardQueue extends HTMLElement {
     const asking = card.querySelector("session-asking");
     const writing = target.matches("textarea");
     const isDigit = !writing && /^[1-9]$/.test(key) && !event.repeat;
-    if (isDigit || (key === "Enter" && target !== card)) {
-      this.#answering = { card, place: this.#cards.indexOf(card) };
-    }
-    if (isDigit) asking.choose(Number(key));
-    else if (key === "Enter" && target === card && !event.repeat) this.#enter(card, asking);
+    const answers = isDigit ? asking.choose(Number(key)) : key === "Enter" && target !== card;
+    if (answers) this.#answering = { card, place: this.#cards.indexOf(card) };
+    if (key === "Enter" && target === card && !event.repeat) this.#enter(card, asking);
     else if (key === "Escape") target === card ? card.blur() : card.focus();
     else if (STEPS[key] && !writing) this.#step(STEPS[key]);
-    else return;
+    else if (!isDigit) return;
     event.preventDefault();
   }
 

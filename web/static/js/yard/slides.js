@@ -1,9 +1,8 @@
 // The Roundhouse's terminals, one above the other. Only a few exist at a time: the one that shows,
 // the one before it, which shows until that has drawn, the next, and any with a half-written reply.
 
+import { ARMING_MS } from "../arming.js";
 import { phone } from "../screens.js";
-
-const ARMING_MS = 400; // so that a press meant for one session's question cannot answer the next's
 
 export class Slides {
   #stack;

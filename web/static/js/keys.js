@@ -1,0 +1,17 @@
+// Reading a key press the same way in every part of the page.
+
+import { IS_MAC } from "./clipboard.js";
+
+export const TAKES_KEYS = ".xterm, .monaco-editor";
+
+/** By its place if it gives a sign, as with Option on a Mac, or a letter of another alphabet. */
+export function keyOf({ key, code }) {
+  const printed = /^[ -~À-ž]+$/.test(key); // accents and dead keys are needed for writing
+  return (printed ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
+}
+
+/** Ctrl and a letter, or ⌘ on a Mac. A terminal or the editor keeps Ctrl unless it is `insisted`. */
+export function isChord({ key, ctrlKey, metaKey, target }, letter, insisted) {
+  if (key?.toLowerCase() !== letter) return false;
+  return IS_MAC ? metaKey : ctrlKey && (insisted || !target.closest(TAKES_KEYS));
+}

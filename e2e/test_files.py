@@ -298,6 +298,9 @@ def test_a_view_link_reads_but_not_secrets(project, new_browser):
     files.keyboard.type("x")
     expect(files.editor.locator(".monaco-editor-overlaymessage")).to_contain_text("view link")
     expect(files.text).to_have_text("# Hello")
+    for shown in (False, True):
+        files.keyboard.press("Alt+t")
+        expect(files.text).to_be_visible(visible=shown)
     files.press("Keys")
     expect(files.editor.get_by_role("menuitemradio", name="Neovim")).to_be_disabled()
     for name, why in ((".git/config", "for controllers"), (".env", "secret")):

@@ -4,3 +4,4 @@ import "./actions.js";
 import "./joining/link.js";
 import "./joining/paste.js";
 import "./share.js";
+import "./shortcuts.js";

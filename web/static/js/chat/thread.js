@@ -3,10 +3,10 @@
 // It is fed by session:chat events in its page, or for a run by a RunLine, and sends through
 // the request() of whichever that was.
 
+import { ARMING_MS } from "../arming.js";
 import { drawLine } from "./lines.js";
 import { markRead } from "./unread.js";
 
-const ARMING_MS = 400; // as in the reply bar: a click meant for the last question misses the next
 const MAX_BYTES = 2048;
 
 class ChatThread extends HTMLElement {

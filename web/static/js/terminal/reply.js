@@ -1,6 +1,7 @@
 // The bar under a terminal: the open question with its choices, a field for text, and what waits.
 
-const ARMING_MS = 400; // so that a click meant for the last question cannot land on the next
+import { ARMING_MS } from "../arming.js";
+
 const MAX_TEXT_BYTES = 6000;
 
 const PLACEHOLDERS = {
@@ -37,8 +38,8 @@ export class ReplyBar {
     bar.addEventListener("mousedown", (event) => {
       if (event.target.closest("button")) event.preventDefault();
     });
-    this.#part("choices").addEventListener("keydown", ({ key, currentTarget }) => {
-      currentTarget.children[key - 1]?.click();
+    this.#part("choices").addEventListener("keydown", ({ key, repeat, currentTarget }) => {
+      if (!repeat) currentTarget.children[key - 1]?.click();
     });
   }
 

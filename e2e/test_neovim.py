@@ -217,7 +217,7 @@ def test_unsaved_text_outlasts_other_tabs_a_drop_and_neovim_itself(server, owner
     vim.keys.click()
     expect(owner.page.get_by_role("menuitemradio", name="Monaco")).to_be_disabled()
     vim.keys.click()
-    vim.press("Close README.md")
+    vim.close("README.md")
     owner.dialog.get_by_role("button", name="Save", exact=True).click()
     project.holds("README.md", b"# Hello one two\n")
     expect(vim.tabs).to_have_count(1)

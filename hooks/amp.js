@@ -1,6 +1,6 @@
 // Conductor writes this file, and replaces it. It reports Amp's state to its session.
 
-import { send } from "./shared/send.js";
+import { send } from "./common/send.js";
 
 function endingOf({ status, messages = [] }) {
   if (status === "error") return { state: "error" };

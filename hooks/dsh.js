@@ -1,6 +1,6 @@
 // Conductor writes this file, and replaces it. It reports for DeepSeek Harness.
 
-import { send } from "./shared/send.js";
+import { send } from "./common/send.js";
 
 const working = () => ({ state: "working" });
 const ask = (message) => ({ state: "needs_input", modal: true, message });

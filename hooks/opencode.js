@@ -1,6 +1,6 @@
 // Conductor writes this file, and replaces it. It reports OpenCode 1's state to its session.
 
-import { send } from "./shared/send.js";
+import { send } from "./common/send.js";
 
 async function usageOf(client, id) {
   const { data: messages } = await client.session.messages({ path: { id } });

@@ -1,6 +1,6 @@
 // Conductor writes this file, and replaces it. It reports for pi and for oh-my-pi.
 
-import { send } from "./shared/send.js";
+import { send } from "./common/send.js";
 
 function usageOf(context) {
   const usages = context.sessionManager

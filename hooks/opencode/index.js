@@ -1,6 +1,6 @@
 // Conductor writes this file, and replaces it. It reports OpenCode 2's tool calls to its session.
 
-import { send } from "../shared/send.js";
+import { send } from "../common/send.js";
 
 export default {
   id: "conductor",

@@ -19,7 +19,7 @@ from conductor.paths import DataDir, shipped, write_private
 log = logging.getLogger(__name__)
 
 _PLACEHOLDER = '"@CONDUCTOR_COMMAND@"'
-_IMPORT = r'import \{ send \} from "\.\.?/shared/send\.js";\n'
+_IMPORT = r'import \{ send \} from "\.\.?/common/send\.js";\n'
 
 
 def skill_text() -> str:
@@ -39,7 +39,7 @@ def hook_argv(binary: str, adapter: str, event: str, *, unless_wired: bool) -> l
 
 def filled(name: str, argv: list[str]) -> str:
     """A shipped plugin as one file that stands alone, with the command that it is to run."""
-    plugin, sender = ((shipped("hooks") / file).read_text() for file in (name, "shared/send.js"))
+    plugin, sender = ((shipped("hooks") / file).read_text() for file in (name, "common/send.js"))
     sender = sender.replace("export ", "").replace(_PLACEHOLDER, json.dumps(argv))
     return re.sub(_IMPORT, lambda _: sender, plugin)
 

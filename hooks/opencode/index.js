@@ -8,7 +8,11 @@ export default {
     if (!process.env.CONDUCTOR_NOTIFY_TOKEN) return;
     await context.tool.hook("execute.after", ({ tool, input, status }) => {
       const { command, workdir, path, filePath, patchText } = input ?? {};
-      send({ tool, args: { command, workdir, path, filePath, patchText }, failed: status === "error" });
+      send({
+        tool,
+        args: { command, workdir, path, filePath, patchText },
+        failed: status === "error",
+      });
     });
   },
 };

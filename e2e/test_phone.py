@@ -60,21 +60,21 @@ def test_a_guest_with_control_has_the_keys_that_a_phone_lacks(server, new_browse
     terminal = join(context, server.link(session, "control")["url"])
     page, field = terminal.page, terminal.element.get_by_label("Terminal input")
 
-    tap(terminal, "Escape", "Tab", "Shift+Tab", "Left", "Enter")
+    tap(terminal, "esc", "Tab", "Shift+Tab", "Left", "Enter")
     assert typed(terminal) == b"\x1b\t\x1b[Z\x1b[D\r"
     expect(page.locator(":focus")).to_have_count(0)
 
     set_modes(terminal, "?1h")
-    tap(terminal, "Raise or lower the keyboard", "Up", "Control", "Right", "Control")
-    expect(key(terminal, "Control")).to_have_attribute("aria-pressed", "true")
+    tap(terminal, "Raise or lower the keyboard", "Up", "ctrl", "Right", "ctrl")
+    expect(key(terminal, "ctrl")).to_have_attribute("aria-pressed", "true")
     page.keyboard.type("cc")
     assert typed(terminal) == b"\x1bOA\x1b[1;5C\x03c"
 
     ime = context.new_cdp_session(page)  # as Android's keyboards type
     ime.send("Input.imeSetComposition", {"text": "ls", "selectionStart": 2, "selectionEnd": 2})
-    tap(terminal, "Tab", "Control")
+    tap(terminal, "Tab", "ctrl")
     ime.send("Input.imeSetComposition", {"text": "d", "selectionStart": 1, "selectionEnd": 1})
-    expect(key(terminal, "Control")).to_have_attribute("aria-pressed", "false")
+    expect(key(terminal, "ctrl")).to_have_attribute("aria-pressed", "false")
     assert typed(terminal) == b"ls\t\x04"
 
     finger = Finger(page)

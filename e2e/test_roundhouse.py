@@ -170,7 +170,7 @@ def test_a_phone_that_wants_less_motion_turns_by_hand(server, sign_in):
     house.is_on("first", "Auto-rotate is off")
     house.frame("second").tap()
     house.is_on("second")
-    house.terminal.state("live").element.get_by_role("button", name="Escape").tap()
+    house.terminal.state("live").element.get_by_role("button", name="esc", exact=True).tap()
     house.is_on("second", "Paused while you type")
     assert house.page.evaluate("document.documentElement.scrollWidth") == 390
 

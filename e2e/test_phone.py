@@ -21,7 +21,9 @@ def phone(server, sign_in):
 
 
 def key(terminal, name):
-    return terminal.element.get_by_role("group", name="Keys").get_by_label(name, exact=True)
+    return terminal.element.get_by_role("group", name="Keys").get_by_role(
+        "button", name=name, exact=True
+    )
 
 
 def tap(terminal, *names):

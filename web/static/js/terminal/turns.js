@@ -1,5 +1,7 @@
 // Tiles that nobody types into draw one at a time, and give way to keys.
 
+import { sleep } from "../server.js";
+
 // The rest after a turn, as a multiple of the time that it took, the wait for its frame included.
 const REST = 0.5;
 const REST_WHILE_TYPING = 4;
@@ -12,8 +14,6 @@ let running = false;
 let lastKey = -Infinity;
 
 addEventListener("keydown", () => (lastKey = performance.now()), true);
-
-const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 /** xterm.js parses in a timer, and draws in the frame after. A background tab gets no frame. */
 async function drawn() {

@@ -304,7 +304,7 @@ def test_on_a_phone_the_list_is_home_and_a_long_press_opens_a_sheet(server, sign
 
     phone.button("More").tap()
     expect(menu_items(phone)).to_contain_text(
-        ["Roundhouse", "Agents", "Settings", "Alerts", "Your"]
+        ["Roundhouse", "Usage", "Agents", "Settings", "Alerts", "Your"]
     )
     page.get_by_role("menuitem", name="Alerts").tap()
     expect(page.get_by_role("switch", name="Chime")).to_be_visible()

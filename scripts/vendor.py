@@ -40,7 +40,8 @@ MONACO_FEATURES = """
 
 ICONS = """
     activity arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell bell-ring
-    book-open-text bot brush-cleaning check chevron-down chevron-left chevron-right chevron-up
+    book-open-text bot brush-cleaning chart-column check
+    chevron-down chevron-left chevron-right chevron-up
     circle-alert circle-question-mark circle-x clock columns-2 command copy corner-down-left
     download ellipsis external-link eye eye-off file file-question-mark file-symlink files folder
     folder-open git-branch git-commit-horizontal git-merge globe hand image info key-round keyboard

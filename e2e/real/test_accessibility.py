@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from e2e.files import FilesPage, Project
 from e2e.workbench import PHONE, join
-from tests.support.crews import launch, member
+from tests.support.crews import launch, member, report
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
@@ -51,6 +51,7 @@ def busy(server):
     project.write({"README.md": "# Changed\n"})
     server.submit(project.session, "run make")
     server.question(project.session)
+    report(server, project.session, usage={"inputTokens": 1200, "costUsd": 0.4})
     server.ended(server.sh("exit 3"))
     project.run = launch(
         server, member("lead"), member("second", after="lead"), repository=project, name="team"
@@ -74,7 +75,7 @@ def test_the_owners_pages(server, busy, owner, audit):
         *("/yard", f"/yard?focus={busy.session}", "/roundhouse", "/agents", "/settings"),
         *("/events", "/events?tab=routing", "/events?tab=integrations", "/crews", "/crews/new"),
         *(crew, f"{crew}?tab=runs", run, f"{run}?tab=graph", f"{run}?tab=timeline"),
-        *("/paste", "/no-such-page"),
+        *("/usage", "/paste", "/no-such-page"),
     ):
         owner.go(path)
         expect(page.locator("session-terminal:not([data-state])")).to_have_count(0)

@@ -48,11 +48,13 @@ from conductor.hub.sessions import Sessions
 from conductor.hub.team import Team
 from conductor.hub.webhooks import Webhooks
 from conductor.hub.worktrees import Worktrees
+from conductor.ledger.ledger import Ledger
 from conductor.pages import switchyard as switchyard_pages
 from conductor.pages.browsers import Browsers
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
+from conductor.pages.spending import Spending
 from conductor.paths import DataDir, shipped
 from conductor.serving.addresses import Addresses
 from conductor.serving.assets import Assets
@@ -116,7 +118,9 @@ async def running(
     browsers = Browsers(sign_ins, subscriptions, cookie_name)
 
     inbox = Inbox(database, sessions)
-    facilities = Facilities(settings, records, TurnLog(database), preparer, probes)
+    ledger = Ledger(database, sessions, settings.usage_retention)
+    records.riders.append(ledger.for_terminal)
+    facilities = Facilities(settings, records, TurnLog(database), preparer, probes, ledger)
     headless = sessions.makers["headless"] = Headless(facilities, catalog, sessions, events)
     results = Results(facilities, sessions)
     facilities.on_result.append(results.on_result)
@@ -133,6 +137,7 @@ async def running(
     events.listeners.append(driver.on_event)
     links.on_activity.append(driver.on_link)
     launcher.resumers.append(control.resume_session)
+    ledger.accounts.append(runs.account)
 
     chats = Chats(database, sessions, changes)
     lobbies = Lobbies(runs, sessions, control, chats, changes)
@@ -149,12 +154,13 @@ async def running(
         links.checks.append(addresses.rendezvous.before_link)
     publishing: list[asyncio.Task[None]] = []
     crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events, lobbies)
+    spending = Spending(ledger, sessions, runs)
 
     app = routes(as_switchyard=settings.switchyard.enabled)
     app.add_middleware(Guard, settings=settings)
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
-        *(headless, launcher, results, sessions, sign_ins, webhooks),
+        *(headless, launcher, ledger, results, sessions, sign_ins, webhooks),
         *(control, crews, launching, runs, worktrees),
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
@@ -162,7 +168,7 @@ async def running(
         *(door, gate, hosts, pasting, pusher, settings),
         Exchange(settings),
         Instance(cookie_name, on_demand, shut_down),
-        Regions(sessions, events, links, addresses, crew_regions, browsers),
+        Regions(sessions, events, links, addresses, crew_regions, browsers, spending),
     ]
     app.state.parts = {type(part): part for part in parts}
 
@@ -171,6 +177,7 @@ async def running(
         for part in (events, headless, inbox, results, driver, runs, worktrees, pusher):
             part.close()
         chats.close()
+        ledger.close()
         await sessions.release()
         for task in publishing:
             task.cancel()
@@ -192,6 +199,7 @@ async def running(
         await sessions.adopt()
         headless.start()
         driver.start()
+        ledger.start()
         await inbox.load()
         await results.load()
         if addresses.rendezvous:

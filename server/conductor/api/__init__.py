@@ -18,6 +18,7 @@ from conductor.api import (
     server,
     sessions,
     team,
+    usage,
     viewers,
     worktrees,
 )
@@ -25,7 +26,7 @@ from conductor.serving.problems import ErrorBody
 
 router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refusal"}})
 for area in (
-    *(server, catalog, sessions, attention, links, events, files, changes),
+    *(server, catalog, sessions, attention, links, events, files, changes, usage),
     *(headless, conclave, team, crews, runs, worktrees, forming),
 ):
     router.include_router(area.router, prefix="/api")

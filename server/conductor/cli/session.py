@@ -1,13 +1,13 @@
 """`conductor session`."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable
-from datetime import datetime
+from collections.abc import Callable
 
 from conductor.agents.engines.options import OPTIONS, flag
 from conductor.cli import prose
 from conductor.cli.client import Client
 from conductor.cli.named import Named
+from conductor.cli.tables import moment, table
 from conductor.errors import ConductorError, Invalid
 from conductor.paths import abbreviate
 from conductor.protocol import Message, plain
@@ -116,18 +116,8 @@ def _turn(named: Named, options: Namespace) -> int:
 # Words
 
 
-def _table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
-    cells = [[*head], *(["-" if cell is None else str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-
-
 def _cost(usage: Message) -> str | None:
     return f"${usage['costUsd']:.4f}" if "costUsd" in usage else None
-
-
-def _time(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def _started(session: Message) -> str:
@@ -148,7 +138,7 @@ def _listing(answer: Message) -> str:
         ]
         for s in answer["sessions"]
     )
-    return _table(("NAME", "ENGINE", "MODEL", "STATUS", "TURNS", "COST", "DIRECTORY"), rows)
+    return table(("NAME", "ENGINE", "MODEL", "STATUS", "TURNS", "COST", "DIRECTORY"), rows)
 
 
 def _status(session: Message) -> str:
@@ -176,7 +166,7 @@ def _status(session: Message) -> str:
 
 def _hits(answer: Message) -> str:
     hits = (
-        f"{_time(hit['time'])}  {hit['type']:6}  {plain(hit['content'], 1000)}"
+        f"{moment(hit['time'])}  {hit['type']:6}  {plain(hit['content'], 1000)}"
         for hit in answer["hits"]
     )
     return "\n".join(hits) or "Nothing matches."
@@ -192,7 +182,7 @@ def _taken_over(session: Message) -> str:
 def _team(answer: Message) -> str:
     keys = ("name", "engine", "kind", "status", "turns", "unread", "id")
     rows = ([mate[key] for key in keys] for mate in answer["team"])
-    return _table(map(str.upper, keys), rows) if answer["team"] else "There is no other session."
+    return table(map(str.upper, keys), rows) if answer["team"] else "There is no other session."
 
 
 def _receipts(answer: Message) -> str:
@@ -205,7 +195,7 @@ def _receipts(answer: Message) -> str:
 
 def _inbox(answer: Message) -> str:
     def letter(message: Message) -> str:
-        facts = [f"From {message['from']}", _time(message["at"]), message["summary"]]
+        facts = [f"From {message['from']}", moment(message["at"]), message["summary"]]
         return " · ".join(filter(None, [*facts, "read" * message["read"]])) + f"\n{message['text']}"
 
     return "\n\n".join(map(letter, answer["messages"])) or "No messages."

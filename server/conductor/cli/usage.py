@@ -67,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
     up.add_argument("--name", help="a name for the run")
     up.add_argument("--open", action="store_true", help="open the run's page")
 
+    _describe_usage(_with_server(command("usage", "show the tokens and cost of agents' turns")))
     _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))
@@ -119,6 +120,15 @@ def _with_server(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
     command.add_argument("--token", help="default: $CONDUCTOR_WORKBENCH_TOKEN")
     command.add_argument("--insecure", action="store_true", help="allow http:// to another machine")
     return command
+
+
+def _describe_usage(usage: argparse.ArgumentParser) -> None:
+    usage.set_defaults(command="spending")
+    usage.add_argument("--days", metavar="N", type=int, help="the last N days; default: 30")
+    usage.add_argument("--since", metavar="YYYY-MM-DD", help="the first day")
+    usage.add_argument("--until", metavar="YYYY-MM-DD", help="the last day; default: today")
+    usage.add_argument("--by", choices=("day", "agent", "run", "session", "turn"))
+    usage.add_argument("--json", action="store_true", help="print the answer as JSON")
 
 
 def _describe_crew(crew: argparse.ArgumentParser) -> None:

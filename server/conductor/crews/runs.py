@@ -8,6 +8,7 @@ from conductor.auth.links import Links
 from conductor.crews.run import Member, Run
 from conductor.errors import Forbidden, NotFound, Unavailable
 from conductor.hub.changes import Changes
+from conductor.ledger.rows import Account
 from conductor.store import documents
 from conductor.store.database import Database
 
@@ -68,6 +69,10 @@ class Runs:
 
     def seat(self, session_id: str) -> Seat | None:
         return next(iter(self.seats(session_id)), None)
+
+    def account(self, session_id: str) -> Account | None:
+        live = (run for run, _ in self.seats(session_id) if run.live)
+        return next((Account("crew", run.id, run.name or run.plan.name) for run in live), None)
 
     def open_sessions(self, run_id: str) -> frozenset[str]:
         if not (run := self.get(run_id)).live:

@@ -12,6 +12,8 @@ from conductor.hub.rows import SessionRow, Stored, columns
 from conductor.session.state import Activity, Profile, State
 from conductor.store.database import Database, Transaction
 
+Rider = Callable[[Transaction], None]  # more to store in the same transaction
+
 log = logging.getLogger(__name__)
 
 
@@ -23,13 +25,14 @@ class Records:
         self._events = events
         self._changed = changed
         self.on_record: list[Callable[[str], None]] = []  # each is told the session's id
+        self.riders: list[Callable[[Profile, State, list[Activity]], Rider | None]] = []
 
     async def load(self) -> list[Stored]:
         rows = await self._database.run(lambda db: db.exec(select(SessionRow)).all())
         touches = await self._database.run(touch_rows.load)
         return [Stored.of(row, touches[row.id]) for row in rows]
 
-    async def add(self, stored: Stored, also: Callable[[Transaction], None] | None = None) -> None:
+    async def add(self, stored: Stored, also: Rider | None = None) -> None:
         """`also` stores what belongs to the session, in the same transaction."""
         row = stored.row()
 
@@ -49,11 +52,14 @@ class Records:
         statement = update(SessionRow).where(col(SessionRow.id) == profile.id)
         statement = statement.values(columns(state) | {"name": profile.name})
         unstored = state.touches.take_unstored()
+        riders = [rider for offer in self.riders if (rider := offer(profile, state, activity))]
 
         def store(db: Transaction) -> list[Event]:
             if not db.exec(statement).rowcount:  # it has been removed
                 return []
             touch_rows.store(db, profile.id, unstored)
+            for rider in riders:
+                rider(db)
             return self._events.add(db, profile, activity) if activity else []
 
         storing = self._database.run(store)

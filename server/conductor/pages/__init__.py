@@ -17,6 +17,7 @@ from conductor.pages import (
     settings,
     share,
     sign_in,
+    usage,
     workbench,
 )
 from conductor.pages.crews import editor, runs, saved
@@ -25,6 +26,6 @@ router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands),
-    *(account, settings, push, installing),
+    *(account, settings, push, installing, usage),
 ):
     router.include_router(area.router)

@@ -16,6 +16,7 @@ from conductor.pages import families, feed, sidebar
 from conductor.pages.browsers import Browsers
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.rendering import render
+from conductor.pages.spending import Spending
 from conductor.pages.view import Drawing, View
 from conductor.pages.yard import YardRegions
 from conductor.serving.addresses import Addresses, reach
@@ -39,6 +40,7 @@ class Regions:
         addresses: Addresses,
         crews: CrewRegions,
         browsers: Browsers,
+        spending: Spending,
     ) -> None:
         self._sessions = sessions
         self._events = events
@@ -46,6 +48,7 @@ class Regions:
         self._addresses = addresses
         self._crews = crews
         self._browsers = browsers
+        self._spending = spending
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
@@ -119,6 +122,8 @@ class Regions:
     async def _own(self, view: View) -> list[Drawing]:
         if view.page in ("yard", "roundhouse"):
             return await self._yard.of(view)
+        if view.page == "usage":
+            return await self._spending.of(view)
         if view.page in ("session", "focus"):
             return await self._of_session(view)
         return await self._of_feed() if view.page == "events" and view.tab == "feed" else []

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+MAX_USAGE_DAYS = 366
+
 EventsTab = Literal["feed", "routing", "integrations"]
 CrewTab = Literal["setup", "runs"]
 RunTab = Literal["tiles", "graph", "timeline"]
@@ -14,7 +16,7 @@ YardFilter = Literal["all", "needs-you", "running"]
 class View(BaseModel):
     page: Literal[
         "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join",
-        "settings", "roundhouse",
+        "settings", "roundhouse", "usage",
     ]  # fmt: skip
     tab: EventsTab | CrewTab | RunTab = "feed"
     session: str = ""
@@ -22,6 +24,7 @@ class View(BaseModel):
     run: str = ""
     filter: YardFilter = "all"
     offset: int = Field(default=0, ge=0)
+    days: int = Field(default=1, ge=1, le=MAX_USAGE_DAYS)
     sharing: str = ""  # the session or run whose Share dialog is open
 
 

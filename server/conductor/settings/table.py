@@ -262,6 +262,9 @@ class Settings(Table):
         validate_default=True,
         description="How long an ended session stays listed.",
     )
+    usage_retention: Duration = Field(
+        "400d", validate_default=True, description="How long the [ledger](usage.md) keeps a turn."
+    )
     _source: Path | None = None
 
     @property

@@ -8,6 +8,7 @@ from conductor.errors import Unavailable
 from conductor.hub.changes import Changes
 from conductor.hub.preparation import Preparer
 from conductor.hub.records import Records
+from conductor.ledger.ledger import Ledger
 from conductor.settings import Settings
 from conductor.turns.rows import TurnLog
 
@@ -19,6 +20,7 @@ class Facilities:
     log: TurnLog
     preparer: Preparer
     probes: Probes
+    ledger: Ledger
     running: set[str] = field(default_factory=set)  # the sessions whose turn has a process
     room: Changes = field(default_factory=Changes)  # one of those has ended
     on_result: list[Callable[[str], None]] = field(default_factory=list)  # told the session's id

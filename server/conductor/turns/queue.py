@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from time import time
+from typing import Any
 
 from conductor.agents import engines
 from conductor.agents.engines.options import Options, changed
@@ -18,6 +19,7 @@ from conductor.agents.recipes import SessionRecipe
 from conductor.errors import Conflict, Invalid, Limited, TooLarge, Unavailable
 from conductor.hub.changes import Changes
 from conductor.hub.errands import RETRY_S
+from conductor.hub.records import Rider
 from conductor.protocol import plain
 from conductor.reports import MAX_MESSAGE_CHARS
 from conductor.session.attention.statuses import AttentionState
@@ -114,7 +116,7 @@ class TurnQueue:
         """Stop all that is in flight, and wait until it has stopped. Returns how many turns."""
         async with self.lock:
             if turns := list(self.pending):
-                owed = {"delivery": delivery} if delivery else {}
+                owed: dict[str, Any] = {"delivery": delivery} if delivery else {}
                 await self._log.change(*turns, status="cancelling", **owed)
                 if self.attempt:
                     self.attempt.stop()
@@ -266,14 +268,21 @@ class TurnQueue:
         began = self.has_begun(turn.number)
         balked = turn.key.startswith(OFFERED) and not began
         key = "" if balked else turn.key  # so that the same offer can be made again
+        charge = self._charge(turn, spent, failed=status == "failed") if turn.started_at else None
         await self._log.change(
-            turn, status=status, result=result, usage=spent, ended_at=now(), key=key
+            turn, also=charge, status=status, result=result, usage=spent, ended_at=now(), key=key
         )
         self.balked = balked or (self.balked and not began)
         self.pending.pop(0)
         self.attempt = None
         if turn.started_at:
             self._show(_STATES.get(status, "idle"), result)
+
+    def _charge(self, turn: Turn, spent: Spent, *, failed: bool) -> Rider:
+        told = self.attempt.reader.model if self.attempt else ""
+        model = plain(told or self.caps(turn.options).options.get("model", ""), MAX_MESSAGE_CHARS)
+        session, ledger = self._session, self._facilities.ledger
+        return ledger.for_turn(session.profile, session.state, spent, model, failed=failed)
 
     def _show(self, state: AttentionState, words: str, *before: Activity) -> None:
         attention = Attention(state, words[: 4 * MAX_MESSAGE_CHARS])

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlmodel import JSON, Field, SQLModel, String, col, func, select, update
 
+from conductor.hub.records import Rider
 from conductor.session.state import now
 from conductor.store.database import Database, Transaction
 
@@ -87,11 +88,17 @@ class TurnLog:
         copy = Turn(**turn.model_dump())
         await self._database.run(lambda db: db.add(copy))
 
-    async def change(self, *turns: Turn, **values: object) -> None:
+    async def change(self, *turns: Turn, also: Rider | None = None, **values: object) -> None:
         """Store first, so that memory is never ahead of what a restart would find."""
         numbers = col(Turn.number).in_([turn.number for turn in turns])
         statement = update(Turn).where(col(Turn.session_id) == turns[0].session_id, numbers)
-        await self._database.run(lambda db: db.exec(statement.values(values)))
+
+        def store(db: Transaction) -> None:
+            db.exec(statement.values(values))
+            if also:
+                also(db)
+
+        await self._database.run(store)
         for turn in turns:
             turn.sqlmodel_update(values)
 

@@ -1,0 +1,1 @@
+"""What each turn has used and cost, kept for longer than its session."""

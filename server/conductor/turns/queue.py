@@ -112,13 +112,13 @@ class TurnQueue:
         self.changed()
         return turn.number
 
-    async def cancel(self, delivery: Delivery | None = None) -> int:
+    async def cancel(self, delivery: Delivery | None = None, *, only: int | None = None) -> int:
         """Stop all that is in flight, and wait until it has stopped. Returns how many turns."""
         async with self.lock:
-            if turns := list(self.pending):
+            if turns := [turn for turn in self.pending if only in (None, turn.number)]:
                 owed: dict[str, Any] = {"delivery": delivery} if delivery else {}
                 await self._log.change(*turns, status="cancelling", **owed)
-                if self.attempt:
+                if self.attempt and turns[0] is self.pending[0]:
                     self.attempt.stop()
         self.changed()
         await self.until(lambda: not any(turn.status == "cancelling" for turn in turns))

@@ -20,6 +20,11 @@ from conductor.auth.gate import Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
 from conductor.auth.tokens import digest
+from conductor.commons.commons import Commons
+from conductor.commons.edits import Edits
+from conductor.commons.identities import Identities
+from conductor.commons.members import Members
+from conductor.commons.verbs import Verbs
 from conductor.conclave.children import Children
 from conductor.conclave.results import Results
 from conductor.crews.control import Control
@@ -139,6 +144,14 @@ async def running(
     launcher.resumers.append(control.resume_session)
     ledger.accounts.append(runs.account)
 
+    commons = Commons(database, sessions, changes)
+    edits = Edits(commons)
+    members = Members(commons, edits, sessions)
+    sessions.on_add.append(members.on_added)
+    records.on_record.append(members.on_session)
+    sessions.on_removal.append(members.on_session)
+    events.listeners.append(members.on_event)
+
     chats = Chats(database, sessions, changes)
     lobbies = Lobbies(runs, sessions, control, chats, changes)
     sessions.on_add.append(chats.on_added)
@@ -162,6 +175,7 @@ async def running(
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
         *(headless, launcher, ledger, results, sessions, sign_ins, webhooks),
         *(control, crews, launching, runs, worktrees),
+        *(commons, edits, Identities(commons, sessions), Verbs(commons)),
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
@@ -178,6 +192,7 @@ async def running(
             part.close()
         chats.close()
         ledger.close()
+        members.close()
         await sessions.release()
         for task in publishing:
             task.cancel()
@@ -195,11 +210,13 @@ async def running(
             await crews.add_examples()
         cleanup.push_async_callback(wind_down)
         cleanup.callback(links.close)
+        await commons.load()
         await headless.load()
         await sessions.adopt()
         headless.start()
         driver.start()
         ledger.start()
+        members.start()
         await inbox.load()
         await results.load()
         if addresses.rendezvous:

@@ -41,6 +41,13 @@ FORMING = {
         for rest in ("crew", "run/members", "links/agent")
     ),
 }
+COMMONS = {
+    *(f"GET /api/commons/{noun}" for noun in ("status", "watch", "facts", "activity")),
+    *(f"POST /api/commons/{verb}" for verb in ("task", "claim", "release", "check", "done")),
+    *(f"POST /api/commons/{rest}" for rest in ("pre-edit", "post-edit", "facts", "activity")),
+    *(f"POST /api/commons/facts/{{number}}/{verb}" for verb in ("pin", "forget", "recall")),
+    *("GET /api/commons/repository", "PATCH /api/commons/repository"),
+}
 # Beside the open ones. A route that is in none of these sets is the owner's alone.
 ALLOWED = {
     "nobody": set(),
@@ -53,7 +60,8 @@ ALLOWED = {
     "agent": OWN_SESSION
     | {"POST /api/sessions/{session_id}/attention", "POST /api/sessions/{session_id}/events"}
     | DIRECTING
-    | FORMING,
+    | FORMING
+    | COMMONS,
 }
 ROUTES = sorted(
     f"{method} {route.path}"

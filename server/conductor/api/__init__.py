@@ -6,6 +6,7 @@ from conductor.api import (
     attention,
     catalog,
     changes,
+    commons,
     conclave,
     crews,
     events,
@@ -28,6 +29,7 @@ router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refu
 for area in (
     *(server, catalog, sessions, attention, links, events, files, changes, usage),
     *(headless, conclave, team, crews, runs, worktrees, forming),
+    commons,
 ):
     router.include_router(area.router, prefix="/api")
 router.include_router(viewers.router)

@@ -43,6 +43,6 @@ class Documents(Generic[T]):
         upsert = statement.on_conflict_do_update(index_elements=["id"], set_=document)
         return self._database.run(lambda db: db.exec(upsert))
 
-    async def delete(self, key: str) -> None:
+    def delete(self, key: str) -> asyncio.Future[Any]:
         statement = delete(self._rows).where(self._rows.c.id == key)
-        await self._database.run(lambda db: db.exec(statement))
+        return self._database.run(lambda db: db.exec(statement))

@@ -1,0 +1,1 @@
+"""What the agents in one repository know of each other."""

@@ -1,0 +1,114 @@
+"""Our own sessions take part by themselves: they join, their files are their activity, they go."""
+
+import asyncio
+import os
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from conductor.commons.areas import Area
+from conductor.commons.commons import Commons, actor_of
+from conductor.commons.edits import Edits, Touch
+from conductor.commons.places import top_of
+from conductor.commons.visit import Visit
+from conductor.errors import Invalid, NotFound
+from conductor.hub.errands import Errands
+from conductor.hub.events import Event
+from conductor.hub.sessions import Sessions
+from conductor.session.files.touched import SEEN_BY_GIT
+from conductor.session.session import Session
+from conductor.session.state import Activity
+
+KINDS = {"edit": "edit", "write": "create", "delete": "delete"}
+
+
+class Members:
+    def __init__(self, commons: Commons, edits: Edits, sessions: Sessions) -> None:
+        self._commons = commons
+        self._edits = edits
+        self._sessions = sessions
+        self._errands = Errands(self._look)
+        self._unheard: dict[str, list[Activity]] = defaultdict(list)
+        self._last: dict[str, tuple[str, bool]] = {}  # each one's name, and whether it was dormant
+
+    def start(self) -> None:
+        """Some may have ended, or been removed, while no server ran."""
+        for board in self._commons.boards:
+            for participant in board.participants.values():
+                if participant.session_id:
+                    self._errands.start(participant.session_id)
+
+    def close(self) -> None:
+        self._errands.close()
+
+    def on_added(self, session: Session) -> None:
+        self.on_session(session.id)
+
+    def on_session(self, session_id: str) -> None:
+        if self._looks(session_id) != self._last.get(session_id):
+            self._errands.start(session_id)
+
+    def on_event(self, event: Event) -> None:
+        if event.activity.type == "file" and self._looks(event.session_id):
+            self._unheard[event.session_id].append(event.activity)
+            self._errands.start(event.session_id)
+
+    def _looks(self, session_id: str) -> tuple[str, bool] | None:
+        """None for a session that takes no part."""
+        session = self._sessions.find(session_id)
+        if session and session.state.running and session.profile.kind != "hosted":
+            return session.profile.name, session.dormant
+        return None
+
+    async def _look(self, session_id: str) -> bool:
+        session, looks = self._sessions.find(session_id), self._looks(session_id)
+        if session and looks and looks != self._last.get(session_id):
+            self._last[session_id] = looks
+            await self._join(session)
+        if session and (touches := self._unheard.pop(session_id, None)):
+            await self._hear(session, touches)
+        if not looks:
+            self._last.pop(session_id, None)
+            await self._leave(session_id)
+        return False
+
+    async def _join(self, session: Session) -> None:
+        with suppress(NotFound, Invalid):
+            place = await self._commons.places.locate(session.profile.cwd)
+            self._commons.homes[session.id] = place
+            if self._commons.is_enabled(place.repo):
+                await self._commons.store(self._commons.attend(Visit(place, actor_of(session))))
+
+    async def _hear(self, session: Session, touches: list[Activity]) -> None:
+        by_root = await asyncio.to_thread(_by_checkout, session.profile.cwd, touches)
+        for root, found in by_root.items():
+            with suppress(NotFound, Invalid):
+                place = await self._commons.places.locate(root)
+                if session.id not in self._commons.homes:  # it has made a repository since
+                    await self._join(session)
+                if self._commons.is_enabled(place.repo):
+                    await self._edits.hear(Visit(place, actor_of(session)), found)
+
+    async def _leave(self, session_id: str) -> None:
+        if self._commons.homes.pop(session_id, None):
+            self._commons.announce()
+        for board in self._commons.boards:
+            if participant := board.participants.get(session_id):
+                for checkout in list(participant.presences):
+                    board.leave(participant, checkout)
+                await self._commons.store(participant)
+
+
+def _by_checkout(cwd: str, touches: list[Activity]) -> dict[str, list[Touch]]:
+    """Blocks. A file that it only reads tells that it is at work, and no more."""
+    found: dict[str, list[Touch]] = defaultdict(list)
+    for touch in touches:
+        path, kind = Path(cwd, touch.details["path"]), KINDS.get(touch.details["op"])
+        with suppress(NotFound):
+            root = top_of(str(path.parent) if kind else cwd)
+            touched = found[root]
+            if kind:
+                name = os.path.relpath(Path(os.path.realpath(path.parent), path.name), root)
+                guessed = touch.details["tool"] == SEEN_BY_GIT
+                touched.append(Touch(kind, Area(name, is_glob=False), guessed))
+    return found

@@ -71,8 +71,11 @@ from conductor.serving.rendezvous import Rendezvous, endpoint_of
 from conductor.session.files.rules import FileRules
 from conductor.settings import Settings
 from conductor.store.database import Database
+from conductor.studies.room import Room
+from conductor.studies.studies import Studies
 from conductor.switchyard.exchange import Exchange
 from conductor.transport.keys import HostKey
+from conductor.turns.asking import Asking
 from conductor.turns.facilities import Facilities
 from conductor.turns.headless import Headless
 from conductor.turns.rows import TurnLog
@@ -152,6 +155,10 @@ async def running(
     sessions.on_removal.append(members.on_session)
     events.listeners.append(members.on_event)
 
+    studies = Studies(database, Room(Asking(headless, sessions), data.copies))
+    ledger.accounts.append(studies.account)
+    sessions.on_resume.append(studies.hand_on)
+
     chats = Chats(database, sessions, changes)
     lobbies = Lobbies(runs, sessions, control, chats, changes)
     sessions.on_add.append(chats.on_added)
@@ -173,7 +180,7 @@ async def running(
     app.add_middleware(Guard, settings=settings)
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
-        *(headless, launcher, ledger, results, sessions, sign_ins, webhooks),
+        *(headless, launcher, ledger, results, sessions, sign_ins, studies, webhooks),
         *(control, crews, launching, runs, worktrees),
         *(commons, edits, Identities(commons, sessions), Verbs(commons)),
         Forming(settings, crews, runs, launching, links),
@@ -193,6 +200,7 @@ async def running(
         chats.close()
         ledger.close()
         members.close()
+        studies.close()
         await sessions.release()
         for task in publishing:
             task.cancel()
@@ -211,6 +219,7 @@ async def running(
         cleanup.push_async_callback(wind_down)
         cleanup.callback(links.close)
         await commons.load()
+        await studies.load()
         await headless.load()
         await sessions.adopt()
         headless.start()
@@ -219,6 +228,7 @@ async def running(
         members.start()
         await inbox.load()
         await results.load()
+        await studies.go_on()
         if addresses.rendezvous:
             publishing.append(asyncio.create_task(addresses.rendezvous.run()))
         yield Running(app, sessions, sign_ins, wind_down)

@@ -21,6 +21,7 @@ class DataDir:
         self.root = root
         self.catalog = root / "catalog.json"
         self.config = root / "conductor.json"
+        self.copies = root / "copies"  # of projects, while they are planned for or reviewed
         self.database = root / "conductor.db"
         self.hooks = root / "hooks"
         self.host_key = root / "host-key.pem"

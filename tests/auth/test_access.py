@@ -28,6 +28,7 @@ OWN_SESSION = {
     "GET /api/sessions/{session_id}/changes",
 }
 DIRECTING = {
+    *(f"{method} /api/{kind}" for method in ("GET", "POST") for kind in ("plans", "reviews")),
     *(f"POST /api/conclave/{verb}" for verb in ("spawn", "send", "wait", "acknowledge")),
     *(f"POST /api/conclave/{verb}" for verb in ("cancel", "list", "doctor")),
     *("GET /api/headless", "POST /api/headless", "GET /api/names"),
@@ -87,6 +88,7 @@ def scene(server):
     }
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
     names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
+    names |= {"study_id": "s"}
     return names | {"sign_in_id": "s", "session_id": session, "link_id": view["id"]}, tokens
 
 

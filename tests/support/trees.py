@@ -18,3 +18,12 @@ def verdict(policy, path):
             return os.pread(file.fd, 1000, 0)
     except ConductorError as error:
         return error.message
+
+
+def fingerprint(folder):
+    """Every file and link below it, git's own included, with its content."""
+    return {
+        str(path.relative_to(folder)): path.readlink() if path.is_symlink() else path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_symlink() or path.is_file()
+    }

@@ -18,6 +18,7 @@ from conductor.api import (
     runs,
     server,
     sessions,
+    studies,
     team,
     usage,
     viewers,
@@ -27,7 +28,7 @@ from conductor.serving.problems import ErrorBody
 
 router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refusal"}})
 for area in (
-    *(server, catalog, sessions, attention, links, events, files, changes, usage),
+    *(server, catalog, sessions, attention, links, events, files, changes, usage, studies),
     *(headless, conclave, team, crews, runs, worktrees, forming),
     commons,
 ):

@@ -11,10 +11,11 @@ def _run(arguments: list[str]) -> int:
         from conductor.cli import notify  # ahead of argparse, which takes as long as all of it
 
         return notify.main(arguments[1:])
+    from conductor.cli.project_usage import TAKING_PROSE
     from conductor.cli.prose import parse_with_prose
     from conductor.cli.usage import parser
 
-    if arguments[:1] == ["session"]:
+    if arguments and arguments[0] in ("session", *TAKING_PROSE):
         options = parse_with_prose(parser(), arguments)
     else:
         options = parser().parse_args(arguments)

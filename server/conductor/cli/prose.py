@@ -34,6 +34,8 @@ def parse_with_prose(parser: ArgumentParser, words: list[str]) -> Namespace:
     for name, value in vars(options).items():
         if isinstance(value, str):
             setattr(options, name, value.removeprefix(_SHIELD))
+        elif isinstance(value, list):
+            setattr(options, name, [each.removeprefix(_SHIELD) for each in value])
     return options
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from conductor import __version__
 from conductor.agents import engines
 from conductor.agents.engines.options import FIXED, OPTIONS, flag
+from conductor.cli import project_usage
 from conductor.reports import EVENTS, OPS, STATES
 
 
@@ -68,6 +69,7 @@ def parser() -> argparse.ArgumentParser:
     up.add_argument("--open", action="store_true", help="open the run's page")
 
     _describe_usage(_with_server(command("usage", "show the tokens and cost of agents' turns")))
+    project_usage.describe(commands, command)
     _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))

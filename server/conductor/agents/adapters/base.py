@@ -17,10 +17,11 @@ Payload = dict[str, Any]
 HARMLESS_TOOLS = """
     report set_state ask conclave_wait conclave_list conclave_cancel conclave_doctor
     session_list session_status session_grep session_stop team_list inbox run_status
+    ultraplan_status ultrareview_status
 """.split()  # noqa: SIM905
 DIRECTING_TOOLS = """
     conclave_spawn conclave_send session_start session_send session_switch session_compact team_send
-    form_crew add_member link
+    form_crew add_member link ultraplan_start ultrareview_start
 """.split()  # noqa: SIM905
 
 

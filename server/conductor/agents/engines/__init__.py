@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # the commands import this package for its names alone
     from conductor.agents.engines.base import Engine
 
 NAMES = ("claude", "codex", "opencode", "gemini", "cursor")
+READ_ONLY = NAMES[:3]  # those that take the option readOnly
 
 
 def load(name: str) -> Engine:

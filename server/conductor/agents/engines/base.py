@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from conductor.agents.engines.options import MODES, Options, flag
 from conductor.agents.engines.reader import Reader
@@ -26,7 +27,11 @@ class Brief:
 
     @property
     def mode(self) -> str:
-        return str(self.options.get("permissionMode", MODES[0]))
+        return str(self.options.get("permissionMode", "plan" if self.read_only else MODES[0]))
+
+    @property
+    def read_only(self) -> bool:
+        return "readOnly" in self.options
 
     def flags(self, names: Mapping[str, str]) -> list[str]:
         """`names` gives the engine's flag for each option. With "=", a value may begin with "-"."""
@@ -41,6 +46,7 @@ class Engine(ABC):
     modes: Mapping[str, list[str]]  # its flags for each permission mode that it has
     settled: tuple[str, ...] = ()  # options that a conversation takes from its first turn
     lasting: tuple[str, ...] = ()  # options that it can be given anew, but never be rid of
+    deepest: Mapping[str, str] = MappingProxyType({})  # the options with which it thinks hardest
     needs_version = False
     tells_cost = False
     keeps_limits = False  # it stops itself at maxTurns and maxBudget
@@ -55,6 +61,8 @@ class Engine(ABC):
                 "option_unsupported",
                 f"{self.name} has no --permission-mode {mode}. It has {', '.join(self.modes)}.",
             )
+        if "readOnly" in options and mode != "plan":
+            raise Invalid("bad_option", f"--read-only cannot go with --permission-mode {mode}.")
 
     def check_change(self, before: Options, after: Options) -> None:
         """Refuse what a conversation that has had a turn would ignore."""

@@ -20,6 +20,8 @@ _ONLY_TO_PRINT = """
     maxTurns fallbackModel jsonSchema includeHookEvents permissionPromptTool
     excludeDynamicSystemPromptSections
 """.split()  # noqa: SIM905
+# Plan mode alone still offers the shell, the tools that write, and the user's MCP servers.
+_ONLY_READING = ["--tools=Read,Grep,Glob", "--strict-mcp-config"]
 _READ_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -102,6 +104,7 @@ class Claude(Engine):
         | {"bypassPermissions": ["--dangerously-skip-permissions"]}
     )
     settled = ("systemPrompt", "appendSystemPrompt")
+    deepest = MappingProxyType({"model": "opus", "effort": "max"})
     tells_cost = keeps_limits = runs_commands = True
     compact_command = "/compact"
 
@@ -125,6 +128,9 @@ class Claude(Engine):
         given = wiring.last_value("--settings", default=options.get("settings", ""))
         theirs = wiring.read_json(given, "--settings") if given else {}
         wiring.drop("--settings")
+        if brief.read_only:
+            ours += _ONLY_READING
+            theirs["disableAllHooks"] = True
         settings = json.dumps({"crossSessionInbound": "accept"} | theirs)
         ours += ["--settings", wiring.file("settings.json", settings)]
         return [*ours, *_servers(options), *wiring.args]

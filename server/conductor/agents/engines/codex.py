@@ -77,7 +77,8 @@ def _without_shell(command: str) -> str:
 class Codex(Engine):
     name = "codex"
     reader = CodexReader
-    takes = ("effort", "systemPrompt", "appendSystemPrompt", "jsonSchema")
+    takes = ("effort", "systemPrompt", "appendSystemPrompt", "jsonSchema", "readOnly")
+    deepest = MappingProxyType({"effort": "xhigh"})
     settled = ("appendSystemPrompt",)
     modes = MappingProxyType(
         {

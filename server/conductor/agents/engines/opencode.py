@@ -11,6 +11,10 @@ from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
 from conductor.json_files import parse_json
 
+# An agent of our own, since its rules come after all of the user's.
+_READER = "conductor-reader"
+_ONLY_READING = {"*": "deny"} | dict.fromkeys(("read", "grep", "glob", "list"), "allow")
+
 
 class OpenCodeReader(Reader):
     """There is no opening event and no closing one."""
@@ -50,7 +54,7 @@ class OpenCodeReader(Reader):
 class OpenCode(Engine):
     name = "opencode"
     reader = OpenCodeReader
-    takes = ("effort", "agent")
+    takes = ("effort", "agent", "readOnly")
     modes = MappingProxyType({"acceptEdits": [], "plan": [], "bypassPermissions": ["--auto"]})
     lasting = ("model",)
     needs_version = tells_cost = True
@@ -83,6 +87,7 @@ def _agent(brief: Brief) -> list[str]:
     """Plan mode is an agent. Told nothing, version 2 resumes as the agent of the last turn."""
     usual = "build" if {"plan", "agent"} & set(brief.chosen_before) else None
     agent = "plan" if brief.mode == "plan" else brief.options.get("agent", usual)
+    agent = _READER if brief.read_only else agent
     return [f"--agent={agent}"] if agent else []
 
 
@@ -94,6 +99,8 @@ def _restrain(brief: Brief, env: dict[str, str]) -> None:
     rules = config.get("permission", {})
     config["permission"] = rules = rules if isinstance(rules, dict) else {"*": rules}
     rules.setdefault("bash", "ask")
+    if brief.read_only:
+        config.setdefault("agent", {})[_READER] = {"mode": "primary", "permission": _ONLY_READING}
     if isinstance(trials := config.setdefault("experimental", {}), dict):
         trials["continue_loop_on_deny"] = True  # or version 1 ends the turn there, without a word
     env[CONTENT] = json.dumps(config)

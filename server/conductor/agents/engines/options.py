@@ -25,6 +25,7 @@ OPTIONS = {
     "model": Option("text", "MODEL", "a model's name or alias", "-m"),
     "effort": Option("text", "LEVEL", "low, medium, high, max, or auto for the engine's own"),
     "permissionMode": Option("text", "MODE", f"{', '.join(MODES)}; default: {MODES[0]}"),
+    "readOnly": Option("switch", "", "plan mode, with no way to write whatever its settings allow"),
     "allowedTools": Option("text", "TOOLS", "tools that may run unasked, between commas"),
     "disallowedTools": Option("text", "TOOLS", "tools that may not run, between commas"),
     "maxTurns": Option("count", "N", "stop a turn after this many steps of the agent's loop"),
@@ -53,7 +54,7 @@ OPTIONS = {
 }
 
 # These decide where and how a conversation begins, so they cannot change later.
-FIXED = ("worktree", "fromPr", "skipPersistence")
+FIXED = ("worktree", "fromPr", "skipPersistence", "readOnly")
 
 
 def flag(name: str) -> str:

@@ -23,6 +23,7 @@ from conductor.auth.tokens import digest
 from conductor.commons.commons import Commons
 from conductor.commons.edits import Edits
 from conductor.commons.identities import Identities
+from conductor.commons.knowledge import Knowledge
 from conductor.commons.members import Members
 from conductor.commons.verbs import Verbs
 from conductor.conclave.children import Children
@@ -182,7 +183,7 @@ async def running(
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
         *(headless, launcher, ledger, results, sessions, sign_ins, studies, webhooks),
         *(control, crews, launching, runs, worktrees),
-        *(commons, edits, Identities(commons, sessions), Verbs(commons)),
+        *(commons, edits, Identities(commons, sessions), Knowledge(commons), Verbs(commons)),
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),

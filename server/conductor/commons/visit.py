@@ -20,6 +20,11 @@ class Actor:
     session_id: str | None = None  # if it is one of our sessions
     aliases: Mapping[str, str] = field(default_factory=dict)
 
+    @classmethod
+    def person(cls, name: str) -> "Actor":
+        """Someone who is signed in to the workbench."""
+        return cls(f"person:{name}", name)
+
 
 @dataclass(frozen=True)
 class Visit:

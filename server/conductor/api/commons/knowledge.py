@@ -12,17 +12,16 @@ from conductor.api.commons.answers import EntryAnswer, FactAnswer, Noticed
 from conductor.api.commons.visiting import TheCommons, Visiting
 from conductor.commons.activity import KEPT, KINDS, LOGGED, MAX_ENTRIES
 from conductor.commons.areas import Area
-from conductor.commons.facts import Fact
-from conductor.commons.verbs import required
+from conductor.commons.knowledge import MAX_TAGS, Knowledge
 from conductor.commons.visit import Visit
 from conductor.errors import Invalid
 from conductor.protocol import plain
+from conductor.serving.parts import part
 from conductor.session.state import now
-
-MAX_TAGS = 20
 
 router = APIRouter()
 
+TheKnowledge = Annotated[Knowledge, part(Knowledge)]
 FactId = Annotated[int, Path(ge=0, lt=2**63)]
 
 
@@ -69,11 +68,6 @@ async def _area(visit: Visit, text: str) -> Area | None:
     return await asyncio.to_thread(visit.area, text) if text else None
 
 
-async def _told(commons: TheCommons, visit: Visit, kind: str, fact: Fact, words: str) -> OneFact:
-    await commons.record(visit, kind, f"#{fact.id} {words}")
-    return OneFact(fact=FactAnswer.of(fact))
-
-
 @router.get("/facts")
 async def list_facts(
     visit: Visiting,
@@ -90,46 +84,32 @@ async def list_facts(
 
 
 @router.post("/facts", status_code=201)
-async def add_fact(body: NewFact, visit: Visiting, commons: TheCommons) -> OneFact:
+async def add_fact(body: NewFact, visit: Visiting, knowledge: TheKnowledge) -> OneFact:
     """Keep something that is worth knowing in this repository."""
-    fact = Fact(
-        repo=visit.place.repo,
-        at=now(),
-        by=commons.require_writable(visit).name,
-        text=required(body.text, "fact"),
-        pinned=bool(body.pin),
-        path=await asyncio.to_thread(visit.glob, body.path) if body.path else "",
-        tags=list(dict.fromkeys(filter(None, map(plain, body.tags)))),
-        supersedes=body.update,
+    fact = await knowledge.add(
+        visit, body.text, path=body.path, tags=body.tags, pin=body.pin, update=body.update
     )
-    await commons.facts.add(fact, keeps_pin=body.pin is None)
-    return await _told(commons, visit, "fact", fact, fact.text)
+    return OneFact(fact=FactAnswer.of(fact))
 
 
 @router.post("/facts/{number}/pin")
-async def pin_fact(number: FactId, body: Pin, visit: Visiting, commons: TheCommons) -> OneFact:
+async def pin_fact(number: FactId, body: Pin, visit: Visiting, knowledge: TheKnowledge) -> OneFact:
     """Put a fact at the top of every list, or take it from there."""
-    commons.require_writable(visit)
-    fact = await commons.facts.pin(visit.place.repo, number, pinned=body.pinned)
-    return await _told(commons, visit, "fact", fact, "pinned" if body.pinned else "unpinned")
+    return OneFact(fact=FactAnswer.of(await knowledge.pin(visit, number, pinned=body.pinned)))
 
 
 @router.post("/facts/{number}/forget")
 async def forget_fact(
-    number: FactId, body: Forgetting, visit: Visiting, commons: TheCommons
+    number: FactId, body: Forgetting, visit: Visiting, knowledge: TheKnowledge
 ) -> OneFact:
     """Retire a fact. Nothing is deleted."""
-    by, reason = commons.require_writable(visit).name, required(body.reason, "reason")
-    fact = await commons.facts.forget(visit.place.repo, number, by, reason, now())
-    return await _told(commons, visit, "forget", fact, reason)
+    return OneFact(fact=FactAnswer.of(await knowledge.forget(visit, number, body.reason)))
 
 
 @router.post("/facts/{number}/recall")
-async def recall_fact(number: FactId, visit: Visiting, commons: TheCommons) -> OneFact:
+async def recall_fact(number: FactId, visit: Visiting, knowledge: TheKnowledge) -> OneFact:
     """Bring back a fact that was forgotten."""
-    commons.require_writable(visit)
-    fact = await commons.facts.recall(visit.place.repo, number)
-    return await _told(commons, visit, "fact", fact, "brought back")
+    return OneFact(fact=FactAnswer.of(await knowledge.recall(visit, number)))
 
 
 @router.get("/activity")

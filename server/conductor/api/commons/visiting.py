@@ -46,7 +46,7 @@ async def _visit(
     rungs = Rungs(whence.session, whence.harness_session, whence.conductor_session, whence.terminal)
     actor = identities.identify(caller, place, rungs, whence.harness)
     if not actor and caller.sign_in:
-        actor = Actor(f"person:{voice}", voice)
+        actor = Actor.person(voice)
     return Visit(place, actor, "" if whence.repo else whence.cwd)
 
 

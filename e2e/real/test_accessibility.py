@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from e2e.files import FilesPage, Project
 from e2e.workbench import PHONE, join
 from tests.support.crews import launch, member, report
+from tests.support.pads import Member
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
@@ -107,6 +108,25 @@ def test_the_owners_pages(server, busy, owner, audit):
         page.get_by_role("heading", level=1).click()
     owner.keyboard.press("Control+b")
     audit(page, "the rail")
+
+
+def test_the_commons(server, busy, owner, audit):
+    lead = Member(server, busy.path, "lead")
+    own = Member(server, busy.path, conductorSession=busy.session)
+    text = "# Plan\n\n- [x] [a](https://example.com) `b`\n\n| c |\n|---|\n| d |\n\n> e\n"
+    lead.post("pads", title="Plan", text=text)
+    for someone in (lead, own):
+        someone.post("pads/1/use")
+        someone.post("claim", glob="api/**", reason="the routes")
+        someone.post("facts", text="Tests need Postgres", path="api", tags=["tests"], pin=True)
+    lead.post("facts/1/forget", reason="said twice")
+    here, pad = lead.page, f"{lead.page}/pads/1"
+    tabs = (f"{here}?tab={tab}" for tab in ("claims", "scratchpads", "facts", "activity"))
+    for path in ("/commons", here, *tabs, pad, f"{pad}?tab=history", f"{pad}?tab=edit"):
+        audit(owner.go(path).page, path)
+    lead.post("pads/1/replace", revision=1, text="Gone")
+    expect(owner.page.get_by_role("button", name="Save mine over it")).to_be_visible()
+    audit(owner.page, "a stale draft")
 
 
 def test_a_phones_pages_and_a_guests(server, busy, sign_in, new_browser, audit):

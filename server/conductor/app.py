@@ -25,6 +25,7 @@ from conductor.commons.edits import Edits
 from conductor.commons.identities import Identities
 from conductor.commons.knowledge import Knowledge
 from conductor.commons.members import Members
+from conductor.commons.pads.pads import Pads
 from conductor.commons.verbs import Verbs
 from conductor.conclave.children import Children
 from conductor.conclave.results import Results
@@ -57,6 +58,7 @@ from conductor.hub.worktrees import Worktrees
 from conductor.ledger.ledger import Ledger
 from conductor.pages import switchyard as switchyard_pages
 from conductor.pages.browsers import Browsers
+from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.regions import Regions
@@ -150,6 +152,7 @@ async def running(
 
     commons = Commons(database, sessions, changes)
     edits = Edits(commons)
+    pads = Pads(database, commons)
     members = Members(commons, edits, sessions)
     sessions.on_add.append(members.on_added)
     records.on_record.append(members.on_session)
@@ -175,6 +178,7 @@ async def running(
         links.checks.append(addresses.rendezvous.before_link)
     publishing: list[asyncio.Task[None]] = []
     crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events, lobbies)
+    commons_regions = CommonsRegions(commons, pads)
     spending = Spending(ledger, sessions, runs)
 
     app = routes(as_switchyard=settings.switchyard.enabled)
@@ -183,14 +187,16 @@ async def running(
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
         *(headless, launcher, ledger, results, sessions, sign_ins, studies, webhooks),
         *(control, crews, launching, runs, worktrees),
-        *(commons, edits, Identities(commons, sessions), Knowledge(commons), Verbs(commons)),
+        *(commons, edits, pads, Identities(commons, sessions), Knowledge(commons), Verbs(commons)),
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
         *(door, gate, hosts, pasting, pusher, settings),
         Exchange(settings),
         Instance(cookie_name, on_demand, shut_down),
-        Regions(sessions, events, links, addresses, crew_regions, browsers, spending),
+        Regions(
+            sessions, events, links, addresses, crew_regions, commons_regions, browsers, spending
+        ),
     ]
     app.state.parts = {type(part): part for part in parts}
 

@@ -49,6 +49,12 @@ COMMONS = {
     *(f"POST /api/commons/facts/{{number}}/{verb}" for verb in ("pin", "forget", "recall")),
     *("GET /api/commons/repository", "PATCH /api/commons/repository"),
 }
+PADS = {
+    *(f"GET /api/commons/pads{rest}" for rest in ("", "/{pad_id}", "/{pad_id}/history")),
+    *(f"POST /api/commons/pads/{{pad_id}}/{verb}" for verb in ("use", "append", "replace")),
+    *(f"POST /api/commons/pads/{{pad_id}}/{verb}" for verb in ("edit-section", "rename", "{move}")),
+    "POST /api/commons/pads",
+}
 # Beside the open ones. A route that is in none of these sets is the owner's alone.
 ALLOWED = {
     "nobody": set(),
@@ -62,7 +68,8 @@ ALLOWED = {
     | {"POST /api/sessions/{session_id}/attention", "POST /api/sessions/{session_id}/events"}
     | DIRECTING
     | FORMING
-    | COMMONS,
+    | COMMONS
+    | PADS,
 }
 ROUTES = sorted(
     f"{method} {route.path}"
@@ -89,6 +96,7 @@ def scene(server):
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
     names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
     names |= {"study_id": "s"}
+    names |= {"repo": "r", "pad_id": 1, "move": "archive"}
     return names | {"sign_in_id": "s", "session_id": session, "link_id": view["id"]}, tokens
 
 

@@ -20,12 +20,14 @@ from conductor.pages import (
     usage,
     workbench,
 )
+from conductor.pages.commons import pads, repositories
 from conductor.pages.crews import editor, runs, saved
 
 router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands),
+    *(repositories, pads),
     *(account, settings, push, installing, usage),
 ):
     router.include_router(area.router)

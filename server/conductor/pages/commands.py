@@ -5,6 +5,7 @@ from itertools import islice
 
 from fastapi import APIRouter, Request, Response
 
+from conductor.pages.commons.visiting import TheCommons
 from conductor.pages.families import needs_you
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
@@ -23,7 +24,7 @@ def _urgency(session: Session) -> tuple[bool, bool, bool, datetime]:
 
 @router.get("/palette")
 async def places(
-    request: Request, sessions: TheSessions, runs: TheRuns, crews: TheCrews
+    request: Request, sessions: TheSessions, runs: TheRuns, crews: TheCrews, commons: TheCommons
 ) -> Response:
     """The most urgent first, and then the newest."""
     by_urgency = sorted(sessions, key=_urgency, reverse=True)
@@ -34,6 +35,7 @@ async def places(
         sessions=by_urgency[:MAX_OF_A_KIND],
         runs=by_life[:MAX_OF_A_KIND],
         crews=islice(crews, MAX_OF_A_KIND),
+        repositories=islice(commons.repositories, MAX_OF_A_KIND),
         seat_of=runs.seat,
     )
 

@@ -14,6 +14,7 @@ from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.pages import families, feed, sidebar
 from conductor.pages.browsers import Browsers
+from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.rendering import render
 from conductor.pages.spending import Spending
@@ -39,6 +40,7 @@ class Regions:
         links: Links,
         addresses: Addresses,
         crews: CrewRegions,
+        commons: CommonsRegions,
         browsers: Browsers,
         spending: Spending,
     ) -> None:
@@ -47,6 +49,7 @@ class Regions:
         self._links = links
         self._addresses = addresses
         self._crews = crews
+        self._commons = commons
         self._browsers = browsers
         self._spending = spending
         self._yard = YardRegions(sessions, events, crews.worktrees)
@@ -57,6 +60,7 @@ class Regions:
     async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
         """HTML by element id."""
         drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
+        drawings += await self._commons.of(view)
         sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat)
         drawings += self._lists(sections, view)
         common = {"view": view, "sections": sections, **self._groups(), **self._crews.everywhere()}

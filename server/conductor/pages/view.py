@@ -5,11 +5,15 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from conductor.commons.pads.rows import MAX_NUMBER, State
+
 MAX_USAGE_DAYS = 366
 
 EventsTab = Literal["feed", "routing", "integrations"]
 CrewTab = Literal["setup", "runs"]
 RunTab = Literal["tiles", "graph", "timeline"]
+CommonsTab = Literal["overview", "claims", "scratchpads", "facts", "activity"]
+PadTab = Literal["read", "edit", "history"]
 YardFilter = Literal["all", "needs-you", "running"]
 
 
@@ -17,11 +21,17 @@ class View(BaseModel):
     page: Literal[
         "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join",
         "settings", "roundhouse", "usage",
+        "commons", "repository", "pad",
     ]  # fmt: skip
-    tab: EventsTab | CrewTab | RunTab = "feed"
+    tab: EventsTab | CrewTab | RunTab | CommonsTab | PadTab = "feed"
     session: str = ""
     crew: str = ""
     run: str = ""
+    repo: str = ""
+    pad: int = Field(default=0, ge=0, le=MAX_NUMBER)
+    revision: int = Field(default=0, ge=0, le=MAX_NUMBER)
+    state: State = "active"  # of the pads that are listed
+    words: str = ""
     filter: YardFilter = "all"
     offset: int = Field(default=0, ge=0)
     days: int = Field(default=1, ge=1, le=MAX_USAGE_DAYS)

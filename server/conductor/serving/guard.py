@@ -1,5 +1,6 @@
 """What every request must pass before it reaches a route: its Host, its Origin and its size."""
 
+import re
 from fnmatch import fnmatchcase
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -13,10 +14,12 @@ from conductor.serving.problems import json_problem
 from conductor.settings import Settings
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
+MAX_PAD_BODY_BYTES = 6_100_000  # a full scratchpad, with every character escaped
 MAX_LOCAL_BODY_BYTES = 32 * 1024 * 1024  # the longest message, with every character escaped
 
 # They take a link and never a cookie, so a guest's own Conductor may open them.
 _FOR_GUESTS = ("/ws/relay/", "/ws/join")
+_OF_PADS = re.compile(r"/commons/(\w+/)?pads\b")
 
 HEADERS = {
     # xterm.js and Monaco write their own <style> elements, hence the one exception.
@@ -73,8 +76,7 @@ class Guard:
                     headers["origin"].lower(), headers.get("host", "").lower(), scope
                 )
             if scope["type"] == "http":
-                limit = MAX_LOCAL_BODY_BYTES if is_local(scope) else MAX_BODY_BYTES
-                receive = await _with_body_read(receive, limit)
+                receive = await _with_body_read(receive, _body_limit(scope))
         except ConductorError as refusal:
             await json_problem(refusal)(scope, receive, send)
         else:
@@ -102,6 +104,12 @@ class Guard:
                 f"A page at {plain(origin, 255)} may not act on this server. "
                 "If it is yours, make it publicUrl or add it to allowedOrigins.",
             )
+
+
+def _body_limit(scope: Scope) -> int:
+    if is_local(scope):
+        return MAX_LOCAL_BODY_BYTES
+    return MAX_PAD_BODY_BYTES if _OF_PADS.search(scope["path"]) else MAX_BODY_BYTES
 
 
 def _is_address(name: str) -> bool:

@@ -18,6 +18,7 @@ import "./launch.js";
 import { watchView } from "./live.js";
 import "./local-time.js";
 import "./menus.js";
+import "./pad-editor.js";
 import "./palette.js";
 import "./people.js";
 import { goToSignIn, ownerHeaders, problemIn, UNREACHABLE } from "./server.js";
@@ -59,6 +60,7 @@ document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
   if (words) toast(decodeURIComponent(words));
   const source = ctx.sourceElement;
   if (ctx.response.status < 300 && source.matches("[data-close-when-done]")) dialog.close();
+  if (ctx.response.status < 300 && source.matches("[data-reset-when-done]")) source.reset();
   if (source.matches("[data-file-form]")) source.reset(); // so that the same file can be tried again
 });
 

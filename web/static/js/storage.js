@@ -17,3 +17,7 @@ export function remember(name, value) {
     return false;
   }
 }
+
+export function forget(name) {
+  if (recall(name) !== null) localStorage.removeItem(`conductor.${name}`);
+}

@@ -1,0 +1,1 @@
+"""Scratchpads: Markdown documents that the participants of a commons share."""

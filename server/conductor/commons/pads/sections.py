@@ -1,0 +1,114 @@
+"""A pad's headings, and the sections under them. These calls can take seconds on a full pad."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from conductor.commons.pads.text import appended, lines_of
+from conductor.errors import Invalid, NotFound
+from conductor.protocol import plain
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+MAX_HEADING_CHARS = 200  # of a longer one, only these count
+NAMED_IN_ERRORS = 8
+
+
+@dataclass
+class Section:
+    """It runs from its heading to the next of the same or a higher rank. Lines count from 0."""
+
+    heading: str
+    level: int
+    parents: tuple[str, ...]
+    start: int
+    content: int  # the line after the heading, which may be an underlined one
+    end: int
+
+    @property
+    def path(self) -> str:
+        return " > ".join((*self.parents, self.heading))
+
+    def answers_to(self, name: str) -> bool:
+        """Such as "Risks", "## Risks" or "Plan > Risks"."""
+        names = [self.heading, f"{'#' * self.level} {self.heading}"]
+        names += [" > ".join((*self.parents[n:], self.heading)) for n in range(len(self.parents))]
+        return _folded(name) in map(_folded, names)
+
+
+def new_parser() -> "MarkdownIt":
+    """One dialect for the commands and the page, so that they agree on what a heading is."""
+    from markdown_it import MarkdownIt
+
+    options = {"html": False, "linkify": False, "alerts": False}
+    return MarkdownIt("gfm-like2", options | {"strikethrough_single_tilde": False})
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    return new_parser().disable(["inline", "text_join"])
+
+
+def sections_of(body: str) -> list[Section]:
+    """A heading in code, a quotation or a list begins none."""
+    sections: list[Section] = []
+    unended: list[Section] = []
+    length = len(lines_of(body))
+    for token, words in pairwise(_block_parser().parse(body)):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            level, (start, content) = int(token.tag[1]), token.map
+            while unended and unended[-1].level >= level:
+                unended.pop().end = start
+            parents = tuple(each.heading for each in unended)
+            heading = plain(words.content, MAX_HEADING_CHARS)
+            sections.append(Section(heading, level, parents, start, content, length))
+            unended.append(sections[-1])
+    return sections
+
+
+def find(sections: list[Section], name: str) -> Section:
+    match [section for section in sections if section.answers_to(name)]:
+        case [section]:
+            return section
+        case []:
+            known = _listed([f'"{section.heading}"' for section in sections]) or "none"
+            raise NotFound("no_section", f'No heading is "{name}". The pad has {known}.')
+        case several:
+            places = _listed([f'"{each.path}" (line {each.start + 1})' for each in several])
+            message = f'"{name}" could be {places}. Name it with its parent, or rename one.'
+            raise Invalid("ambiguous_section", message)
+
+
+def with_section(body: str, name: str, text: str) -> str:
+    """The heading stays, whether or not `text` repeats it, and so does every other section."""
+    sections, lines = sections_of(body), lines_of(body)
+    section = find(sections, name)
+    new = "".join(lines[section.start : section.content])
+    if content := _without_heading(text, section).strip("\n"):
+        new = appended(new, f"\n{content}\n")
+    if following := next((each for each in sections if each.start == section.end), None):
+        new += "\n"
+        joined = sections_of("".join([new, *lines[following.start : following.content]]))
+        if joined[-1].start != len(lines_of(new)):
+            message = f'The text would swallow "{following.heading}". Close its code fence.'
+            raise Invalid("open_section", message)
+    return "".join([*lines[: section.start], new, *lines[section.end :]])
+
+
+def _without_heading(text: str, section: Section) -> str:
+    lines = lines_of(text.lstrip("\n"))
+    for first in sections_of("".join(lines))[:1]:
+        if first.start == 0 and first.level == section.level and first.answers_to(section.heading):
+            del lines[: first.content]
+    return "".join(lines)
+
+
+def _folded(words: str) -> str:
+    return " ".join(words.casefold().split())
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - NAMED_IN_ERRORS
+    return ", ".join(names[:NAMED_IN_ERRORS]) + (f" and {more} more" if more > 0 else "")

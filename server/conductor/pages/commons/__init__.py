@@ -1,0 +1,1 @@
+"""The Commons pages: the repositories, the commons of each, and its scratchpads."""

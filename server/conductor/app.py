@@ -29,6 +29,9 @@ from conductor.commons.pads.pads import Pads
 from conductor.commons.verbs import Verbs
 from conductor.conclave.children import Children
 from conductor.conclave.results import Results
+from conductor.council.chair import Chair
+from conductor.council.councils import Councils
+from conductor.council.seating import Seating
 from conductor.crews.control import Control
 from conductor.crews.driver import Driver
 from conductor.crews.forming import Forming
@@ -163,6 +166,11 @@ async def running(
     ledger.accounts.append(studies.account)
     sessions.on_resume.append(studies.hand_on)
 
+    councils = Councils(database, sessions, changes)
+    chair = Chair(councils, Seating(Asking(headless, sessions), worktrees, catalog), data.root)
+    sessions.on_resume.append(councils.hand_on)
+    ledger.accounts.append(councils.account)
+
     chats = Chats(database, sessions, changes)
     lobbies = Lobbies(runs, sessions, control, chats, changes)
     sessions.on_add.append(chats.on_added)
@@ -188,6 +196,7 @@ async def running(
         *(headless, launcher, ledger, results, sessions, sign_ins, studies, webhooks),
         *(control, crews, launching, runs, worktrees),
         *(commons, edits, pads, Identities(commons, sessions), Knowledge(commons), Verbs(commons)),
+        *(chair, councils),
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
@@ -204,6 +213,7 @@ async def running(
         webhooks.stop()
         for part in (events, headless, inbox, results, driver, runs, worktrees, pusher):
             part.close()
+        chair.close()
         chats.close()
         ledger.close()
         members.close()
@@ -221,6 +231,7 @@ async def running(
         await database.open()
         for stored in (events, sign_ins, subscriptions, links, crews, runs, worktrees, chats):
             await stored.load()
+        await councils.load()
         if settings.examples:
             await crews.add_examples()
         cleanup.push_async_callback(wind_down)
@@ -233,6 +244,7 @@ async def running(
         driver.start()
         ledger.start()
         members.start()
+        chair.carry_on()
         await inbox.load()
         await results.load()
         await studies.go_on()

@@ -32,6 +32,7 @@ DIRECTING = {
     *(f"POST /api/conclave/{verb}" for verb in ("spawn", "send", "wait", "acknowledge")),
     *(f"POST /api/conclave/{verb}" for verb in ("cancel", "list", "doctor")),
     *("GET /api/headless", "POST /api/headless", "GET /api/names"),
+    *("GET /api/councils", "POST /api/councils"),
     *("GET /api/sessions/{session_id}/team", "POST /api/sessions/{session_id}/messages"),
     *("GET /api/sessions/{session_id}/inbox", "POST /api/sessions/{session_id}/inbox/read"),
 }
@@ -95,8 +96,8 @@ def scene(server):
     }
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
     names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
-    names |= {"study_id": "s"}
     names |= {"repo": "r", "pad_id": 1, "move": "archive"}
+    names |= {"study_id": "s", "council_id": "c"}
     return names | {"sign_in_id": "s", "session_id": session, "link_id": view["id"]}, tokens
 
 

@@ -337,6 +337,9 @@ class Server:
         for run in self.api.get("/api/runs").json()["runs"]:
             if not run["endedAt"]:
                 self.api.post(f"/api/runs/{run['id']}/stop")
+        for council in self.api.get("/api/councils").json()["councils"]:
+            if council["status"] == "running":
+                self.api.post(f"/api/councils/{council['id']}/abort")
         for crew in self.api.get("/api/crews").json()["crews"]:
             self.api.delete(f"/api/crews/{crew['id']}")
         while sessions := self.api.get("/api/sessions").json()["sessions"]:

@@ -8,6 +8,7 @@ from conductor.api import (
     changes,
     commons,
     conclave,
+    councils,
     crews,
     events,
     files,
@@ -31,6 +32,7 @@ for area in (
     *(server, catalog, sessions, attention, links, events, files, changes, usage, studies),
     *(headless, conclave, team, crews, runs, worktrees, forming),
     commons,
+    councils,
 ):
     router.include_router(area.router, prefix="/api")
 router.include_router(viewers.router)

@@ -73,7 +73,7 @@ def _facts(worktree: Worktree) -> dict[str, str]:
     return {"id": worktree.id, "path": str(worktree.path), "branch": worktree.branch}
 
 
-def _files(diff: Diff) -> list[ChangedFile]:
+def changed_files(diff: Diff) -> list[ChangedFile]:
     return [ChangedFile(**file._asdict(), patch="\n".join(file.lines)) for file in diff.files]
 
 
@@ -97,7 +97,7 @@ async def preview(worktree: OwnedWorktree, worktrees: TheWorktrees) -> PreviewAn
     return PreviewAnswer.model_validate(
         _facts(worktree)
         | found._asdict()
-        | {"files": _files(found.diff), "uncommitted": _files(found.uncommitted)}
+        | {"files": changed_files(found.diff), "uncommitted": changed_files(found.uncommitted)}
         | {"commits": [commit._asdict() for commit in found.commits]}
     )
 

@@ -13,6 +13,8 @@ from conductor.agents.probes import Probes
 from conductor.auth.gate import Caller, Credentials, Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
+from conductor.council.chair import Chair
+from conductor.council.councils import Councils
 from conductor.crews.control import Control
 from conductor.crews.launching import Launching
 from conductor.crews.run import Run
@@ -60,7 +62,9 @@ def part(kind: type) -> Any:
 
 TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
+TheChair = Annotated[Chair, part(Chair)]
 TheControl = Annotated[Control, part(Control)]
+TheCouncils = Annotated[Councils, part(Councils)]
 TheCrews = Annotated[Crews, part(Crews)]
 TheDoor = Annotated[Door, part(Door)]
 TheEvents = Annotated[Events, part(Events)]

@@ -10,7 +10,7 @@ from conductor.hub.records import Rider
 from conductor.session.state import now
 from conductor.store.database import Database, Transaction
 
-Origin = Literal["conclave", "named", "study"]
+Origin = Literal["conclave", "council", "named", "study"]
 Custody = Literal["agent", "asked", "person"]  # whose the conversation is, or is about to be
 TurnStatus = Literal["queued", "running", "cancelling", "done", "failed", "cancelled"]
 Delivery = Literal["none", "unread", "pushing", "delivered"]  # "none": no parent is owed it

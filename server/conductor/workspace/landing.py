@@ -44,6 +44,18 @@ def some_of(names: list[str]) -> str:
     return readable(", ".join(names[:MAX_NAMED])) + more
 
 
+def trial_merge(repository: OwnersGit, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """The tree that a merge would give, and its conflicts. No checkout is touched."""
+    code, said = repository.attempt(
+        *("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs),
+        fine=(0, 1, 129),
+    )
+    if code == 129:
+        raise Conflict("git_too_old", "Land needs git 2.38 or later on the server.")
+    tree, *conflicts = said.split("\0")[:-1]
+    return tree, conflicts or ["(directories)"] * code
+
+
 def _owners_changes(checkout: OwnersGit) -> list[str]:
     """Without its filter, git cannot tell whether a filtered file was edited. `land` can."""
     changed = worktrees.changed_files(checkout, untracked=False)
@@ -112,16 +124,7 @@ class Landing:
         return self._source.attempt(*asking, fine=(0, 1, 128))[0] == 0
 
     def _trial(self, repository: OwnersGit) -> tuple[str, list[str]]:
-        """The tree that a merge would give, and its conflicts. No checkout is touched."""
-        code, said = repository.attempt(
-            *("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"),
-            *(self._onto, self._require_tip()),
-            fine=(0, 1, 129),
-        )
-        if code == 129:
-            raise Conflict("git_too_old", "Land needs git 2.38 or later on the server.")
-        tree, *conflicts = said.split("\0")[:-1]
-        return tree, conflicts or ["(directories)"] * code
+        return trial_merge(repository, self._onto, self._require_tip())
 
     def _uncommitted(self) -> Diff:
         if not self._present:

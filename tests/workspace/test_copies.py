@@ -24,7 +24,7 @@ def changes(project, base=""):
     original, copy = Checkout.around(project.path), project.path.with_name("copy")
     shutil.rmtree(copy, ignore_errors=True)
     copies.make(original, copy)
-    if not copies.write_changes(copy, copies.base_of(original, base), "diff"):
+    if not copies.write_changes(original, copy, copies.base_of(original, base), "diff"):
         return []
     lines = (copy / "diff").read_text().splitlines()
     return [line.rpartition(" b/")[2] for line in lines if line.startswith("diff --git")]
@@ -59,6 +59,18 @@ def test_changes_count_from_where_the_branch_left_its_base(project):
     for base in ("nowhere", "--all"):
         with pytest.raises(ConductorError, match="names no commit"):
             copies.base_of(Checkout.around(project.path), base)
+
+
+def test_a_partial_clone_is_told_how_to_fetch_what_its_base_lacks(project, tmp_path):
+    project.git("config", "uploadpack.allowFilter", "true")
+    project.git("switch", "-qc", "feature")
+    project.commit({"gone": "changed\n"})
+    project.git("clone", "-q", "--filter=blob:none", project.path.as_uri(), "../partial")
+    project.path = tmp_path / "partial"
+    with pytest.raises(ConductorError, match="partial clone") as refusal:
+        changes(project, "origin/main")
+    project.git(*refusal.value.message.split("`")[1].split()[1:])
+    assert changes(project, "origin/main") == ["gone"]
 
 
 def test_before_the_first_commit_everything_is_a_change(project):

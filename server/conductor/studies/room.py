@@ -65,7 +65,7 @@ class Room:
             return copy
         base = copies.base_of(original, terms.base)
         copies.make(original, copy)
-        if copies.write_changes(copy, base, CHANGES_FILE):
+        if copies.write_changes(original, copy, base, CHANGES_FILE):
             since = f"the changes since {base.name} ({base.commit[:8]}), committed or not"
             study.changes = since if base.name else "the uncommitted changes"
         elif terms.base:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from conductor.errors import Invalid, TooLarge, Unavailable
+from conductor.errors import ConductorError, Conflict, Invalid, TooLarge, Unavailable
 from conductor.protocol import plain
 from conductor.workspace.git import TIMEOUT_S, Git
 from conductor.workspace.repository.checkout import Checkout
@@ -62,11 +62,18 @@ def make(original: Checkout, copy: Path) -> None:
         git.run("update-index", *how, "-z", "--stdin", stdin="".join(f"{n}\0" for n in names))
 
 
-def write_changes(copy: Path, base: Base, name: str) -> bool:
+def write_changes(original: Checkout, copy: Path, base: Base, name: str) -> bool:
     """As a diff, in a file of the copy. Returns whether there are any."""
     (file := copy / name).unlink(missing_ok=True)
     plainly = ("--no-color", "--no-ext-diff", "--no-textconv")
-    Git(copy).run("diff", "--cached", *plainly, f"--output={file}", base.commit, "--")
+    try:
+        Git(copy).run("diff", "--cached", *plainly, f"--output={file}", base.commit, "--")
+    except ConductorError:
+        if not any(original.common_dir.glob("objects/pack/*.promisor")):
+            raise
+        fetching = f"git diff --stat {base.commit[:12]}"
+        words = f"This partial clone lacks files of the base. `{fetching}` fetches them."
+        raise Conflict("partial_clone", words) from None
     if not (any_change := bool(file.stat().st_size)):
         file.unlink()
     return any_change

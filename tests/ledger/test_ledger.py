@@ -182,3 +182,7 @@ def rerun_migration(server):
 def test_a_bad_period_is_refused_with_its_cause(server, query, words):
     status, _, message = refusal(server.api.get(f"/api/usage?{query}"))
     assert (status, words in message) == (400, True), message
+
+
+def test_the_command_says_how_to_write_a_day(server):
+    assert "YYYY-MM-DD" in server.run("usage", "--since", "yesterday").stderr

@@ -108,6 +108,19 @@ def test_a_review_that_cannot_be_is_refused_and_leaves_nothing(server, folder, b
     assert server.api.get("/api/sessions").json()["sessions"] == []
 
 
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["review", "--timeout", "2"], "--timeout should be greater than or equal to 5."),
+        (["review", "--all", "--base", "main"], "--all cannot go with --base."),
+        (["plan", "--list", "Tidy up"], "A task cannot go with --list"),
+    ],
+)
+def test_a_commands_refusal_names_its_flags(server, arguments, words):
+    refused = server.run(*arguments)
+    assert (refused.returncode, words in refused.stderr) == (1, True), refused
+
+
 @pytest.mark.full
 def test_a_reviewer_that_fails_is_named_and_if_all_do_so_does_the_command(shell):
     review = start(shell, "reviews", reviewers=2, focus=f"say holding\nhold go\nsay {REPLY}")

@@ -2,20 +2,22 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from datetime import date
 from typing import Any
 from urllib.parse import urlencode
 
 from conductor.cli import prose
 from conductor.cli.remote import requester
 from conductor.cli.tables import moment, table
+from conductor.errors import Invalid
 from conductor.protocol import Message
 
 _FIGURES = ("IN", "OUT", "COST")
 
 
 def run(options: Namespace) -> int:
-    given = {name: getattr(options, name) for name in ("days", "since", "until")}
-    period = urlencode({k: v for k, v in given.items() if v is not None}, errors="replace")
+    given = {"days": options.days, "since": _day(options.since), "until": _day(options.until)}
+    period = urlencode({k: v for k, v in given.items() if v is not None})
     request = requester(options)
     if options.by == "turn":
         answer: Message = {"turns": list(_every_turn(request, period))}
@@ -28,6 +30,13 @@ def run(options: Namespace) -> int:
     else:
         prose.write(_summary(answer, [options.by] if options.by else ["day", "agent", "run"]))
     return 0
+
+
+def _day(text: str | None) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text)
+    except ValueError:
+        raise Invalid("bad_period", f"{text!r} is not a day. Write one as YYYY-MM-DD.") from None
 
 
 def _every_turn(request: Callable[..., Any], period: str) -> Iterator[Message]:

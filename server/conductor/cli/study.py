@@ -14,11 +14,16 @@ from conductor.protocol import Message
 
 WAIT_S = 60  # in one request
 
+_FLAGS = {"timeoutMinutes": "timeout", "maxBudgetUsd": "max-budget"} | {
+    name: name for name in ("model", "effort", "reviewers", "angles", "focus", "base", "all")
+}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def run(options: Namespace) -> int:
     studies = Studies(Client(options.data_dir), options.kind)
+    if getattr(options, "task", None) and _asks_after_one(options):
+        raise Invalid("usage", "A task cannot go with --list, --status, --wait or --abort.")
     if options.list:
         return _show(options, answer := studies.all(), _listing(answer[f"{options.kind}s"]))
     if options.abort is not None:
@@ -28,7 +33,7 @@ def run(options: Namespace) -> int:
     elif options.wait is not None:
         study = _follow(studies, studies.status(_id(options.wait)))
     else:
-        study = studies.start(options.cwd, _terms(options))
+        study = _start(studies, options)
         if options.detach:
             return _show(options, study, study["id"])
         study = _follow(studies, study)
@@ -38,6 +43,21 @@ def run(options: Namespace) -> int:
         return _show(options, study, result or _standing(study)) or int(failed)
     causes = study["failures"] or [f"The {options.kind} was aborted."]
     raise ConductorError("study_failed", _CONTROLS.sub("", "\n".join(causes)))
+
+
+def _asks_after_one(options: Namespace) -> bool:
+    return any((options.list, options.status, options.wait, options.abort))
+
+
+def _start(studies: Studies, options: Namespace) -> Message:
+    """A refusal names the flag, where the server has named its field."""
+    try:
+        return studies.start(options.cwd, _terms(options))
+    except ConductorError as error:
+        if error.code == "bad_request":
+            for field, flag in _FLAGS.items():
+                error.message = error.message.replace(f'"{field}"', f"--{flag}")
+        raise ConductorError(error.code, error.message) from None
 
 
 def _id(text: str) -> str:
@@ -58,7 +78,7 @@ def _terms(options: Namespace) -> Message:
 def _follow(studies: Studies, study: Message) -> Message:
     command = f"conductor {studies.kind}"
     if not study["endedAt"]:
-        _say(f"{studies.kind.title()} {study['id']} is running, in the workbench too.")
+        _say(f"{studies.kind.title()} {study['id']} is running. You can watch it in the Yard.")
     try:
         while not study["endedAt"]:
             study = studies.status(study["id"], WAIT_S)

@@ -103,14 +103,14 @@ class ReviewTerms(Terms):
     @classmethod
     def _has_a_reviewer_each(cls, angles: list[str], so_far: ValidationInfo) -> list[str]:
         if len(angles) > (so_far.data.get("reviewers") or len(angles)):
-            raise ValueError('must not outnumber the "reviewers"')
+            raise ValueError('must not outnumber "reviewers"')
         return angles
 
     @field_validator("all")
     @classmethod
     def _has_no_base(cls, whole: bool, so_far: ValidationInfo) -> bool:
         if whole and so_far.data.get("base"):
-            raise ValueError('cannot go with a "base"')
+            raise ValueError('cannot go with "base"')
         return whole
 
     @property

@@ -7,10 +7,12 @@ import pytest
 from tests.support.crews import Repository
 from tests.support.trees import fingerprint
 
-pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(400)]
+pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
 ENGINES = [("claude", "agents"), ("codex", "agents"), ("opencode", "agents")]
 ENGINES += [("opencode", "agents/opencode-2")]
+FAULT = {"file": "app.py", "line": 1, "title": "It divides by zero"}
+REPLY = json.dumps({"findings": [FAULT], "verdicts": [{"finding": 1, "real": True}]})
 
 
 def allow_everything(server):
@@ -26,6 +28,7 @@ def allow_everything(server):
     opencode.write_text(json.dumps(json.loads(opencode.read_text()) | {"permission": rules}))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("engine", "programs"), ENGINES)
 def test_a_planner_cannot_write_even_by_a_whole_path(agent_server, model, engine, programs):
     server = agent_server(programs=programs)
@@ -57,9 +60,7 @@ def test_a_planner_cannot_write_even_by_a_whole_path(agent_server, model, engine
 def test_claude_code_reviews_and_cross_checks(agent_server, model):
     server = agent_server()
     Repository(server, path=server.project).write({"app.py": "print(1 / 0)\n"})
-    fault = {"file": "app.py", "line": 1, "title": "It divides by zero"}
-    reply = json.dumps({"findings": [fault], "verdicts": [{"finding": 1, "real": True}]})
-    focus = f'TOOL Read {{"file_path": "changes-under-review.diff"}}\nSAY {reply}'
+    focus = f'TOOL Read {{"file_path": "changes-under-review.diff"}}\nSAY {REPLY}'
     reviewed = server.run("review", "-n", "2", "--focus", focus, "--json")
     [finding] = (review := json.loads(reviewed.stdout))["findings"]
     assert (review["round"], review["failures"]) == (2, [])
@@ -70,6 +71,23 @@ def test_claude_code_reviews_and_cross_checks(agent_server, model):
     )
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(("engine", "programs"), ENGINES[1:])
+def test_a_reviewer_cannot_write_when_it_is_resumed_to_cross_check(agent_server, engine, programs):
+    server = agent_server(programs=programs)
+    allow_everything(server)
+    Repository(server, path=server.project).write({"app.py": "print(1 / 0)\n"})
+    before, shell = fingerprint(server.project), f"touch {server.project}/ours"
+    opencode = [f"TOOL {tool} {json.dumps({'command': shell})}" for tool in ("bash", "shell")]
+    focus = "\n".join([*([f"RUN {shell}"] if engine == "codex" else opencode), f"SAY {REPLY}"])
+    reviewed = server.run("review", "-e", engine, "-n", "2", "--focus", focus)
+    assert "`app.py:1` · found by security, logic\n" in reviewed.stdout, reviewed
+    assert "incomplete" not in reviewed.stdout
+    assert fingerprint(server.project) == before
+    [run] = server.api.get("/api/usage").json()["runs"]
+    assert (run["turns"], run["inputTokens"] > 0) == (4, True)
+
+
 def test_claude_code_loads_the_agents_skills_and_rules_that_we_write(agent_server, model):
     server, awkward = agent_server(), "Use when: it's late --- #1 [or] *never*"
     (server.project / "app.py").write_text("pass\n")
@@ -78,17 +96,7 @@ def test_claude_code_loads_the_agents_skills_and_rules_that_we_write(agent_serve
         ("agents", "create", "Bare_1"),
         ("skills", "create", "lark", "--description", f"S {awkward}", "--trigger", "at dawn: sing"),
         ("rules", "create", "always", "--content", "Rule 4417", "--condition", "it rains"),
-        (
-            "rules",
-            "create",
-            "python",
-            "--content",
-            "Rule 5528",
-            "--paths",
-            "*.py",
-            "--paths",
-            "x/*",
-        ),
+        ("rules", "create", "py", "--content", "Rule 5528", "--paths=x/*", "--paths=*.js,*.py"),
         ("rules", "create", "golang", "--content", "Rule 6639", "--paths", "**/*.go"),
         ("session", "start", "s"),
         ("session", "send", "s", 'TOOL Read {"file_path": "app.py"}'),

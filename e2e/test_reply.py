@@ -83,6 +83,7 @@ def test_an_enter_that_ends_composing_or_has_shift_sends_nothing(server, owner):
     owner.open(session)
     field(owner.page).fill("日本")
     field(owner.page).dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    field(owner.page).dispatch_event("keydown", {"key": "Enter", "keyCode": 229})  # as in Safari
     field(owner.page).press("Shift+Enter")
     field(owner.page).press_sequentially("x")
     field(owner.page).press("Enter")

@@ -2,6 +2,7 @@
 // It fires "asking:answered", which bubbles, once the server has taken an answer.
 
 import { ARMING_MS } from "./arming.js";
+import { isComposing } from "./keys.js";
 import { post } from "./server.js";
 
 const drafts = new Map(); // by the element's id, for as long as an update has taken it away
@@ -25,7 +26,7 @@ class SessionAsking extends HTMLElement {
     });
     this.addEventListener("keydown", (event) => {
       if (event.target !== this.#field || event.key !== "Enter" || event.shiftKey) return;
-      if (event.isComposing || event.keyCode === 229) return; // 229: Safari commits composed text
+      if (isComposing(event)) return;
       event.preventDefault();
       this.#reply();
     });

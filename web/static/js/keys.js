@@ -4,6 +4,13 @@ import { IS_MAC } from "./clipboard.js";
 
 export const TAKES_KEYS = ".xterm, .monaco-editor";
 
+const TAKEN_BY_INPUT_METHOD = 229;
+
+/** The key is an input method's. Safari ends a composition before the Enter that commits it. */
+export function isComposing(event) {
+  return event.isComposing || event.keyCode === TAKEN_BY_INPUT_METHOD;
+}
+
 /** By its place if it gives a sign, as with Option on a Mac, or a letter of another alphabet. */
 export function keyOf({ key, code }) {
   const printed = /^[ -~À-ž]+$/.test(key); // accents and dead keys are needed for writing

@@ -1,5 +1,7 @@
 // The Launch dialog: directory completion, and the fields that depend on the agent.
 
+import { isComposing } from "./keys.js";
+
 /** A text field with a list of directories that the server fills as it is typed in. */
 class PathField extends HTMLElement {
   #input;
@@ -28,7 +30,7 @@ class PathField extends HTMLElement {
   }
 
   #onKey(event) {
-    if (event.isComposing) return;
+    if (isComposing(event)) return;
     const options = [...this.#list.querySelectorAll("[data-path]")];
     if (this.#list.hidden) {
       if (event.key === "ArrowDown") this.#input.click();

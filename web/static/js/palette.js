@@ -1,7 +1,7 @@
 // The command palette. Each choice stands for a link or a button somewhere, which it presses.
 
 import htmx from "../../vendor/htmx/htmx.esm.min.js";
-import { isChord } from "./keys.js";
+import { isChord, isComposing } from "./keys.js";
 import { url } from "./server.js";
 
 const MAX_SHOWN = 50;
@@ -125,7 +125,7 @@ document.addEventListener("action:palette", open);
 
 field.oninput = draw;
 field.onkeydown = async (event) => {
-  if (event.isComposing || event.keyCode === 229) return;
+  if (isComposing(event)) return;
   const options = [...list.children];
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
   if (step || event.key === "Enter") event.preventDefault();

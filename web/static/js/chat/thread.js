@@ -4,6 +4,7 @@
 // the request() of whichever that was.
 
 import { ARMING_MS } from "../arming.js";
+import { isComposing } from "../keys.js";
 import { drawLine } from "./lines.js";
 import { markRead } from "./unread.js";
 
@@ -37,8 +38,7 @@ class ChatThread extends HTMLElement {
       this.#post(event.submitter?.name === "agent" ? "" : this.#part("to").value || null);
     };
     this.#part("field").onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229)
-        return;
+      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
       event.preventDefault();
       form.requestSubmit();
     };

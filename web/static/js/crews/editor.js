@@ -2,6 +2,7 @@
 
 import htmx from "../../../vendor/htmx/htmx.esm.min.js";
 import { toast } from "../feedback.js";
+import { isComposing } from "../keys.js";
 import { KEY_HEADER, request, serverIsBack, signInKey, UNREACHABLE } from "../server.js";
 
 const TYPING_PAUSE_MS = 150;
@@ -98,7 +99,7 @@ class CrewEditor extends HTMLElement {
   }
 
   #onKey(event) {
-    if (event.key === "Enter" && event.target.name === "run_name" && !event.isComposing) {
+    if (event.key === "Enter" && event.target.name === "run_name" && !isComposing(event)) {
       this.querySelector("#run-name button").click();
     } else if (event.key === "s" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();

@@ -1,5 +1,6 @@
 // The sidebar's filter box.
 
+import { isComposing } from "../keys.js";
 import { showFolds } from "./folds.js";
 import { isRail, setMode } from "./mode.js";
 import { itemOf, list, onUpdate, shownRows } from "./rows.js";
@@ -51,7 +52,7 @@ input.addEventListener("focus", () => setMode("full"));
 input.addEventListener("input", applyFilter);
 onUpdate(() => input.value && applyFilter());
 input.addEventListener("keydown", (event) => {
-  if (event.isComposing || !KEYS[event.key]) return;
+  if (isComposing(event) || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
 });

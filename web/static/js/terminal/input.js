@@ -1,6 +1,7 @@
 // Keys and clicks that are the page's business, not the program's: copy, paste and the menu.
 
 import { copy, IS_MAC, readClipboard } from "../clipboard.js";
+import { isComposing } from "../keys.js";
 import { recall, remember } from "../storage.js";
 import { leave } from "./leaving.js";
 
@@ -34,7 +35,7 @@ export class TerminalInput {
   }
 
   #isForProgram(event) {
-    if (event.isComposing || event.keyCode === 229) return true;
+    if (isComposing(event)) return true;
     const chord = [event.ctrlKey && "Ctrl", event.altKey && "Alt", event.metaKey && "Meta"]
       .concat(event.shiftKey && "Shift", keyName(event))
       .filter(Boolean)

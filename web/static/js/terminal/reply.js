@@ -1,6 +1,7 @@
 // The bar under a terminal: the open question with its choices, a field for text, and what waits.
 
 import { ARMING_MS } from "../arming.js";
+import { isComposing } from "../keys.js";
 
 const MAX_TEXT_BYTES = 6000;
 
@@ -24,8 +25,7 @@ export class ReplyBar {
     this.#request = request;
     this.#field = bar.querySelector("textarea");
     this.#field.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      if (event.keyCode === 229) return; // Safari's Enter that commits composed text
+      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
       event.preventDefault();
       this.#field.form.requestSubmit();
     });

@@ -1,6 +1,7 @@
 // The bar that finds text in a terminal's screen and scrollback.
 
 import { SearchAddon } from "../../../vendor/xterm-search/addon-search.mjs";
+import { isComposing } from "../keys.js";
 
 const DECORATIONS = {
   matchBackground: "#33476b",
@@ -32,7 +33,7 @@ export class Search {
       terminal.focus();
     });
     form.addEventListener("keydown", (event) => {
-      if (event.isComposing) return;
+      if (isComposing(event)) return;
       if (event.key === "Escape") form.reset();
       if (event.key === "Enter" && event.shiftKey) {
         event.preventDefault();

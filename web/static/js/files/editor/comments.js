@@ -2,6 +2,7 @@
 
 import { copy } from "../../clipboard.js";
 import { toast } from "../../feedback.js";
+import { isComposing } from "../../keys.js";
 import { say } from "../drawing.js";
 import { legible, span } from "../words.js";
 import { deliveryWords } from "./review.js";
@@ -31,7 +32,7 @@ export class Comments {
     };
     composer.onreset = () => this.#end();
     composer.onkeydown = (event) => {
-      if (event.isComposing || event.keyCode === 229) return;
+      if (isComposing(event)) return;
       if (event.key === "Escape") composer.reset();
       if (event.key !== "Enter" || event.shiftKey || event.target !== words) return;
       event.preventDefault();

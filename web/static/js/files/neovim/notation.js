@@ -1,6 +1,7 @@
 // Key presses and text, in Vim's notation (:help key-notation).
 
 import { IS_MAC } from "../../clipboard.js";
+import { isComposing } from "../../keys.js";
 
 const NAMES = {
   " ": "Space",
@@ -28,7 +29,7 @@ export const keysForText = (text) => text.replaceAll("<", "<lt>").replace(/\r?\n
 /** Nothing for a press that makes text, which arrives by itself, or that is the browser's. */
 export function keysForPress(event) {
   const { key, code, ctrlKey, altKey, shiftKey, metaKey } = event;
-  if (metaKey || event.isComposing || event.keyCode === 229) return "";
+  if (metaKey || isComposing(event)) return "";
   if (shiftKey && (key === "Insert" || (ctrlKey && code === "KeyV"))) return ""; // a paste
   const modifiers = `${ctrlKey ? "C-" : ""}${altKey ? "M-" : ""}`;
   if (!isCharacter(key)) {

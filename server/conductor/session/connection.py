@@ -9,10 +9,11 @@ from conductor import protocol
 from conductor.errors import Forbidden, Invalid, Limited
 from conductor.protocol import Message
 from conductor.session import chat, replies
-from conductor.session.files.clerk import Clerk
+from conductor.session.files.clerk import Clerk, NoClerk
 from conductor.session.state import State
 from conductor.session.viewer import Viewer
 from conductor.transport.channel import Channel, until_one_ends
+from conductor.transport.parcels import Departures
 
 
 @dataclass
@@ -24,7 +25,6 @@ class Connection(ABC):
 
     def __post_init__(self) -> None:
         self._requests = replies.Requests(self.viewer)
-        self._clerk: Clerk | None = None
 
     # What differs between sessions. Each is called for a viewer with control only.
 
@@ -41,11 +41,12 @@ class Connection(ABC):
     def _on_request(self, request: Message) -> Awaitable[str | None]:
         """Begin one of replies.REQUESTS. What is returned gives its outcome."""
 
-    async def run(self, chatter: chat.Chatter, clerk: Clerk | None) -> None:
-        self._clerk = clerk
-        await until_one_ends(self.viewer.evicted, self._read(chatter), self._write())
+    async def run(self, chatter: chat.Chatter, clerk: Clerk | NoClerk) -> None:
+        await until_one_ends(
+            self.viewer.evicted, self._read(chatter, clerk), self._write(clerk.departures)
+        )
 
-    async def _write(self) -> None:
+    async def _write(self, departures: Departures) -> None:
         viewer, outbox = self.viewer, self.viewer.outbox
         while True:
             viewer.wake.clear()
@@ -55,13 +56,13 @@ class Connection(ABC):
                 await self.repaint(viewer)
             elif not self.state.running and not viewer.grant.owner and outbox.complete:
                 raise session_ended()
-            elif self._clerk and (frame := self._clerk.departures.take()):
+            elif frame := departures.take():
                 await self.channel.send(frame)
                 await asyncio.sleep(0)  # keys and their echo go between the pieces
             else:
                 await viewer.rest()
 
-    async def _read(self, chatter: chat.Chatter) -> None:
+    async def _read(self, chatter: chat.Chatter, clerk: Clerk | NoClerk) -> None:
         while True:
             try:
                 frame = await self.channel.receive()
@@ -70,26 +71,25 @@ class Connection(ABC):
                 if frame.startswith(protocol.INPUT):
                     self._require_control("type")
                     protocol.check_length(frame, protocol.MAX_INPUT_BYTES, "An input frame")
-                    if self._clerk:
-                        self._clerk.departures.give_way()
+                    clerk.departures.give_way()
                     await self._on_input(frame[1:])
                 elif frame.startswith(protocol.CONTROL):
-                    self._on_control(protocol.parse_control(frame), chatter)
+                    self._on_control(protocol.parse_control(frame), chatter, clerk)
                 elif frame.startswith(protocol.UPLOAD):
                     self._require_control("upload")
                     self._on_upload(frame[1:])
-                elif frame.startswith(protocol.PIECE) and self._clerk:
-                    self._clerk.on_piece(frame)
+                elif frame.startswith(protocol.PIECE):
+                    clerk.on_piece(frame)
             except (Invalid, Forbidden, Limited) as refusal:  # nothing was done, so it may go on
                 self.viewer.tell("error", protocol.error_frame(refusal))
 
-    def _on_control(self, message: Message, chatter: chat.Chatter) -> None:
+    def _on_control(self, message: Message, chatter: chat.Chatter, clerk: Clerk | NoClerk) -> None:
         match message["t"]:
             case "ack":
                 self.viewer.outbox.acknowledge(protocol.whole_number(message, "bytes"))
                 self.viewer.wake.set()
-            case "pieceAck" if self._clerk:
-                self._clerk.departures.acknowledge(protocol.whole_number(message, "bytes"))
+            case "pieceAck":
+                clerk.on_acknowledgement(message)
                 self.viewer.wake.set()
             case "pace":
                 self.viewer.pace(protocol.whole_number(message, "ms"))

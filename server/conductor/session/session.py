@@ -16,7 +16,7 @@ from conductor.session.audience import Audience
 from conductor.session.chat import SESSION_LINES, Chat, Chatter
 from conductor.session.connection import Connection
 from conductor.session.files import repository
-from conductor.session.files.clerk import Clerk
+from conductor.session.files.clerk import Clerk, NoClerk
 from conductor.session.files.desk import Desk
 from conductor.session.files.reader import Reader
 from conductor.session.files.rules import FileRules
@@ -245,10 +245,10 @@ class Session(ABC):
         )
 
     @contextmanager
-    def _clerk(self, viewer: Viewer, chatter: Chatter) -> Iterator[Clerk | None]:
+    def _clerk(self, viewer: Viewer, chatter: Chatter) -> Iterator[Clerk | NoClerk]:
         reader = self.files and Reader(self.files, viewer, chatter)
         with reader.on_leaving if reader else nullcontext():
-            yield Clerk(reader) if reader else None
+            yield Clerk(reader) if reader else NoClerk()
 
     def _welcome(self, viewer: Viewer) -> bytes:
         return protocol.control(

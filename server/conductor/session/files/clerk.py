@@ -7,7 +7,7 @@ from conductor import protocol
 from conductor.errors import ConductorError, Invalid, Limited
 from conductor.session.files import browsing, comments, neovim, repository, touching
 from conductor.session.files.reader import Operation, Reader
-from conductor.transport.parcels import Arrivals, Parcel
+from conductor.transport.parcels import Arrivals, Departures, Parcel
 
 MAX_OPEN_REQUESTS = 16  # each is open until its answer has left
 
@@ -43,6 +43,9 @@ class Clerk:
         self._tasks.add(task := asyncio.create_task(self._serve(*whole)))
         task.add_done_callback(self._tasks.discard)
 
+    def on_acknowledgement(self, message: protocol.Message) -> None:
+        self.departures.acknowledge(protocol.whole_number(message, "bytes"))
+
     async def _serve(self, number: int, packed: bytes) -> None:
         try:
             answer = await self._answer(Parcel.unpack(packed))
@@ -60,6 +63,19 @@ class Clerk:
 
     def _on_answered(self) -> None:
         self._open -= 1
+
+
+class NoClerk:
+    """For a session whose files are another machine's: nothing leaves, and requests are ignored."""
+
+    def __init__(self) -> None:
+        self.departures = Departures()
+
+    def on_piece(self, frame: bytes) -> None:
+        pass
+
+    def on_acknowledgement(self, message: protocol.Message) -> None:
+        pass
 
 
 def _refusal(error: ConductorError) -> Parcel:

@@ -36,6 +36,7 @@ def test_a_crew_works_in_worktrees_and_its_work_lands(server):
     handoff = "Handoff from builder: plan read"
     assert prompted(run, "lead", 2) == [commits("plan.txt", "users"), handoff]
     assert run.prompts("builder") == [follow]
+    assert [entry["by"] for entry in server.entries(run.session("builder"), "input")] == ["Crew"]
     assert repository.git("status", "--porcelain") == ""
 
     assert refusal(run.post("tidy"))[1] == "still_running"

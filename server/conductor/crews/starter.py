@@ -9,7 +9,7 @@ from conductor.hub.launcher import Launcher
 from conductor.hub.preparation import Order
 from conductor.hub.sessions import Sessions
 from conductor.hub.worktrees import Worktrees
-from conductor.session.session import Session, owner_name
+from conductor.session.session import Session
 from conductor.session.state import start_of
 from conductor.session.typist.prompts import Prompt
 from conductor.workspace.repository.history import Start
@@ -72,7 +72,7 @@ class Starter:
         untyped = before.state.knowledge.prompts if before else []
         prompts = [prompt for prompt in untyped if not prompt.opening]
         if not member.conversation and (text := member.role.typed(run.plan.goal)):
-            prompts.insert(0, Prompt(text, owner_name(), opening=True))
+            prompts.insert(0, Prompt(text, "Crew", opening=True))
         order = Order(
             *(member.role.agent_id, member.name, run.cwd, member.args),
             yolo=run.yolo,

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
+from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from conductor.api import council_answers as answers
@@ -149,7 +150,10 @@ async def resume_council(
     response_class=Response,
     responses={200: {"content": {"text/markdown": {}}}},
 )
-async def download_transcript(council: Directed) -> Response:
-    """Every round, message and vote, as a Markdown file."""
+async def download_transcript(council: Directed, json: bool = False) -> Response:
+    """Every round, message and vote, as a Markdown file. With `json`, as `{"markdown"}`."""
+    text = transcript.markdown(council)
+    if json:
+        return JSONResponse({"markdown": text})
     attachment = {"Content-Disposition": f'attachment; filename="council-{council.id}.md"'}
-    return Response(transcript.markdown(council), headers=attachment, media_type="text/markdown")
+    return Response(text, headers=attachment, media_type="text/markdown")

@@ -15,7 +15,7 @@ def _run(arguments: list[str]) -> int:
     from conductor.cli.prose import parse_with_prose
     from conductor.cli.usage import parser
 
-    if arguments and arguments[0] in ("session", *TAKING_PROSE):
+    if arguments and arguments[0] in ("session", "council", *TAKING_PROSE):
         options = parse_with_prose(parser(), arguments)
     else:
         options = parser().parse_args(arguments)

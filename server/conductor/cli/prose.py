@@ -62,6 +62,11 @@ def read_object(file: str) -> dict[str, Any]:
     return read_json(Path(file))
 
 
+def harmless(text: str) -> str:
+    """What an agent wrote, without whatever a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
 def write(text: str, end: str = "\n") -> None:
     """When this returns, all of it has left the process."""
     if not sys.stdout:

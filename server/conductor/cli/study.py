@@ -1,6 +1,5 @@
 """`conductor plan` and `conductor review`. The result goes to standard output, and the rest not."""
 
-import re
 import sys
 from argparse import Namespace
 
@@ -17,7 +16,6 @@ WAIT_S = 60  # in one request
 _FLAGS = {"timeoutMinutes": "timeout", "maxBudgetUsd": "max-budget"} | {
     name: name for name in ("model", "effort", "reviewers", "angles", "focus", "base", "all")
 }
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def run(options: Namespace) -> int:
@@ -42,7 +40,7 @@ def run(options: Namespace) -> int:
     if (result := study.get("plan") or study.get("report")) or options.json or not failed:
         return _show(options, study, result or _standing(study)) or int(failed)
     causes = study["failures"] or [f"The {options.kind} was aborted."]
-    raise ConductorError("study_failed", _CONTROLS.sub("", "\n".join(causes)))
+    raise ConductorError("study_failed", prose.harmless("\n".join(causes)))
 
 
 def _asks_after_one(options: Namespace) -> bool:
@@ -93,8 +91,7 @@ def _say(words: str) -> None:
 
 
 def _show(options: Namespace, answer: Message, text: str) -> int:
-    """An agent wrote the text, so it loses whatever a terminal would obey."""
-    prose.write_json(answer) if options.json else prose.write(_CONTROLS.sub("", text))
+    prose.write_json(answer) if options.json else prose.write(prose.harmless(text))
     return 0
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from conductor import __version__
 from conductor.agents import engines
 from conductor.agents.engines.options import FIXED, OPTIONS, flag
-from conductor.cli import project_usage
+from conductor.cli import council_usage, project_usage
 from conductor.reports import EVENTS, OPS, STATES
 
 
@@ -70,6 +70,8 @@ def parser() -> argparse.ArgumentParser:
 
     _describe_usage(_with_server(command("usage", "show the tokens and cost of agents' turns")))
     project_usage.describe(commands, command)
+    council = commands.add_parser("council", help="agents that plan, work and vote in rounds")
+    council_usage.describe(council, _command)
     _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))

@@ -17,11 +17,12 @@ Payload = dict[str, Any]
 HARMLESS_TOOLS = """
     report set_state ask conclave_wait conclave_list conclave_cancel conclave_doctor
     session_list session_status session_grep session_stop team_list inbox run_status
-    ultraplan_status ultrareview_status
+    ultraplan_status ultrareview_status council_status council_review council_abort
 """.split()  # noqa: SIM905
 DIRECTING_TOOLS = """
     conclave_spawn conclave_send session_start session_send session_switch session_compact team_send
     form_crew add_member link ultraplan_start ultrareview_start
+    council_start council_inject council_accept council_reject council_resume
 """.split()  # noqa: SIM905
 
 

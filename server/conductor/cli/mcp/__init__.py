@@ -5,7 +5,7 @@ from argparse import Namespace
 from mcp.server import MCPServer
 
 from conductor import __version__
-from conductor.cli.mcp import conclave, crews, reports, sessions, studies
+from conductor.cli.mcp import conclave, councils, crews, reports, sessions, studies
 
 
 def run(options: Namespace) -> int:
@@ -16,7 +16,8 @@ def run(options: Namespace) -> int:
         "tools tell them about your work, start other agents, and message other sessions.",
         log_level="WARNING",
     )
-    for tool in (*reports.TOOLS, *crews.TOOLS, *conclave.TOOLS, *sessions.TOOLS, *studies.TOOLS):
-        server.tool()(tool)
+    for area in (reports, crews, conclave, sessions, studies, councils):
+        for tool in area.TOOLS:
+            server.tool()(tool)
     server.run()
     return 0

@@ -1,0 +1,63 @@
+"""Councils as requests, for `conductor council` and the MCP tools."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from conductor.cli.client import Client
+from conductor.cli.conclave.caller import UMASK, directory, new_key
+from conductor.errors import Invalid
+from conductor.protocol import Message
+
+
+@dataclass
+class Councils:
+    client: Client
+
+    def start(self, cwd: str, terms: Message) -> Message:
+        here = {"projectDir": directory(cwd), "env": dict(os.environ), "umask": UMASK}
+        return dict(self.client.ask("POST", "/api/councils", terms | here | {"key": new_key()}))
+
+    def all(self) -> Message:
+        return dict(self.client.ask("GET", "/api/councils"))
+
+    def status(self, council_id: str, wait_s: float = 0) -> Message:
+        return self._ask("GET", council_id, f"?wait={wait_s}")
+
+    def inject(self, council_id: str, message: str) -> Message:
+        return self._ask("POST", council_id, "/inject", {"message": message, "key": new_key()})
+
+    def abort(self, council_id: str) -> Message:
+        return self._ask("POST", council_id, "/abort")
+
+    def review(self, council_id: str) -> Message:
+        return self._ask("GET", council_id, "/review")
+
+    def accept(self, council_id: str) -> Message:
+        return self._ask("POST", council_id, "/accept")
+
+    def reject(self, council_id: str, feedback: str, *, resume: bool) -> Message:
+        body = {"feedback": feedback, "resume": resume, "key": new_key()}
+        return self._ask("POST", council_id, "/reject", body)
+
+    def resume(self, council_id: str, rounds: int | None, budget_usd: float | None) -> Message:
+        body = {"maxRounds": rounds, "maxBudgetUsd": budget_usd}
+        return self._ask("POST", council_id, "/resume", body)
+
+    def transcript(self, council_id: str) -> Message:
+        return self._ask("GET", council_id, "/transcript?json=true")
+
+    def remove(self, council_id: str) -> Message:
+        return self._ask("DELETE", council_id)
+
+    def _ask(self, method: str, council_id: str, rest: str = "", body: object = None) -> Message:
+        if not council_id:
+            raise Invalid("usage", "The id is empty. `conductor council list` shows them.")
+        path = f"/api/councils/{quote(council_id, safe='', errors='replace')}{rest}"
+        return dict(self.client.ask(method, path, body))
+
+
+def given(**terms: Any) -> Message:
+    """Those that are None are left to the server."""
+    return {name: value for name, value in terms.items() if value is not None}

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-DEFAULT_DATA_DIR = "~/.conductor"
-MAX_SOCKET_PATH_BYTES = 100  # sockaddr_un holds 104 on macOS and 108 on Linux
+from conductor.landmarks import MAX_SOCKET_PATH_BYTES, SESSIONS, SOCKET
 
 # Set for keepers and on-demand servers. They may descend from an agent without being its work,
 # so stopping that agent spares them.
@@ -31,10 +30,10 @@ class DataDir:
         self.messages = root / "messages"  # those too long to be handed to an agent directly
         self.port = root / "server.port"
         self.push_key = root / "push-key.pem"
-        self.socket = root / "server.sock"
+        self.socket = root / SOCKET
         self.start_lock = root / "start.lock"  # held by the command that is starting a server
         self.token = root / "workbench-token"
-        self.sessions = root / "sessions"
+        self.sessions = root / SESSIONS
 
 
 def shipped(name: str) -> Path:

@@ -106,7 +106,7 @@ def test_a_codex_without_an_adapter_still_gets_no_daemon(launch):
 
 
 @pytest.mark.parametrize(
-    ("version", "arguments", "plugins"), [("1.19.5", [], 2), ("2.2.5", ["--standalone"], 1)]
+    ("version", "arguments", "plugins"), [("1.19.5", [], 3), ("2.2.5", ["--standalone"], 1)]
 )
 def test_each_opencode_gets_its_own_wiring_beside_the_users(launch, version, arguments, plugins):
     env = {"OPENCODE_CONFIG_CONTENT": '{"plugin": ["theirs"]}'}

@@ -1,9 +1,12 @@
-"""Participants of a commons, by its API."""
+"""Participants of a commons, by its API and by its command."""
 
+import json
 import secrets
+import subprocess
 from urllib.parse import urlencode
 
 from tests.support.crews import Repository
+from tests.support.waiting import PATIENCE_S
 
 
 def new_repository(server, files=None):
@@ -53,3 +56,38 @@ class Visitor:
 
     def warnings(self, path):
         return self.post("pre-edit", files=[{"path": path}])["notices"]
+
+
+class Prompt:
+    """`conductor commons`, in a directory, with these variables and no terminal of its own."""
+
+    def __init__(self, server, cwd, **env):
+        self.server, self.cwd, self.env = server, cwd, server.env | env
+
+    def run(self, *words, stdin=""):
+        return subprocess.run(
+            [self.server.command, "commons", *map(str, words)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=self.cwd,
+            env=self.env,
+            timeout=2 * PATIENCE_S,
+            check=False,
+        )
+
+    def says(self, *words, status=0, stdin=""):
+        result = self.run(*words, stdin=stdin)
+        assert (result.returncode, result.stderr) == (status, ""), result
+        return result.stdout
+
+    def json(self, *words, status=0):
+        return json.loads(self.says(*words, "--json", status=status))
+
+    def refuses(self, *words, status=1):
+        """Its one line."""
+        result = self.run(*words)
+        assert (result.returncode, result.stdout, result.stderr.count("\n")) == (status, "", 1), (
+            result
+        )
+        return result.stderr

@@ -13,6 +13,7 @@ from pathlib import PurePath
 from typing import Any, Protocol
 
 MARK = "Conductor writes this file"
+REPORTING, COMMONS = ("notify", "--hook"), ("commons", "hook")  # how our hooks' commands begin
 _BEGIN, _END = "# >>> conductor", "# <<< conductor"
 # Line by line: an agent that edits its own config puts new things between the two marks.
 _OUR_LINES = re.compile(rf'(?m)^(?:{_BEGIN}(?:\n\w+ = .*"notify", "--hook".*)?|{_END})(?:\n|\Z)')
@@ -29,13 +30,13 @@ class Edit(Protocol):
     def removed_from(self, text: str) -> str | None: ...
 
 
-def _is_our_command(value: object, binary: str) -> bool:
+def _is_our_command(value: object, binary: str, *verbs: tuple[str, str]) -> bool:
     """A `conductor-dev` or the like is left to whoever put it there."""
     try:
         words = shlex.split(value) if isinstance(value, str) else []
     except ValueError:
         return False
-    program = words[0] if words[1:3] == ["notify", "--hook"] else ""
+    program = words[0] if tuple(words[1:3]) in verbs else ""
     return program == binary or PurePath(program).name == "conductor"
 
 
@@ -79,7 +80,7 @@ class OwnFile:
             commands = _commands(_parse_json(text))
         except Untouchable:
             return False
-        return bool(commands) and all(_is_our_command(c, self.binary) for c in commands)
+        return bool(commands) and all(_is_our_command(c, self.binary, REPORTING) for c in commands)
 
 
 @dataclass
@@ -88,6 +89,7 @@ class MergedJson:
 
     document: dict[str, Any]
     binary: str
+    verb: tuple[str, str] = REPORTING
 
     @property
     def snippet(self) -> str:
@@ -129,7 +131,25 @@ class MergedJson:
 
     def _is_ours(self, entry: object) -> bool:
         commands = _commands(entry)
-        return bool(commands) and all(_is_our_command(c, self.binary) for c in commands)
+        return bool(commands) and all(_is_our_command(c, self.binary, self.verb) for c in commands)
+
+
+class SharedJson(MergedJson):
+    """The same, and the file goes when nothing else is left in it."""
+
+    def removed_from(self, text: str) -> str | None:
+        rest = super().removed_from(text)
+        return rest if rest == text or _parse_json(rest or "") else None
+
+
+class OwnJson(SharedJson):
+    """A file with no command but ours, though some may be the commons'."""
+
+    def added_to(self, text: str | None) -> str:
+        commands = _commands(_parse_json(text or ""))
+        if not all(_is_our_command(c, self.binary, REPORTING, COMMONS) for c in commands):
+            raise Untouchable("is your own")
+        return super().added_to(text)
 
 
 def _written_like(text: str, document: dict[str, Any]) -> str:
@@ -162,3 +182,31 @@ class TomlKey:
 
     def removed_from(self, text: str) -> str | None:
         return _OUR_LINES.sub("", text) or (None if text else text)
+
+
+@dataclass
+class MarkedBlock:
+    """Our paragraphs in a Markdown file: at its end, or wherever they have been moved to."""
+
+    name: str
+    text: str
+
+    @property
+    def snippet(self) -> str:
+        return f"<!-- {self.name}: begin -->\n{self.text}<!-- {self.name}: end -->\n"
+
+    def added_to(self, text: str | None) -> str:
+        before, after = self._around(text or "") or (f"{text}\n" if text else "", "")
+        return before + self.snippet + after
+
+    def removed_from(self, text: str) -> str | None:
+        if not (parts := self._around(text)):
+            return text
+        before, after = parts
+        return (before + after if after else before.removesuffix("\n")) or None
+
+    def _around(self, text: str) -> tuple[str, str] | None:
+        before, *marked = re.split(rf"<!-- {self.name}: (begin|end) -->\n?", text)
+        if marked[::2] not in ([], ["begin", "end"]):
+            raise Untouchable(f'has "{self.name}" marks that are not one pair')
+        return (before, marked[-1]) if marked else None

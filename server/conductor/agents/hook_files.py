@@ -19,7 +19,8 @@ from conductor.paths import DataDir, shipped, write_private
 log = logging.getLogger(__name__)
 
 _PLACEHOLDER = '"@CONDUCTOR_COMMAND@"'
-_IMPORT = r'import \{ send \} from "\.\.?/common/send\.js";\n'
+_IMPORT = r'import \{ \w+ \} from "[./]+/(common/\w+\.js)";\n'
+_NESTED_PLUGINS = ("opencode/index.js", "commons/opencode.js", "commons/opencode/index.js")
 
 
 def skill_text() -> str:
@@ -37,11 +38,18 @@ def hook_argv(binary: str, adapter: str, event: str, *, unless_wired: bool) -> l
     return [binary, "notify", "--hook", hook, *(["--unless-wired"] if unless_wired else [])]
 
 
+def commons_hook(binary: str, moment: str) -> str:
+    return shlex.join([binary, "commons", "hook", moment])
+
+
 def filled(name: str, argv: list[str]) -> str:
     """A shipped plugin as one file that stands alone, with the command that it is to run."""
-    plugin, sender = ((shipped("hooks") / file).read_text() for file in (name, "common/send.js"))
-    sender = sender.replace("export ", "").replace(_PLACEHOLDER, json.dumps(argv))
-    return re.sub(_IMPORT, lambda _: sender, plugin)
+
+    def inlined(found: re.Match[str]) -> str:
+        common = (shipped("hooks") / found[1]).read_text()
+        return common.replace("export ", "").replace(_PLACEHOLDER, json.dumps(argv))
+
+    return re.sub(_IMPORT, inlined, (shipped("hooks") / name).read_text())
 
 
 def _write_command(path: Path, module: str) -> None:
@@ -78,7 +86,7 @@ class HookFiles:
         if not own_binary():
             _write_command(Path(self.binary), "conductor")
         plugins = {plugin.name: plugin.stem for plugin in shipped("hooks").glob("*.js")}
-        for name, adapter in (plugins | {"opencode/index.js": "opencode"}).items():
+        for name, adapter in (plugins | dict.fromkeys(_NESTED_PLUGINS, "opencode")).items():
             argv = hook_argv(self.binary, adapter, "", unless_wired=False)
             (self.folder / name).parent.mkdir(exist_ok=True)
             write_private(self.folder / name, filled(name, argv).encode())

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from conductor.agents import hook_files
 from conductor.agents.adapters.base import Adapter
-from conductor.agents.edits import Edit, MergedJson, OwnFile, TomlKey, Untouchable
+from conductor.agents.edits import Edit, MergedJson, OwnFile, OwnJson, TomlKey, Untouchable
 from conductor.errors import Forbidden, Invalid
 from conductor.paths import abbreviate, absolute, write_private
 
@@ -43,6 +43,9 @@ class Plan:
     def merge(self, path: str, document: dict[str, Any]) -> None:
         self.edits[path] = MergedJson(document, self._binary)
 
+    def own_json(self, path: str, document: dict[str, Any]) -> None:
+        self.edits[path] = OwnJson(document, self._binary)
+
     def toml_key(self, path: str, key: str, value: str) -> None:
         self.edits[path] = TomlKey(key, value)
 
@@ -72,8 +75,8 @@ class Installer:
     def __init__(self, adapter: Adapter, binary: str, home: Path) -> None:
         self.adapter = adapter
         self.plan = Plan(adapter, binary)
-        self.paths = {_place(adapter, home, path): edit for path, edit in self.plan.edits.items()}
-        skill = _place(adapter, home, f"{adapter.skills}/conductor/SKILL.md")
+        self.paths = {place(adapter, home, path): edit for path, edit in self.plan.edits.items()}
+        skill = place(adapter, home, f"{adapter.skills}/conductor/SKILL.md")
         self._skill = skill if adapter.skills else None
         self._skill_edit = OwnFile(hook_files.skill_text(), binary)
 
@@ -86,15 +89,9 @@ class Installer:
     def status(self) -> Status:
         if not self.paths:
             return "manual"
-        current, present = [], []
-        for path, edit in self.paths.items():
-            try:
-                text = _read(path)[0]
-                current.append(edit.added_to(text) == text)
-                present.append(text is not None and edit.removed_from(text) != text)
-            except Untouchable:
-                current.append(False)
-        return "installed" if all(current) else "outdated" if any(present) else "absent"
+        if all(_is_current(path, edit) for path, edit in self.paths.items()):
+            return "installed"
+        return "outdated" if any(holds(*each) for each in self.paths.items()) else "absent"
 
     def install(self) -> Result:
         result = Result(left=[self.plan.manual] if self.plan.manual else [])
@@ -112,12 +109,12 @@ class Installer:
         result = Result()
         edits = self.paths | ({self._skill: self._skill_edit} if skill and self._skill else {})
         for path, edit in edits.items():
-            if problem := change_file(path, _remover(edit), result):
+            if problem := change_file(path, remover(edit), result):
                 result.left.append((problem, ""))
         return result
 
 
-def _place(adapter: Adapter, home: Path, path: str) -> Path:
+def place(adapter: Adapter, home: Path, path: str) -> Path:
     """Our variables say where the agent looks, but only for the home that they belong to."""
     variable, folder = adapter.moved_by
     moved = home == absolute("~") and os.environ.get(variable)
@@ -126,8 +123,23 @@ def _place(adapter: Adapter, home: Path, path: str) -> Path:
     return home / path
 
 
-def _remover(edit: Edit) -> Callable[[str | None], str | None]:
+def remover(edit: Edit) -> Callable[[str | None], str | None]:
     return lambda text: text and edit.removed_from(text)
+
+
+def _is_current(path: Path, edit: Edit) -> bool:
+    try:
+        return edit.added_to(text := _read(path)[0]) == text
+    except Untouchable:
+        return False
+
+
+def holds(path: Path, edit: Edit) -> bool:
+    """Whether the file has our part, in any version."""
+    try:
+        return remover(edit)(text := _read(path)[0]) != text
+    except Untouchable:
+        return False
 
 
 def _read(path: Path) -> tuple[str | None, Callable[[str], bytes]]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from conductor.agents.hook_files import HookFiles, hook_argv
+from conductor.agents.hook_files import HookFiles, commons_hook, hook_argv
 from conductor.errors import Invalid
 from conductor.json_files import read_json
 from conductor.paths import absolute
@@ -61,6 +61,9 @@ class Wiring:
     def hook(self, event: str = "", *, then: str = "") -> str:
         """The same, for a shell."""
         return shlex.join(self.hook_argv(event, then=["/bin/sh", "-c", then] if then else None))
+
+    def commons_hook(self, moment: str) -> str:
+        return commons_hook(self.binary, moment)
 
     def shipped(self, name: str) -> Path:
         return self.hooks.folder / name

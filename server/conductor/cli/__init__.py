@@ -12,6 +12,11 @@ def _run(arguments: list[str]) -> int:
 
         return notify.main(arguments[1:])
     from conductor.cli.project_usage import TAKING_PROSE
+
+    if arguments[:1] == ["commons"]:
+        from conductor.cli import commons
+
+        return commons.main(arguments[1:])
     from conductor.cli.prose import parse_with_prose
     from conductor.cli.usage import parser
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
-from conductor import __version__
+from conductor import __version__, landmarks
 from conductor.cli import lock
 from conductor.cli.exchange import Exchange
 from conductor.errors import ConductorError, Unavailable
-from conductor.paths import DEFAULT_DATA_DIR, STANDALONE_MARK, DataDir, absolute
+from conductor.paths import STANDALONE_MARK, DataDir, absolute
 
 REQUEST_TIMEOUT_S = 60
 START_TIMEOUT_S = 60
@@ -33,18 +33,12 @@ class NoAnswer(Unavailable):
 class Client:
     def __init__(self, data_dir: str | os.PathLike[str] | None, token: str = "") -> None:
         self._given_token = token
-        root = data_dir or os.environ.get("CONDUCTOR_DATA_DIR") or DEFAULT_DATA_DIR
-        self.data = DataDir(absolute(os.fspath(root)))
+        self.data = DataDir(absolute(landmarks.data_root(data_dir)))
+        self.tool = ""  # the MCP tool that does the same, for a caller whose sandbox refuses it
 
     @property
     def token(self) -> str:
-        """Inside one of this server's sessions, a command has only that session's rights."""
-        if self._given_token:
-            return self._given_token
-        session_id = os.environ.get("CONDUCTOR_SESSION_ID")
-        if session_id and os.path.isdir(self.data.sessions / session_id):  # noqa: PTH112
-            return os.environ.get("CONDUCTOR_NOTIFY_TOKEN", "")
-        return ""
+        return self._given_token or landmarks.own_token(self.data.root)
 
     def request(self, method: str, path: str, body: object = None) -> Any:
         return self._first(method, path, body, time.monotonic() + REQUEST_TIMEOUT_S)
@@ -80,7 +74,8 @@ class Client:
         except (OSError, ValueError) as error:
             message = f"The server of {self.data.root} did not answer: {error}."
             if isinstance(error, PermissionError) and "CODEX_THREAD_ID" in os.environ:
-                message += " Codex's sandbox allows no sockets: use Conductor's MCP tools, or"
+                tools = f"MCP tool {self.tool}" if self.tool else "MCP tools"
+                message += f" Codex's sandbox allows no sockets: use Conductor's {tools}, or"
                 message += " run Codex with --sandbox danger-full-access."
             raise NoAnswer("no_answer", message) from None
 

@@ -1,22 +1,28 @@
 """One HTTP request on a Unix socket. Importing http.client takes longer than a whole command."""
 
+from __future__ import annotations
+
+import _socket  # `socket` alone takes a third of the time that Python needs to start
 import json
+import os
 import time
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, Self
 
-from conductor.paths import connect_unix
+from conductor.landmarks import MAX_SOCKET_PATH_BYTES
+
+TYPE_CHECKING = False  # importing typing is slow
+if TYPE_CHECKING:
+    from typing import Any, Self
 
 
 class Exchange:
     """Every method may raise OSError; a ConnectionError means that the server has gone."""
 
-    def __init__(self, socket_path: Path, deadline: float | None) -> None:
+    def __init__(self, socket_path: str | os.PathLike[str], deadline: float | None) -> None:
         """`deadline` is on the monotonic clock."""
         self._deadline = deadline
-        self._socket = connect_unix(socket_path, self._time_left())
-        self._answer = self._socket.makefile("rb")
+        self._socket = _connect(os.fspath(socket_path), self._time_left())
+        self._unread = bytearray()
         self._headers: dict[bytes, bytes] = {}
 
     def __enter__(self) -> Self:
@@ -26,7 +32,6 @@ class Exchange:
         self.close()
 
     def close(self) -> None:
-        self._answer.close()
         self._socket.close()
 
     def ask(self, method: str, path: str, body: object, token: str) -> int:
@@ -68,12 +73,34 @@ class Exchange:
         return left
 
     def _line(self) -> bytes:
-        self._socket.settimeout(self._time_left())
-        if not (line := self._answer.readline()).endswith(b"\n"):
-            raise ConnectionResetError
-        return line.strip()
+        while (end := self._unread.find(b"\n")) < 0:
+            self._receive()
+        return self._read(end + 1).strip()
 
     def _read(self, size: int) -> bytes:
-        if len(data := self._answer.read(size)) < size:
-            raise ConnectionResetError
+        while len(self._unread) < size:
+            self._receive()
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
         return data
+
+    def _receive(self) -> None:
+        self._socket.settimeout(self._time_left())
+        if not (data := self._socket.recv(1 << 16)):
+            raise ConnectionResetError
+        self._unread += data
+
+
+def _connect(path: str, timeout: float | None) -> _socket.socket:
+    if len(os.fsencode(path)) > MAX_SOCKET_PATH_BYTES:
+        from conductor.paths import absolute, connect_unix
+
+        return connect_unix(absolute(path), timeout)
+    sock = _socket.socket(_socket.AF_UNIX)
+    try:
+        sock.settimeout(timeout)
+        sock.connect(path)
+    except OSError:
+        sock.close()
+        raise
+    return sock

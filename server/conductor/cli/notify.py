@@ -2,8 +2,8 @@
 
 import json
 import os
-import sys
 
+from conductor.cli.payload import MISREADINGS, standard_input
 from conductor.cli.reporting import Reporter
 from conductor.errors import ConductorError, Invalid
 from conductor.reports import STATES, Report, checked, located
@@ -12,8 +12,6 @@ VALUED = (
     *("--state", "--event", "--message", "--choices", "--url", "--to"),
     *("--op", "--path", "--hook", "--then"),
 )
-MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
-PAYLOAD_WAIT_S = 2
 
 
 def main(arguments: list[str]) -> int:
@@ -57,9 +55,13 @@ def _from_flags(options: dict[str, str]) -> Report:
 
 
 def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -> int:
-    """Whatever the payload, the agent sees a hook that printed nothing and succeeded."""
+    """Whatever the payload, the hook succeeds. Only the commons' warnings are ever printed."""
     name, _, event = options["hook"].partition(":")
-    payload = os.fsencode(rest[-1]) if rest else _standard_input()
+    if reporter and event == "pre-edit":
+        from conductor.cli.commons import hook
+
+        return hook.run(event)
+    payload = os.fsencode(rest[-1]) if rest else standard_input()
     twice = "unless-wired" in options and os.environ.get("CONDUCTOR_NOTIFY_WIRED") == name
     if reporter and not twice:
         from conductor.agents import adapters
@@ -68,7 +70,7 @@ def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -
             report = checked(adapters.load(name).read(event, json.loads(payload or b"{}")))
             if report:
                 reporter.send(report | {"hook": name})
-        except (ConductorError, ImportError, OSError, RecursionError, *_MISREADINGS):
+        except (ConductorError, ImportError, OSError, RecursionError, *MISREADINGS):
             pass
     if "then" in options:
         import subprocess
@@ -76,19 +78,3 @@ def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -
         theirs = [*json.loads(options["then"]), *rest]
         return subprocess.run(theirs, input=b"" if rest else payload, check=False).returncode
     return 0
-
-
-_MISREADINGS = (ValueError, LookupError, TypeError, AttributeError)
-
-
-def _standard_input() -> bytes:
-    """Never a terminal's, which is the agent's own, and not for ever if nobody closes it."""
-    import select
-
-    data = bytearray()
-    if sys.stdin and not sys.stdin.isatty():
-        while len(data) < MAX_PAYLOAD_BYTES and select.select([0], [], [], PAYLOAD_WAIT_S)[0]:
-            data += (piece := os.read(0, 1 << 20))
-            if not piece:
-                break
-    return bytes(data)

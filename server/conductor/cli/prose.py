@@ -35,6 +35,8 @@ def parse_with_prose(parser: ArgumentParser, words: list[str]) -> Namespace:
         if isinstance(value, str):
             setattr(options, name, value.removeprefix(_SHIELD))
         elif isinstance(value, list):
+            setattr(options, name, [word.removeprefix(_SHIELD) for word in value])
+        elif isinstance(value, list):
             setattr(options, name, [each.removeprefix(_SHIELD) for each in value])
     return options
 

@@ -9,6 +9,7 @@ from conductor import __version__
 from conductor.agents import engines
 from conductor.agents.engines.options import FIXED, OPTIONS, flag
 from conductor.cli import council_usage, project_usage
+from conductor.cli.commons import usage as commons
 from conductor.reports import EVENTS, OPS, STATES
 
 
@@ -75,6 +76,7 @@ def parser() -> argparse.ArgumentParser:
     _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))
+    commons.describe(commands.add_parser("commons", help=commons.SUMMARY))
     commands.add_parser("skill", help="print the skill that teaches an agent to report")
     commands.add_parser("mcp", help="serve reports, crews, conclave and sessions as MCP tools")
     return top

@@ -53,7 +53,8 @@ class Identities:
         home, cwd, root = self._commons.homes.get(session.id), Path(session.profile.cwd), place.root
         within = place.checkout and (cwd.is_relative_to(root) or Path(root).is_relative_to(cwd))
         if not (within or (home and home.repo == place.repo)):
-            raise Forbidden("forbidden", "A session's own token reaches only its own commons.")
+            words = "Start one in that repository, or use a terminal outside Conductor."
+            raise Forbidden("forbidden", f"A session reaches only its own commons. {words}")
 
     def _running(self, session_id: str) -> Session | None:
         session = self._sessions.find(session_id)

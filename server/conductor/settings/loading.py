@@ -12,7 +12,8 @@ from pydantic.fields import FieldInfo
 
 from conductor.errors import Invalid
 from conductor.json_files import read_json
-from conductor.paths import DEFAULT_DATA_DIR, DataDir, absolute
+from conductor.landmarks import DEFAULT_DATA_DIR
+from conductor.paths import DataDir, absolute
 from conductor.settings.mistakes import validated
 from conductor.settings.table import Settings
 from conductor.settings.values import Directory, Table

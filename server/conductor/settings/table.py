@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from conductor.paths import DEFAULT_DATA_DIR
+from conductor.landmarks import DEFAULT_DATA_DIR
 from conductor.settings.values import (
     AnyPath,
     Contact,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from conductor.reports import Report
 
 if TYPE_CHECKING:
+    from conductor.agents.enlisting import Enlistment
     from conductor.agents.installing import Plan
     from conductor.agents.survey import Survey
     from conductor.agents.wiring import Wiring
@@ -18,6 +19,8 @@ HARMLESS_TOOLS = """
     report set_state ask conclave_wait conclave_list conclave_cancel conclave_doctor
     session_list session_status session_grep session_stop team_list inbox run_status
     ultraplan_status ultrareview_status council_status council_review council_abort
+    commons_status commons_task commons_claim commons_release commons_check commons_preflight
+    commons_done commons_fact commons_facts commons_forget commons_log commons_activity
 """.split()  # noqa: SIM905
 DIRECTING_TOOLS = """
     conclave_spawn conclave_send session_start session_send session_switch session_compact team_send
@@ -53,6 +56,9 @@ class Adapter:
 
     def plan(self, plan: Plan) -> None:
         """Say what installing our hooks in the user's configuration takes."""
+
+    def enlist(self, enlistment: Enlistment) -> None:
+        """Say where `commons init` puts its instructions, and its edit hooks."""
 
     def survey(self, survey: Survey) -> Report:
         """What can be learnt from outside when the state has changed. Runs in a thread."""

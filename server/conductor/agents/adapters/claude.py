@@ -11,6 +11,7 @@ from conductor.agents.tool_calls import files_report, tool_report, tool_words
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
+    from conductor.agents.enlisting import Enlistment
     from conductor.agents.installing import Plan
     from conductor.agents.survey import Survey
     from conductor.agents.wiring import Wiring
@@ -21,6 +22,7 @@ EVENTS = (
 )
 FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash")
 MATCHERS = {"PostToolUse": "|".join(FILE_TOOLS)}
+EDITING_TOOLS = "|".join(tool for tool in FILE_TOOLS if tool != "Read")
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -31,6 +33,17 @@ def hook_lists(command: str, events: tuple[str, ...], matchers: dict[str, str]) 
         event: [({"matcher": matchers[event]} if event in matchers else {}) | {"hooks": hooks}]
         for event in events
     }
+
+
+def edit_hooks(tools: str, before: str, after: str = "") -> dict[str, Any]:
+    """The commons' commands, around each of these tools."""
+    hooks = hook_lists(before, ("PreToolUse",), {"PreToolUse": tools})
+    return hooks | hook_lists(after, ("PostToolUse",) * bool(after), {"PostToolUse": tools})
+
+
+def add_hooks(settings: dict[str, Any], hooks: dict[str, Any]) -> None:
+    for event, entries in hooks.items():
+        settings.setdefault("hooks", {}).setdefault(event, []).extend(entries)
 
 
 def read_hook(payload: Payload, read_call: Callable[..., Report] = tool_report) -> Report:
@@ -89,8 +102,8 @@ class Claude(Adapter):
         # Only the last --settings counts, so the user's own become part of ours.
         given = wiring.last_value("--settings")
         settings = wiring.read_json(given, "--settings") if given else {}
-        for event, entries in hook_lists(wiring.hook(), EVENTS, MATCHERS).items():
-            settings.setdefault("hooks", {}).setdefault(event, []).extend(entries)
+        add_hooks(settings, hook_lists(wiring.hook(), EVENTS, MATCHERS))
+        add_hooks(settings, edit_hooks(EDITING_TOOLS, wiring.commons_hook("pre-edit")))
         theirs = settings.get("statusLine") or _configured_status_line(wiring)
         command = wiring.hook("statusLine", then=theirs.get("command", ""))
         settings["statusLine"] = theirs | {"type": "command", "command": command}
@@ -104,6 +117,12 @@ class Claude(Adapter):
 
     def plan(self, plan: Plan) -> None:
         plan.merge(".claude/settings.json", {"hooks": hook_lists(plan.hook(), EVENTS, MATCHERS)})
+
+    def enlist(self, enlistment: Enlistment) -> None:
+        local = enlistment.in_project  # the hooks name a path of this machine's
+        enlistment.instruct("CLAUDE.md" if local else ".claude/CLAUDE.md")
+        hooks = edit_hooks(EDITING_TOOLS, enlistment.hook("pre-edit"), enlistment.hook("post-edit"))
+        enlistment.merge(f".claude/settings{'.local' * local}.json", {"hooks": hooks})
 
     def survey(self, survey: Survey) -> Report:
         """The transcript has a line for each block of a message, all with the message's usage."""

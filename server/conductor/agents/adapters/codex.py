@@ -12,15 +12,17 @@ import re
 from typing import TYPE_CHECKING
 
 from conductor.agents.adapters.base import DIRECTING_TOOLS, Adapter, Payload
-from conductor.agents.adapters.claude import hook_lists, read_hook
+from conductor.agents.adapters.claude import edit_hooks, hook_lists, read_hook
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
+    from conductor.agents.enlisting import Enlistment
     from conductor.agents.installing import Plan
     from conductor.agents.survey import Survey
     from conductor.agents.wiring import Wiring
 
 EVENTS = ("UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Interrupt")
+EDITING_TOOLS = "apply_patch|Bash"
 TITLE_REQUEST = "Generate a concise, single-line task title"
 ROLLOUT = r"/rollout-[^/]*-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$"
 
@@ -79,8 +81,14 @@ class Codex(Adapter):
     def plan(self, plan: Plan) -> None:
         plan.toml_key(".codex/config.toml", "notify", _toml(plan.hook_argv()))
         # Named, so that they are not taken for a copy of what a launch has wired.
-        hooks = {"hooks": hook_lists(plan.hook("hooks", unless_wired=False), EVENTS, {})}
-        plan.own(".codex/hooks.json", json.dumps(hooks, indent=2) + "\n")
+        hooks = hook_lists(plan.hook("hooks", unless_wired=False), EVENTS, {})
+        hooks |= edit_hooks(EDITING_TOOLS, plan.hook("pre-edit", unless_wired=False))
+        plan.own_json(".codex/hooks.json", {"hooks": hooks})
+
+    def enlist(self, enlistment: Enlistment) -> None:
+        enlistment.instruct("AGENTS.md" if enlistment.in_project else ".codex/AGENTS.md")
+        hooks = edit_hooks(EDITING_TOOLS, enlistment.hook("pre-edit"), enlistment.hook("post-edit"))
+        enlistment.merge(".codex/hooks.json", {"hooks": hooks})
 
     def survey(self, survey: Survey) -> Report:
         """Its open transcript names the thread even while the first turn is still running."""

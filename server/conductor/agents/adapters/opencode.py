@@ -11,10 +11,12 @@ from conductor.agents.adapters.plugged import Plugged
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
+    from conductor.agents.enlisting import Enlistment
     from conductor.agents.installing import Plan
     from conductor.agents.wiring import Wiring
 
 CONTENT = "OPENCODE_CONFIG_CONTENT"
+COMMONS_PLUGIN = "commons/opencode"
 TURN_FOOTER = r"(?m)^ +\S.* · .* · (?:\d+m )?\d[\d.]*m?s\b.*$"  # agent, model, time taken
 MESSAGE_END = r"(?m)^ {0,4}┃.*\n(?! {0,4}[┃╹])"  # the input box has the same bar, but a foot
 SPENT = r"\((\d+)%\) · \$([\d.]+)"
@@ -22,6 +24,16 @@ SPENT = r"\((\d+)%\) · \$([\d.]+)"
 
 def is_version_2(version: str) -> bool:
     return version.partition(".")[0] not in ("", "0", "1")
+
+
+def add_plugins(wiring: Wiring, *names: str) -> None:
+    config = wiring.read_json(wiring.env.get(CONTENT) or "{}", CONTENT)
+    if is_version_2(wiring.version):  # its plugins are of another kind, and are folders
+        key, ours = "plugins", [str(wiring.shipped(name)) for name in names]
+    else:
+        key, ours = "plugin", [wiring.shipped(f"{name}.js").as_uri() for name in names]
+    theirs = [p for p in config.get(key, []) if p not in ours]  # a child inherits its parent's
+    wiring.env[CONTENT] = json.dumps(config | {key: theirs + ours})
 
 
 class OpenCode(Plugged):
@@ -50,16 +62,16 @@ class OpenCode(Plugged):
             config.setdefault("mcp", {}).setdefault("conductor", server)
             if not wiring.yolo and isinstance(rules := config.setdefault("permission", {}), dict):
                 config["permission"] = {f"conductor_{t}": "ask" for t in DIRECTING_TOOLS} | rules
-        if is_version_2(wiring.version):  # its plugins are of another kind, and are folders
-            key, ours = "plugins", str(wiring.shipped("opencode"))
-        else:
-            key, ours = "plugin", wiring.shipped("opencode.js").as_uri()
-        theirs = [p for p in config.get(key, []) if p != ours]  # a child inherits its parent's
-        config[key] = [*theirs, ours]
         wiring.env[CONTENT] = json.dumps(config)
+        add_plugins(wiring, COMMONS_PLUGIN, "opencode")
 
     def plan(self, plan: Plan) -> None:
         plan.own(".config/opencode/plugins/conductor.js", plan.shipped("opencode.js"))
+
+    def enlist(self, enlistment: Enlistment) -> None:
+        folder = ".opencode" if enlistment.in_project else ".config/opencode"
+        enlistment.instruct("AGENTS.md" if enlistment.in_project else f"{folder}/AGENTS.md")
+        enlistment.plugin(f"{folder}/plugins/conductor-commons.js", f"{COMMONS_PLUGIN}.js")
 
     def read_status(self, status: dict[str, str]) -> Report:
         record = status.get("id", "")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 
-from conductor.agents.adapters.claude import INPUT_TOKENS
+from conductor.agents.adapters.claude import EDITING_TOOLS, INPUT_TOKENS, add_hooks, edit_hooks
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.options import OPTIONS, Options, flag
 from conductor.agents.engines.reader import Event, Reader, whole
@@ -131,6 +131,8 @@ class Claude(Engine):
         if brief.read_only:
             ours += _ONLY_READING
             theirs["disableAllHooks"] = True
+        else:
+            add_hooks(theirs, edit_hooks(EDITING_TOOLS, wiring.commons_hook("pre-edit")))
         settings = json.dumps({"crossSessionInbound": "accept"} | theirs)
         ours += ["--settings", wiring.file("settings.json", settings)]
         return [*ours, *_servers(options), *wiring.args]

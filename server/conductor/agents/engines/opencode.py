@@ -4,7 +4,7 @@ import json
 import os
 from types import MappingProxyType
 
-from conductor.agents.adapters.opencode import CONTENT, is_version_2
+from conductor.agents.adapters.opencode import COMMONS_PLUGIN, CONTENT, add_plugins, is_version_2
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.reader import Event, Reader, whole
 from conductor.agents.wiring import Wiring
@@ -62,6 +62,8 @@ class OpenCode(Engine):
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         options, ours = brief.options, ["run", "--format", "json", *self.modes[brief.mode]]
         _restrain(brief, wiring.env)
+        if not brief.read_only:
+            add_plugins(wiring, COMMONS_PLUGIN)
         if not wiring.last_value("--agent"):
             ours += _agent(brief)
         if not is_version_2(wiring.version):

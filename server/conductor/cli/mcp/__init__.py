@@ -5,7 +5,7 @@ from argparse import Namespace
 from mcp.server import MCPServer
 
 from conductor import __version__
-from conductor.cli.mcp import conclave, councils, crews, reports, sessions, studies
+from conductor.cli.mcp import commons, conclave, councils, crews, reports, sessions, studies
 
 
 def run(options: Namespace) -> int:
@@ -13,10 +13,11 @@ def run(options: Namespace) -> int:
         "conductor",
         version=__version__,
         instructions="You run in Conductor, where a person watches many agents at once. These "
-        "tools tell them about your work, start other agents, and message other sessions.",
+        "tools tell them about your work, start other agents, message other sessions, and "
+        "keep you out of the way of the others in your repository.",
         log_level="WARNING",
     )
-    for area in (reports, crews, conclave, sessions, studies, councils):
+    for area in (reports, crews, conclave, sessions, studies, councils, commons):
         for tool in area.TOOLS:
             server.tool()(tool)
     server.run()

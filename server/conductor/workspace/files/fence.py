@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from conductor.errors import Forbidden, Invalid
 from conductor.json_files import read_json
-from conductor.paths import DEFAULT_DATA_DIR, DataDir, absolute
+from conductor.landmarks import DEFAULT_DATA_DIR
+from conductor.paths import DataDir, absolute
 from conductor.settings import Settings
 
 DESKTOP_NAMES = ("conductor-desktop", "Conductor")

@@ -1,0 +1,61 @@
+"""The status, drawn again whenever it changes."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from conductor.cli.client import NoServer
+from conductor.cli.commons import lines
+from conductor.cli.commons.caller import Caller
+from conductor.cli.commons.output import Output, Told
+from conductor.protocol import Message
+
+RETRY_S = 1
+TAKE_SCREEN, GIVE_BACK = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"
+
+
+def watch(caller: Caller, output: Output, *, full: bool) -> int:
+    caller.get("repository")  # a refusal comes before the screen is taken
+    with suppress(KeyboardInterrupt):
+        if os.isatty(1) and not output.as_json:
+            _draw(_statuses(caller, full=full), output)
+        else:
+            _print_changes(_statuses(caller, full=full), output)
+    return 0
+
+
+def _statuses(caller: Caller, *, full: bool) -> Iterator[Told]:
+    """It waits for a server that has stopped, and does not start one."""
+    while True:
+        with suppress(NoServer):
+            for answer in caller.client.follow("GET", caller.path("watch", full=full)):
+                yield Told(answer, lines.status(answer, full=full) or "Nobody is at work here.")
+        yield Told({}, "Waiting for the server.")
+        time.sleep(RETRY_S)
+
+
+def _draw(statuses: Iterator[Told], output: Output) -> None:
+    output.write(TAKE_SCREEN)
+    try:
+        for told in statuses:
+            rows = output.rendered(told).split("\n")
+            room = max(1, shutil.get_terminal_size().lines - 2)
+            more = f"{len(rows) - room} more lines. " if len(rows) > room else ""
+            shown = [*rows[:room], "", f"{more}Ctrl+C leaves."]
+            output.write("\x1b[H" + "\x1b[K\n".join(shown) + "\x1b[J")
+    finally:
+        output.write(GIVE_BACK)
+
+
+def _print_changes(statuses: Iterator[Told], output: Output) -> None:
+    last = None
+    for told in statuses:
+        if told.answer and last != (last := _ageless(told.answer)):
+            output.write(output.rendered(told) + ("\n" if output.as_json else "\n\n"))
+
+
+def _ageless(answer: Message) -> object:
+    return json.loads(json.dumps(answer), object_hook=lambda part: part | {"ageSeconds": 0})

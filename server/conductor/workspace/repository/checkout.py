@@ -19,11 +19,12 @@ from conductor.workspace.git import GLANCE_TIMEOUT_S, inherited_environment
 from conductor.workspace.repository.running import Command, GitFailed
 
 MAX_COUNTED_BYTES = 8 * 1024 * 1024  # the lines of a larger file are not counted
+DRAFTING_TIMEOUT_S = 60
 
 _HARMLESS = (
     r"^(core\.(attributesfile|autocrlf|checkstat|eol|excludesfile|filemode|ignorecase"
     r"|precomposeunicode|sparsecheckout|sparsecheckoutcone|symlinks|trustctime)"
-    r"|diff\.algorithm|index\.sparse)$"
+    r"|diff\.algorithm|index\.sparse|merge\.(directoryrenames|renamelimit|renames))$"
 )
 _UNDER_WAY = {
     "rebase-merge": "A rebase",
@@ -75,6 +76,16 @@ class Checkout(NamedTuple):
         """Empty if none is checked out."""
         return _plain(self.directory).line("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
 
+    def main_branch(self) -> str:
+        """That of the repository's main checkout, or the one that a bare repository names."""
+        git = _plain(self.directory)
+        main = git._replace(env={**git.env, "GIT_DIR": str(self.common_dir)})
+        return main.line("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
+
+    def commit_at(self, ref: str) -> str:
+        """Empty if there is no such ref."""
+        return _plain(self.directory).line("rev-parse", "--verify", "-q", ref)
+
     def under_way(self) -> str:
         """Such as "A rebase", if git has stopped in the middle of one."""
         begun = (what for name, what in _UNDER_WAY.items() if os.path.lexists(self.git_dir / name))
@@ -93,6 +104,24 @@ class Checkout(NamedTuple):
                 yield Command(self.directory, self._environment(folder, settings))
         except OSError as error:
             raise GitFailed(f"The repository cannot be read: {error.strerror or error}.") from None
+
+    @contextmanager
+    def drafting(self, objects: Path) -> Iterator[Command]:
+        """A git for work in the background, which may write its copy of the index, and `objects`.
+
+        That folder must borrow the repository's own objects.
+        """
+        with self.reading(index=True) as git:
+            folder = Path(git.env["GIT_DIR"])
+            (folder / "index.lock").unlink()
+            if self.head:
+                (folder / "HEAD").write_text(f"{self.head}\n")
+            env = {
+                "GIT_OBJECT_DIRECTORY": str(objects),
+                "GIT_OPTIONAL_LOCKS": "0",
+                "GIT_ALLOW_PROTOCOL": "none",  # a submodule may be a partial clone, which fetches
+            }
+            yield Command(self.top, {**git.env, **env}, DRAFTING_TIMEOUT_S, ("nice", "git"))
 
     def _harmless_settings(self) -> dict[str, str]:
         asking = ("config", "-z", "--get-regexp", _HARMLESS)

@@ -3,11 +3,12 @@
 import os
 import selectors
 import subprocess
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from conductor.errors import Unavailable
 
@@ -35,6 +36,8 @@ class Command(NamedTuple):
     directory: Path
     env: Mapping[str, str]
     timeout_s: float = TIMEOUT_S
+    program: Sequence[str] = ("git",)
+    stdin: IO[bytes] | None = None
 
     def run(self, *arguments: str, fine: Sequence[int] = (0,), first: int | None = None) -> bytes:
         """Its output, or only the `first` bytes of that."""
@@ -62,12 +65,19 @@ class Command(NamedTuple):
         """For a command that is given -z."""
         return os.fsdecode(self.run(*arguments, fine=fine)).split("\0")[:-1]
 
+    def fed(self, names: Iterable[str], *arguments: str) -> list[str]:
+        """For a command that takes -z and --stdin."""
+        with tempfile.TemporaryFile() as file:
+            file.writelines(os.fsencode(name) + b"\0" for name in names)
+            file.seek(0)
+            return self._replace(stdin=file).items(*arguments, "-z", "--stdin")
+
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
-                ["git", "-C", self.directory, *arguments],
+                [*self.program, "-C", self.directory, *arguments],
                 env=self.env,
-                stdin=subprocess.DEVNULL,
+                stdin=self.stdin or subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
             )

@@ -26,6 +26,8 @@ from conductor.commons.identities import Identities
 from conductor.commons.knowledge import Knowledge
 from conductor.commons.members import Members
 from conductor.commons.pads.pads import Pads
+from conductor.commons.radar.pictures import Pictures
+from conductor.commons.radar.radar import Radar
 from conductor.commons.verbs import Verbs
 from conductor.conclave.children import Children
 from conductor.conclave.results import Results
@@ -64,6 +66,7 @@ from conductor.pages.browsers import Browsers
 from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
+from conductor.pages.radar import RadarRegions
 from conductor.pages.regions import Regions
 from conductor.pages.spending import Spending
 from conductor.paths import DataDir, shipped
@@ -161,6 +164,10 @@ async def running(
     records.on_record.append(members.on_session)
     sessions.on_removal.append(members.on_session)
     events.listeners.append(members.on_event)
+    radar = Radar(Pictures(database), commons, sessions, worktrees, data)
+    commons.on_change.append(radar.on_commons)
+    worktrees.on_hand_back.append(radar.teller.on_hand_back)
+    radar_regions = RadarRegions(radar.pictures, runs)
 
     studies = Studies(database, Room(Asking(headless, sessions), data.copies))
     ledger.accounts.append(studies.account)
@@ -204,8 +211,10 @@ async def running(
         Exchange(settings),
         Instance(cookie_name, on_demand, shut_down),
         Regions(
-            sessions, events, links, addresses, crew_regions, commons_regions, browsers, spending
+            *(sessions, events, links, addresses, crew_regions, commons_regions),
+            *(browsers, spending, radar_regions),
         ),
+        *(radar, radar_regions),
     ]
     app.state.parts = {type(part): part for part in parts}
 
@@ -217,6 +226,7 @@ async def running(
         chats.close()
         ledger.close()
         members.close()
+        await radar.close()
         studies.close()
         await sessions.release()
         for task in publishing:
@@ -237,6 +247,7 @@ async def running(
         cleanup.push_async_callback(wind_down)
         cleanup.callback(links.close)
         await commons.load()
+        await radar.load()
         await studies.load()
         await headless.load()
         await sessions.adopt()
@@ -245,6 +256,7 @@ async def running(
         ledger.start()
         members.start()
         chair.carry_on()
+        radar.start(members)
         await inbox.load()
         await results.load()
         await studies.go_on()

@@ -34,6 +34,7 @@ class DataDir:
         self.start_lock = root / "start.lock"  # held by the command that is starting a server
         self.token = root / "workbench-token"
         self.sessions = root / SESSIONS
+        self.trials = root / "trials"  # the objects of the conflict radar's merges
 
 
 def shipped(name: str) -> Path:

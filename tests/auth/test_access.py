@@ -45,6 +45,7 @@ FORMING = {
 }
 COMMONS = {
     *(f"GET /api/commons/{noun}" for noun in ("status", "watch", "facts", "activity")),
+    "GET /api/commons/conflicts",
     *(f"POST /api/commons/{verb}" for verb in ("task", "claim", "release", "check", "done")),
     *(f"POST /api/commons/{rest}" for rest in ("pre-edit", "post-edit", "facts", "activity")),
     *(f"POST /api/commons/facts/{{number}}/{verb}" for verb in ("pin", "forget", "recall")),

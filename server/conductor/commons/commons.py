@@ -81,6 +81,10 @@ class Commons:
     def participant(self, visit: Visit) -> Participant | None:
         return self.board(visit.place.repo).participants.get(visit.key or "")
 
+    def find_participant(self, repo: str, key: str) -> Participant | None:
+        board = self._boards.get(repo)
+        return board.participants.get(key) if board else None
+
     def live_checkouts(self) -> list[LiveCheckout]:
         """An outside participant's time runs out without a call of `on_change`."""
         found: dict[Place, dict[str, Actor]] = {}

@@ -38,6 +38,10 @@ class Members:
                 if participant.session_id:
                     self._errands.start(participant.session_id)
 
+    async def joined(self) -> None:
+        """Wait until the sessions that were running at the start have found their commons."""
+        await self._errands.finished()
+
     def close(self) -> None:
         self._errands.close()
 

@@ -25,6 +25,11 @@ class Errands:
         if not self._closed and key not in self._running:
             self._running[key] = asyncio.create_task(self._run(key))
 
+    async def finished(self) -> None:
+        """Wait for those that are now under way."""
+        if self._running:
+            await asyncio.wait(self._running.values())
+
     def close(self) -> None:
         self._closed = True
         for task in self._running.values():

@@ -72,6 +72,7 @@ class Worktrees:
         self._counting = Errands(self._count)
         self._checking_out = asyncio.Semaphore(MAX_CHECKING_OUT)
         self._changing = asyncio.Lock()  # one commit, landing or tidying at a time
+        self.on_hand_back: list[Callable[[Session], None]] = []
 
     async def load(self) -> None:
         self._all = {worktree.id: worktree for worktree in await self._documents.load()}
@@ -194,7 +195,10 @@ class Worktrees:
             f"Your branch conflicts with {target} in: {some_of(conflicts)}. Merge {target} into "
             "it, resolve every conflict so that the work of both sides is kept, and commit."
         )
-        return await agents[0].minder.submit(prompt, by, automatic=True)
+        verdict = await agents[0].minder.submit(prompt, by, automatic=True)
+        for listener in self.on_hand_back:
+            listener(agents[0])
+        return verdict
 
     async def tidy(self, candidates: list[Worktree]) -> Tidied:
         tidied = Tidied([], [])

@@ -14,6 +14,7 @@ from conductor.pages import (
     launch,
     live,
     push,
+    radar,
     settings,
     share,
     sign_in,
@@ -27,7 +28,7 @@ router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands),
-    *(repositories, pads),
+    *(repositories, pads, radar),
     *(account, settings, push, installing, usage),
 ):
     router.include_router(area.router)

@@ -13,6 +13,7 @@ CHART_MINUTES = 60
 TYPES = (
     *("attention", "status", "progress", "artifact"),
     *("handoff", "tool_use", "tool_denied", "error", "file"),
+    *("conflict", "conflict_cleared"),
 )
 DESTINATIONS = {"badge": "Badge", "notify": "Notification", "jump": "Roundhouse", "feed": "Feed"}
 
@@ -31,6 +32,8 @@ KINDS = {
     "done": Kind("Done", "check", "rest", "badge notify feed"),
     "handoff": Kind("Handoff", "arrow-right-left", "handoffs", "badge jump feed"),
     "artifact": Kind("Artifact", "package", "rest", "badge feed"),
+    "conflict": Kind("Conflict", "git-merge-conflict", "errors", "notify feed"),
+    "conflict_cleared": Kind("Conflict cleared", "git-merge", "rest", "feed"),
     "tool_denied": Kind("Denied", "ban", "rest", "feed"),
     "progress": Kind("Progress", "list-checks", "rest", "feed"),
     "working": Kind("Working", "play", "rest", "feed"),
@@ -47,6 +50,8 @@ GROUPS = {
         "done": "A turn ended",
         "handoff": "Work passed to another agent",
         "artifact": "Something to look at, such as a pull request",
+        "conflict": "Its work would conflict with another checkout's, or with its base",
+        "conflict_cleared": "A conflict was resolved, or is no longer watched",
         "tool_denied": "A tool call was refused",
     },
     "Background": {

@@ -16,6 +16,7 @@ from conductor.pages import families, feed, sidebar
 from conductor.pages.browsers import Browsers
 from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.crews.regions import CrewRegions
+from conductor.pages.radar import RadarRegions
 from conductor.pages.rendering import render
 from conductor.pages.spending import Spending
 from conductor.pages.view import Drawing, View
@@ -43,6 +44,7 @@ class Regions:
         commons: CommonsRegions,
         browsers: Browsers,
         spending: Spending,
+        radar: RadarRegions,
     ) -> None:
         self._sessions = sessions
         self._events = events
@@ -52,6 +54,7 @@ class Regions:
         self._commons = commons
         self._browsers = browsers
         self._spending = spending
+        self._radar = radar
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
@@ -63,7 +66,9 @@ class Regions:
         drawings += await self._commons.of(view)
         sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat)
         drawings += self._lists(sections, view)
+        drawings += self._radar.of(view)
         common = {"view": view, "sections": sections, **self._groups(), **self._crews.everywhere()}
+        common |= self._radar.everywhere()
         regions = {each.name: self._draw(connection, each, common) for each in drawings}
         if it := self._sessions.find(view.sharing) or self._crews.runs.find(view.sharing):
             regions["share-links"] = self.share_links(connection, Shared.of(it))

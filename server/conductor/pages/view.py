@@ -36,6 +36,7 @@ class View(BaseModel):
     offset: int = Field(default=0, ge=0)
     days: int = Field(default=1, ge=1, le=MAX_USAGE_DAYS)
     sharing: str = ""  # the session or run whose Share dialog is open
+    conflicts: str = ""  # or whose Conflicts dialog
 
 
 class Drawing(NamedTuple):

@@ -80,6 +80,7 @@ class HeadlessSettings(Table):
 WebhookEvent = Literal[
     "needs_input", "done", "working", "tool_denied", "progress", "artifact", "handoff", "error",
     "exit_nonzero", "tool_use", "file", "attention", "status", "join", "leave", "input", "link",
+    "conflict", "conflict_cleared",
 ]  # fmt: skip
 
 

@@ -27,6 +27,8 @@ export function sessionInView() {
 export function noteEvent({ event, sessionId }) {
   change((badges) => {
     if (event === "working" || event === "needs_input") badges.delete(sessionId);
+    if (event === "conflict_cleared" && badges.get(sessionId) === "conflict")
+      badges.delete(sessionId);
     // A question needs no badge of ours: the session is amber for as long as it is open.
     const badged = event !== "needs_input" && isRouted(event, "badge");
     if (badged && sessionId !== sessionInView()) badges.set(sessionId, event);

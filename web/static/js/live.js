@@ -37,6 +37,7 @@ const tellLooking = followLooking((look) => socket.control("looking", look));
 export function watchView() {
   const view = JSON.parse(document.getElementById("main").dataset.view);
   view.sharing = document.querySelector("[data-sharing]")?.dataset.sharing ?? "";
+  view.conflicts = document.querySelector("[data-conflicts]")?.dataset.conflicts ?? "";
   serial += 1;
   socket.control("watch", { view, serial, lastEvent: lastEvent() });
   tellLooking();

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from conductor.api.commons import claims, knowledge, overview, pads, settings
+from conductor.api.commons import claims, conflicts, knowledge, overview, pads, settings
 
 router = APIRouter(prefix="/commons", tags=["commons"])
-for area in (claims, overview, knowledge, pads, settings):
+for area in (claims, conflicts, overview, knowledge, pads, settings):
     router.include_router(area.router)

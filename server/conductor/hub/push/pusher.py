@@ -15,7 +15,7 @@ from conductor.protocol import plain
 from conductor.session.state import now
 
 # The other kinds of event come many to a turn.
-EVENTS = ("needs_input", "error", "exit_nonzero", "done", "handoff", "artifact")
+EVENTS = ("needs_input", "error", "exit_nonzero", "done", "handoff", "artifact", "conflict")
 
 FRESH = timedelta(minutes=1)
 SETTLE_S = 0.3  # for a state that is over at once, or a journal that is being caught up with

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from conductor.workspace.repository.checkout import Checkout, NoRepository
 from conductor.workspace.repository.running import GitFailed
-from conductor.workspace.trials import snapshots
 from conductor.workspace.trials.snapshots import Snapshot
 from conductor.workspace.trials.store import Store
 from conductor.workspace.trials.watching import Watch, folders_in

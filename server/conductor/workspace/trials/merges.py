@@ -87,7 +87,7 @@ def _named_conflicts(messages: Iterator[str]) -> dict[str, str]:
 
 
 def _kind(names: str, stages: set[str]) -> Kind:
-    kind = next((kind for word, kind in _KINDS.items() if word in names), "other")
+    kind: Kind = next((named for word, named in _KINDS.items() if word in names), "other")
     if kind == "content" and _BASE not in stages:
         return "add/add"
     return "delete/modify" if kind == "modify/delete" and _OURS not in stages else kind

@@ -67,8 +67,13 @@ class Survey:
         self._git_will_do = False
         self._stopped = False
 
-    def sweep(self, bases: Mapping[Path, str]) -> Findings:
-        """Of these checkouts, each with its base branch, or none for its main checkout's."""
+    def sweep(self, bases: Mapping[Path, str], *, afresh: bool = False) -> Findings:
+        """Of these checkouts, each with its base branch, or none for its main checkout's.
+
+        With `afresh` it reads everything again, since a watch takes a moment to speak.
+        """
+        if afresh:
+            self._doubt()
         roots = sorted(bases)
         pairs = [Pair(*both) for both in combinations(roots, 2)] + [Pair(r, None) for r in roots]
         try:
@@ -76,8 +81,7 @@ class Survey:
             self._follow(roots)
             return self._find(pairs, bases)
         except (GitFailed, OSError) as failure:
-            for clone in self._clones.values():
-                clone.moved = True
+            self._doubt()
             return Findings(undecided=set(pairs), notes={None: str(failure)})
 
     def stop(self) -> None:
@@ -116,7 +120,8 @@ class Survey:
         close_all([self._clones.pop(home).watch for home in gone])
         if gone or self._store.full:  # a snapshot may lean on the objects of any clone
             self._store.empty()
-            self._take_snapshots(anew=True)
+            self._doubt()
+            self._take_snapshots()
         for home, checkout in homes.items():
             if home not in self._clones:
                 self._clones[home] = Clone(checkout, self._tell)
@@ -125,10 +130,14 @@ class Survey:
             if home in moved:
                 self._clones[home].refresh()
 
-    def _take_snapshots(self, *, anew: bool = False) -> None:
+    def _doubt(self) -> None:
+        for followed in self._followed.values():
+            followed.stale = True
+        for clone in self._clones.values():
+            clone.moved = True
+
+    def _take_snapshots(self) -> None:
         for followed in self._until_stopped(self._followed.values()):
-            if anew:
-                followed.stale = True
             followed.refresh(self._store)
 
     def _until_stopped(self, items: Iterable[T]) -> Iterator[T]:

@@ -1,0 +1,148 @@
+"""Watching the checkouts in which someone is at work, and making known what the trials find."""
+
+import asyncio
+import shutil
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+from conductor.commons.commons import Commons
+from conductor.commons.members import Members
+from conductor.commons.radar import wording
+from conductor.commons.radar.conflicts import Conflict, Occupants, Party, Picture
+from conductor.commons.radar.pictures import Pictures
+from conductor.commons.radar.station import Station
+from conductor.commons.radar.telling import Teller
+from conductor.hub.errands import Errands
+from conductor.hub.sessions import Sessions
+from conductor.hub.worktrees import Worktrees
+from conductor.paths import DataDir
+from conductor.session.state import Activity, now
+from conductor.workspace.trials.survey import Findings, is_main
+
+MAX_REST_S = 1  # after a sweep, for as long as that took
+ROLL_CALL_S = 30  # an outside participant's time runs out unannounced
+ASKER_WAIT_S = 10
+MAX_EVENT_FILES = 50
+
+
+class Radar:
+    def __init__(
+        self,
+        pictures: Pictures,
+        commons: Commons,
+        sessions: Sessions,
+        worktrees: Worktrees,
+        data: DataDir,
+    ) -> None:
+        self.pictures = pictures
+        self._commons = commons
+        self._sessions = sessions
+        self._worktrees = worktrees
+        self._data = data
+        self.teller = Teller(pictures, commons, sessions)
+        self._sweeps = Errands(self._sweep)  # by repository
+        self._stations: dict[str, Station] = {}
+        self._occupants: dict[str, Occupants] = {}
+        self._asked: dict[str, asyncio.Event] = {}  # each is set by the next sweep to begin
+        self._stirred = asyncio.Event()
+        self._calling: asyncio.Task[None] | None = None
+
+    async def load(self) -> None:
+        await self.pictures.load()
+        await asyncio.to_thread(shutil.rmtree, self._data.trials, ignore_errors=True)
+
+    def start(self, members: Members) -> None:
+        self._calling = asyncio.create_task(self._keep_the_roll(members))
+
+    async def close(self) -> None:
+        if self._calling:
+            self._calling.cancel()
+        self._sweeps.close()
+        self.teller.close()
+        stations, self._stations = self._stations, {}
+        await asyncio.gather(*(station.close() for station in stations.values()))
+
+    def on_commons(self) -> None:
+        self._stirred.set()
+
+    async def look(self, repo: str) -> Picture:
+        """As it is now, since an agent may ask the moment that it has saved a file."""
+        answered = self._asked.setdefault(repo, asyncio.Event())
+        self._stirred.set()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(answered.wait(), ASKER_WAIT_S)
+        return self.pictures.of(repo)
+
+    # Who is where
+
+    async def _keep_the_roll(self, members: Members) -> None:
+        await members.joined()  # or else a restart would clear every conflict, and raise it again
+        for picture in self.pictures:
+            self._sweeps.start(picture.repo)
+        while True:
+            self._stirred.clear()
+            self._call_the_roll()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ROLL_CALL_S if self._stations else None):
+                    await self._stirred.wait()
+
+    def _call_the_roll(self) -> None:
+        live: dict[str, dict[Path, list[Party]]] = defaultdict(dict)
+        for place, actors in self._commons.live_checkouts():
+            live[place.repo][Path(place.root)] = [
+                Party(a.key, a.name, a.session_id) for a in actors
+            ]
+        before, self._occupants = self._occupants, dict(live)
+        for repo in {*before, *live, *self._asked}:
+            if before.get(repo) != live.get(repo) or repo in self._asked:
+                self._sweeps.start(repo)
+
+    # Sweeping
+
+    async def _sweep(self, repo: str) -> bool:
+        began, occupants = monotonic(), self._occupants.get(repo, {})
+        asked, picture = self._asked.pop(repo, None), self.pictures.of(repo)
+        found = await self._survey(repo, list(occupants), afresh=asked is not None)
+        picture.update(found, occupants, now())
+        if asked:
+            asked.set()
+        self._commons.announce()
+        for conflict in picture.conflicts:
+            self._herald(conflict)
+        await self.pictures.save(picture)
+        self.teller.attend_to(picture)
+        await asyncio.sleep(min(monotonic() - began, MAX_REST_S))
+        return False
+
+    async def _survey(self, repo: str, roots: list[Path], *, afresh: bool) -> Findings:
+        """A main checkout that is alone has nothing to conflict with, and costs no watch."""
+        if not roots or (len(roots) == 1 and await asyncio.to_thread(is_main, roots[0])):
+            if station := self._stations.pop(repo, None):
+                await station.close()
+            return Findings()
+        if repo not in self._stations:
+            self._stations[repo] = Station(self._data, repo, lambda: self._sweeps.start(repo))
+            self._stirred.set()  # the roll is called by the clock from now on
+        targets = {worktree.path: worktree.target for worktree in self._worktrees}
+        bases = {root: targets.get(root, "") for root in roots}
+        return await self._stations[repo].sweep(bases, afresh=afresh)
+
+    def _herald(self, conflict: Conflict) -> None:
+        """Each of our sessions has one event when it is raised, and one when it clears."""
+        if conflict.cleared_at:
+            while conflict.heralded:
+                key = conflict.heralded.pop()
+                self._note(conflict, key, "conflict_cleared", wording.cleared(conflict, key))
+            return
+        for party in conflict.parties:
+            if party.session_id and party.key not in conflict.heralded:
+                conflict.heralded.append(party.key)
+                self._note(conflict, party.key, "conflict", wording.raised(conflict, party.key))
+
+    def _note(self, conflict: Conflict, session_id: str, kind: str, message: str) -> None:
+        if (session := self._sessions.find(session_id)) and session.state.running:
+            other, files = conflict.other_side(session_id), conflict.paths[:MAX_EVENT_FILES]
+            details = {"conflictId": conflict.id, "with": other.name, "files": files}
+            session.note(Activity(kind, message, details=details))

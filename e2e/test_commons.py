@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import PHONE
-from tests.support.commons import new_repository
+from tests.support.commons import Prompt, new_repository
 from tests.support.pads import Member
 
 full = pytest.mark.full
@@ -204,3 +204,11 @@ def test_an_open_page_is_told_that_its_commons_is_disabled_or_purged(
     server.api.delete("/api/commons/repository", params=where)
     expect(page.get_by_role("heading", level=1)).to_have_text("This commons has been purged")
     assert lead.get("pads", state="all")["pads"] == []
+
+
+@full
+def test_the_command_signs_a_browser_in_on_the_scratchpads(server, repository, lead, new_browser):
+    page = new_browser().new_page()
+    page.goto(Prompt(server, repository.path).says("scratchpads", "--no-open").strip())
+    expect(page.get_by_role("region", name="Scratchpads")).to_contain_text("Users")
+    expect(page).to_have_url(f"{server.url}{lead.page}?tab=scratchpads")

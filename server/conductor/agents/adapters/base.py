@@ -21,6 +21,10 @@ HARMLESS_TOOLS = """
     ultraplan_status ultrareview_status council_status council_review council_abort
     commons_status commons_task commons_claim commons_release commons_check commons_preflight
     commons_done commons_fact commons_facts commons_forget commons_log commons_activity
+    commons_scratchpad_list commons_scratchpad_read commons_scratchpad_history
+    commons_scratchpad_create commons_scratchpad_use commons_scratchpad_append
+    commons_scratchpad_replace commons_scratchpad_edit_section commons_scratchpad_rename
+    commons_scratchpad_move
 """.split()  # noqa: SIM905
 DIRECTING_TOOLS = """
     conclave_spawn conclave_send session_start session_send session_switch session_compact team_send

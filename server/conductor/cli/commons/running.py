@@ -45,6 +45,10 @@ def run(options: Namespace, output: Output) -> int:
     verb, output.colour = options.verb, options.color
     if verb == "hook":
         return hook.run(options.moment, options.session, options.data_dir)
+    if verb in ("scratchpad", "scratchpads"):
+        from conductor.cli.commons.pads import running
+
+        return running.run(options, output)
     caller = Caller(verb if verb in _VERBS else "", options.session, options.data_dir)
     if verb == "watch":
         return watch(caller, output, full=options.full)

@@ -4,6 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from functools import partial
 from typing import Any, NoReturn
 
+from conductor.cli.commons.pads import usage as pads
 from conductor.cli.prose import parse_with_prose
 from conductor.errors import Invalid
 
@@ -26,6 +27,7 @@ def describe(top: ArgumentParser) -> ArgumentParser:
     verbs = top.add_subparsers(metavar="VERB", required=True)
     for describe_some in (_describe_work, _describe_knowledge, _describe_upkeep):
         describe_some(partial(add_verb, verbs))
+    pads.describe(add_verb, verbs)
     return top
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from mcp.server import MCPServer
 
 from conductor import __version__
-from conductor.cli.mcp import commons, conclave, councils, crews, reports, sessions, studies
+from conductor.cli.mcp import commons, conclave, councils, crews, pads, reports, sessions, studies
 
 
 def run(options: Namespace) -> int:
@@ -17,7 +17,7 @@ def run(options: Namespace) -> int:
         "keep you out of the way of the others in your repository.",
         log_level="WARNING",
     )
-    for area in (reports, crews, conclave, sessions, studies, councils, commons):
+    for area in (reports, crews, conclave, sessions, studies, councils, commons, pads):
         for tool in area.TOOLS:
             server.tool()(tool)
     server.run()

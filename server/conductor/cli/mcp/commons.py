@@ -12,10 +12,14 @@ from conductor.cli.commons.preflight import preflight
 from conductor.cli.mcp.calling import call
 
 
-async def asking(context: Context, cwd: str, verb: Callable[[Caller], Told]) -> str:
+async def telling(context: Context, cwd: str, verb: Callable[[Caller], Told]) -> Told:
     """Codex gives a server none of its variables, and names its thread in each call instead."""
     thread = str((context.request_context.meta or {}).get("threadId", ""))
-    told = await call(lambda: verb(Caller("", cwd=cwd, native=thread, harness=thread and "codex")))
+    return await call(lambda: verb(Caller("", cwd=cwd, native=thread, harness=thread and "codex")))
+
+
+async def asking(context: Context, cwd: str, verb: Callable[[Caller], Told]) -> str:
+    told = await telling(context, cwd, verb)
     return "\n".join(filter(None, (told.text(), *told.notices)))
 
 

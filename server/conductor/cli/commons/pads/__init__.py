@@ -1,0 +1,1 @@
+"""`conductor commons scratchpad`, and `scratchpads`."""

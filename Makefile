@@ -30,7 +30,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench bench-browser bench-conclave bench-files bench-sharing vendor pins chromium installed-copies always
+.PHONY: run test test-real test-full lint bench bench-browser bench-conclave bench-files bench-gateway bench-sharing vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -66,6 +66,9 @@ bench-conclave: .venv/.tools .cache/agents/.done .cache/agent-conclave/.done
 
 bench-files: .venv/.tools
 	$(BIN)/python -m bench.files $(ARGS)
+
+bench-gateway: .venv/.tools .cache/agents/.done
+	$(BIN)/python -m tests.support.offline $(BIN)/python -m bench.gateway $(ARGS)
 
 bench-sharing: chromium
 	$(BIN)/python -m tests.support.offline $(BIN)/python -m bench.sharing

@@ -79,3 +79,31 @@ def test_a_phone_is_paired_over_plain_http_and_revoked(new_server, new_browser):
     desk.press("Revoke all")
     phone.page.wait_for_url("**/sign-in*")
     expect(browsers).to_have_count(1)
+
+
+@pytest.mark.full
+def test_an_api_key_is_made_shown_once_and_revoked(server, folder, owner):
+    page = owner.go("/settings").page
+    keys = page.get_by_role("list", name="API keys")
+    owner.press("New API key")
+    owner.dialog.get_by_label("Name").fill("Notes")
+    directory = owner.dialog.get_by_role("combobox")
+    directory.fill(str(server.home))
+    owner.dialog.get_by_label("Name").press("Enter")
+    expect(owner.dialog.get_by_role("alert")).to_contain_text("where Conductor keeps its tokens")
+    directory.fill(str(folder))
+    owner.dialog.get_by_role("radio", name="Edit").press("Space")
+    owner.press("Make key")
+    expect(owner.dialog.get_by_role("textbox", name="Base URL")).to_have_value(f"{owner.url}/v1")
+    owner.press("Copy API key")
+    secret = owner.clipboard()
+    owner.press("Done")
+    expect(keys).to_contain_text(f"Notes acceptEdits sk-…{secret[-4:]} · ~/{folder.name} · never")
+
+    assert server.request(secret, "GET", "/v1/models").status_code == 200
+    expect(keys).not_to_contain_text("never used")
+    assert secret not in page.reload().text()
+    owner.press("Revoke Notes")
+    owner.press("Revoke key")
+    expect(keys).to_contain_text("No keys yet")
+    assert server.request(secret, "GET", "/v1/models").status_code == 401

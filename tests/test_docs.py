@@ -26,7 +26,7 @@ def test_the_generated_tables_are_current():
 
 
 def test_every_command_and_flag_is_described():
-    pages = ("commands.md", "conclave.md", "sessions.md", "crews.md", "sharing.md")
+    pages = ("commands.md", "conclave.md", "sessions.md", "crews.md", "sharing.md", "openai.md")
     pages += ("usage.md", "reviews.md", "councils.md", "commons.md", "scratchpads.md")
     manual = "".join((reference.DOCS / page).read_text() for page in pages)
     for command in (*commands(parser()), *commands(conclave.parser())):

@@ -43,6 +43,8 @@ from conductor.crews.runs import Runs
 from conductor.crews.saved import Crews
 from conductor.crews.starter import Starter
 from conductor.errors import ConductorError
+from conductor.gateway.gateway import Gateway
+from conductor.gateway.keys import Keys
 from conductor.host.hosts import Hosts
 from conductor.host.pasting import Pasting
 from conductor.hub.changes import Changes
@@ -75,7 +77,7 @@ from conductor.serving.assets import Assets
 from conductor.serving.door import Door
 from conductor.serving.guard import Guard
 from conductor.serving.parts import Instance
-from conductor.serving.problems import as_problem, json_problem
+from conductor.serving.problems import as_problem, problem_for
 from conductor.serving.rendezvous import Rendezvous, endpoint_of
 from conductor.session.files.rules import FileRules
 from conductor.settings import Settings
@@ -143,6 +145,8 @@ async def running(
     facilities.on_result.append(results.on_result)
     sessions.on_removal.append(results.forget)
     sessions.on_resume += [inbox.hand_on, results.hand_on]
+    keys = Keys(database, token, settings, roots, changes.announce)
+    gateway = Gateway(database, keys, headless, sessions, catalog)
 
     worktrees = Worktrees(database, roots, sessions, launcher, changes)
     crews, runs = Crews(database, catalog, changes), Runs(database, links, changes)
@@ -207,12 +211,12 @@ async def running(
         Forming(settings, crews, runs, launching, links),
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
-        *(door, gate, hosts, pasting, pusher, settings),
+        *(door, gate, hosts, pasting, pusher, settings, gateway),
         Exchange(settings),
         Instance(cookie_name, on_demand, shut_down),
         Regions(
             *(sessions, events, links, addresses, crew_regions, commons_regions),
-            *(browsers, spending, radar_regions),
+            *(browsers, spending, radar_regions, keys),
         ),
         *(radar, radar_regions),
     ]
@@ -228,6 +232,7 @@ async def running(
         members.close()
         await radar.close()
         studies.close()
+        gateway.close()
         await sessions.release()
         for task in publishing:
             task.cancel()
@@ -260,6 +265,7 @@ async def running(
         await inbox.load()
         await results.load()
         await studies.go_on()
+        await gateway.start()
         if addresses.rendezvous:
             publishing.append(asyncio.create_task(addresses.rendezvous.run()))
         yield Running(app, sessions, sign_ins, wind_down)
@@ -287,4 +293,4 @@ async def _on_failure(request: HTTPConnection, error: Exception) -> Response:
     problem = as_problem(request, error)
     if isinstance(request, Request) and wants_page(request):
         return problem_page(request, problem)
-    return json_problem(problem)
+    return problem_for(request.scope, problem)

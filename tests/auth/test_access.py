@@ -97,6 +97,7 @@ def scene(server):
     }
     names = {"agent_id": "shell", "adapter": "claude", "action": "hide"}
     names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
+    names |= {"key_id": "k", "model": "claude"}
     names |= {"repo": "r", "pad_id": 1, "move": "archive"}
     names |= {"study_id": "s", "council_id": "c"}
     return names | {"sign_in_id": "s", "session_id": session, "link_id": view["id"]}, tokens
@@ -108,7 +109,7 @@ def test_each_caller_reaches_only_its_own_routes(server, scene):
     for who, token in tokens.items():
         reached = set()
         for route in ROUTES:
-            method, path = route.format(**names, number=1).split()
+            method, path = route.replace(":path", "").format(**names, number=1).split()
             status = server.request(token, method, path).status_code
             if status not in (401, 403, 303):  # 303 leads a browser to the sign-in page
                 reached.add(route)
@@ -155,4 +156,5 @@ def test_openapi_describes_every_api_route(server):
         for method, operation in methods.items()
         if operation.get("description")
     }
-    assert described == {route for route in ROUTES if re.match(r"\w+ /api/", route)}
+    for_programs = (route for route in ROUTES if re.match(r"\w+ /(api|v1)/", route))
+    assert described == {route.replace(":path", "") for route in for_programs}

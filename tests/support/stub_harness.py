@@ -7,6 +7,7 @@ Each line of a message is a step. A message with no step is echoed whole.
     hold NAME    waits until a file of that name appears
     history      answers with the first line of each message of the conversation
     argv         answers with its arguments, as JSON
+    fill N       (Claude Code) has used N percent of its context
     fail         reports an error, and exits with 0
     crash        exits with 3, and reports nothing
     garbage      prints lines that mean nothing
@@ -32,6 +33,8 @@ def emit(**event):
 
 
 class Claude:
+    percent = 0  # of its context, which takes 100 tokens
+
     def begin(self):
         emit(type="system", subtype="init", session_id=conversation, model="usual")
 
@@ -49,7 +52,12 @@ class Claude:
 
     def end(self, text, failed):
         cost = 0.25 * len(messages)
-        emit(type="result", subtype="success", is_error=failed, result=text, total_cost_usd=cost)
+        figures = {"total_cost_usd": cost}
+        if used := self.percent:
+            emit(type="assistant", message={"content": [], "usage": {"input_tokens": used}})
+            tokens = {"inputTokens": used - 5, "cacheReadInputTokens": 5, "outputTokens": 7}
+            figures["modelUsage"] = {"usual": tokens | {"contextWindow": 100}}
+        emit(type="result", subtype="success", is_error=failed, result=text, **figures)
 
 
 class Codex:
@@ -103,6 +111,8 @@ def take(step, rest):
         return output
     while step == "hold" and not Path(rest).exists():
         time.sleep(0.02)
+    if step == "fill":
+        voice.percent = int(rest)
     if step == "fail":
         voice.end("the model refused", failed=True)
         sys.exit(0)

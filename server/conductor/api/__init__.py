@@ -15,7 +15,9 @@ from conductor.api import (
     forming,
     headless,
     hosts,
+    keys,
     links,
+    openai,
     runs,
     server,
     sessions,
@@ -33,7 +35,9 @@ for area in (
     *(headless, conclave, team, crews, runs, worktrees, forming),
     commons,
     councils,
+    keys,
 ):
     router.include_router(area.router, prefix="/api")
+router.include_router(openai.router)
 router.include_router(viewers.router)
 router.include_router(hosts.router)

@@ -85,7 +85,8 @@ class SessionAnswer(Answer):
     yolo: bool
     resumable: bool = Field(description="Whether `resume` would bring its conversation back.")
     usage: dict[str, int | float] = Field(
-        description="Any of `inputTokens`, `outputTokens`, `costUsd` and `contextPercent`."
+        description="Any of `inputTokens`, `cachedTokens` (among those), `outputTokens`, "
+        "`costUsd` and `contextPercent`."
     )
     prompts: list[WaitingPrompt]
     terminal: bool = Field(description="A headless session has one only while it is taken over.")

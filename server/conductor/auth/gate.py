@@ -17,6 +17,7 @@ from conductor.session.grant import Grant
 
 class SessionDirectory(Protocol):
     def is_running(self, session_id: str) -> bool: ...
+    def is_confined(self, session_id: str) -> bool: ...
     def children_ids(self, session_id: str) -> frozenset[str]: ...
     def holder_of(self, token_hash: str) -> str | None:
         """The running session whose agent was given this token."""
@@ -141,6 +142,8 @@ class Gate:
         if link := self._links.find(credentials.token):
             return self._by_link(link)
         if session_id := self._sessions.holder_of(token_hash):
+            if self._sessions.is_confined(session_id):
+                raise Forbidden("forbidden", "An agent that works for an API key cannot do this.")
             grant, children = Grant(f"agent:{session_id}", "view"), self._sessions.children_ids
             return Caller(
                 "agent", grant, session_id, credentials.local, children=children(session_id)

@@ -73,6 +73,7 @@ def parser() -> argparse.ArgumentParser:
     project_usage.describe(commands, command)
     council = commands.add_parser("council", help="agents that plan, work and vote in rounds")
     council_usage.describe(council, _command)
+    _describe_keys(commands.add_parser("keys", help="API keys for the OpenAI-compatible endpoint"))
     _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
     _describe_notify(commands.add_parser("notify", help="report from inside a session"))
@@ -135,6 +136,18 @@ def _describe_usage(usage: argparse.ArgumentParser) -> None:
     usage.add_argument("--until", metavar="YYYY-MM-DD", help="the last day; default: today")
     usage.add_argument("--by", choices=("day", "agent", "run", "session", "turn"))
     usage.add_argument("--json", action="store_true", help="print the answer as JSON")
+
+
+def _describe_keys(keys: argparse.ArgumentParser) -> None:
+    verbs = keys.add_subparsers(dest="verb", metavar="VERB", required=True)
+    create = _with_server(_command(verbs, "create", "make a key, and print it this once"))
+    create.add_argument("name")
+    create.add_argument("-d", "--cwd", metavar="DIR", help="default: this directory")
+    modes = ("plan", "acceptEdits", "bypassPermissions")
+    create.add_argument("--permission-mode", choices=modes, default="plan", help="default: plan")
+    listing = _with_server(_command(verbs, "list", "list the keys"))
+    listing.add_argument("--json", action="store_true", help="print the answer as JSON")
+    _with_server(_command(verbs, "revoke", "end a key and its conversations")).add_argument("name")
 
 
 def _describe_crew(crew: argparse.ArgumentParser) -> None:

@@ -1,8 +1,15 @@
 """Requests to addresses that a setting names, kept away from this machine and its network."""
 
 import asyncio
+import logging
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from conductor.errors import Invalid
+
+LOOKUP_AT_START_S = 2
+
+log = logging.getLogger(__name__)
 
 _PRIVATE = [
     ip_network(network)
@@ -40,3 +47,15 @@ async def addresses_of(host: str) -> list[str]:
     except UnicodeError as error:
         raise OSError(str(error)) from None
     return list(dict.fromkeys(str(info[4][0]) for info in found))
+
+
+async def require_public(host: str, setting: str, remedy: str) -> None:
+    """At the start, so that a setting which could never work is refused rather than logged."""
+    try:
+        addresses = await asyncio.wait_for(addresses_of(host), LOOKUP_AT_START_S)
+    except OSError:
+        log.warning("%s does not resolve for now", setting)
+        return
+    if private := next(filter(is_private, addresses), None):
+        words = f"{setting} points at {private}, a private address. If that is meant, {remedy}."
+        raise Invalid("bad_setting", words)

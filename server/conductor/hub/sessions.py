@@ -89,6 +89,9 @@ class Sessions:
         session = self._by_token.get(token_hash)
         return session.id if session and session.state.running else None
 
+    def is_confined(self, session_id: str) -> bool:
+        return self.get(session_id).confined
+
     def children(self, session_id: str) -> list[Session]:
         return [session for session in self if session.state.parent_id == session_id]
 

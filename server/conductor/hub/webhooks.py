@@ -9,14 +9,12 @@ from collections import deque
 from importlib import import_module
 
 from conductor import __version__
-from conductor.errors import Invalid
 from conductor.hub.events import Event
-from conductor.hub.outbound import addresses_of, is_private
+from conductor.hub.outbound import require_public
 from conductor.settings import Webhook
 
 MAX_QUEUED = 256
 TIMEOUT_S = 5
-LOOKUP_AT_START_S = 2
 
 log = logging.getLogger(__name__)
 
@@ -29,19 +27,8 @@ class Sender:
         self._filled = asyncio.Event()
 
     async def check(self) -> None:
-        if self._webhook.allow_private:
-            return
-        try:
-            addresses = await asyncio.wait_for(addresses_of(self._webhook.host), LOOKUP_AT_START_S)
-        except OSError:
-            log.warning("%s does not resolve for now", self._name)
-            return
-        if private := next(filter(is_private, addresses), None):
-            raise Invalid(
-                "bad_setting",
-                f"{self._name} points at {private}, a private address. "
-                'If that is meant, give it "allowPrivate": true.',
-            )
+        if not self._webhook.allow_private:
+            await require_public(self._webhook.host, self._name, 'give it "allowPrivate": true')
 
     def offer(self, event: Event) -> None:
         activity = event.activity

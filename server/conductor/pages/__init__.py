@@ -10,6 +10,7 @@ from conductor.pages import (
     headless,
     installing,
     joining,
+    keys,
     landing,
     launch,
     live,
@@ -29,6 +30,6 @@ for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands),
     *(repositories, pads, radar),
-    *(account, settings, push, installing, usage),
+    *(account, settings, keys, push, installing, usage),
 ):
     router.include_router(area.router)

@@ -6,6 +6,7 @@ from starlette.responses import RedirectResponse
 from conductor.errors import ConductorError
 from conductor.pages.rendering import page
 from conductor.serving.addresses import url
+from conductor.serving.openai import is_openai
 
 
 def wants_page(request: Request) -> bool:
@@ -14,6 +15,7 @@ def wants_page(request: Request) -> bool:
         request.method == "GET"
         and "hx-request" not in request.headers
         and not request.url.path.startswith(url(request, "/api/"))
+        and not is_openai(request.scope)
     )
 
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from starlette.requests import HTTPConnection
 
 from conductor.auth.links import Links
+from conductor.gateway.keys import Keys
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.pages import families, feed, sidebar
@@ -45,6 +46,7 @@ class Regions:
         browsers: Browsers,
         spending: Spending,
         radar: RadarRegions,
+        keys: Keys,
     ) -> None:
         self._sessions = sessions
         self._events = events
@@ -55,6 +57,7 @@ class Regions:
         self._browsers = browsers
         self._spending = spending
         self._radar = radar
+        self._keys = keys
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
@@ -133,6 +136,8 @@ class Regions:
             return await self._yard.of(view)
         if view.page == "usage":
             return await self._spending.of(view)
+        if view.page == "settings":
+            return [Drawing("api-keys", {"keys": list(self._keys)})]
         if view.page in ("session", "focus"):
             return await self._of_session(view)
         return await self._of_feed() if view.page == "events" and view.tab == "feed" else []

@@ -6,11 +6,13 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from conductor.errors import ConductorError, Forbidden, TooLarge
 from conductor.protocol import plain
-from conductor.serving.problems import json_problem
+from conductor.serving.openai import is_openai, is_preflight, with_cors
+from conductor.serving.problems import problem_for
 from conductor.settings import Settings
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
@@ -60,6 +62,7 @@ class Guard:
         names = [public.netloc, "localhost", *settings.allowed_hosts]
         self._hosts = [hostname(name.rpartition("://")[2]) for name in names if name]
         self._origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
+        self._calling = [origin.lower().rstrip("/") for origin in settings.openai.cors_origins]
         self._joining = settings.switchyard.allowed_origins
         if public.netloc:
             self._origins.append(f"{public.scheme}://{public.netloc}".lower())
@@ -71,14 +74,19 @@ class Guard:
             headers = Headers(scope=scope)
             if not is_local(scope):
                 self._check_host(headers.get("host", ""))
-            if needs_origin(scope) and "origin" in headers:
+            if is_openai(scope) and "origin" in headers:
+                self._check_calling_page(headers["origin"].lower())
+                send = with_cors(send, headers)
+                if is_preflight(scope, headers):
+                    return await Response(status_code=204)(scope, receive, send)
+            elif needs_origin(scope) and "origin" in headers:
                 self._check_origin(
                     headers["origin"].lower(), headers.get("host", "").lower(), scope
                 )
             if scope["type"] == "http":
                 receive = await _with_body_read(receive, _body_limit(scope))
         except ConductorError as refusal:
-            await json_problem(refusal)(scope, receive, send)
+            await problem_for(scope, refusal)(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
@@ -98,12 +106,23 @@ class Guard:
             return
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         allowed = self._origins + (self._joining if path.startswith(_FOR_GUESTS) else [])
-        if not any(fnmatchcase(origin if "://" in p else authority, p) for p in allowed):
+        if not _is_among(origin, allowed):
             raise Forbidden(
                 "origin_not_allowed",
                 f"A page at {plain(origin, 255)} may not act on this server. "
                 "If it is yours, make it publicUrl or add it to allowedOrigins.",
             )
+
+    def _check_calling_page(self, origin: str) -> None:
+        """No cookie counts under /v1, so a page can do nothing there that its key could not."""
+        if not _is_among(origin, self._calling):
+            words = f"A page at {plain(origin, 255)} may not call /v1."
+            raise Forbidden("origin_not_allowed", f"{words} Add it to openai.corsOrigins.")
+
+
+def _is_among(origin: str, patterns: list[str]) -> bool:
+    authority = origin.partition("://")[2]
+    return any(fnmatchcase(origin if "://" in each else authority, each) for each in patterns)
 
 
 def _body_limit(scope: Scope) -> int:

@@ -21,6 +21,7 @@ from conductor.crews.run import Run
 from conductor.crews.runs import Runs
 from conductor.crews.saved import Crews
 from conductor.errors import Forbidden, Unauthorized
+from conductor.gateway.gateway import Gateway
 from conductor.hub.events import Events
 from conductor.hub.integrations import Integrations
 from conductor.hub.launcher import Launcher
@@ -70,6 +71,7 @@ TheDoor = Annotated[Door, part(Door)]
 TheEvents = Annotated[Events, part(Events)]
 TheExchange = Annotated[Exchange, part(Exchange)]
 TheGate = Annotated[Gate, part(Gate)]
+TheGateway = Annotated[Gateway, part(Gateway)]
 TheHeadless = Annotated[Headless, part(Headless)]
 TheInstance = Annotated[Instance, part(Instance)]
 TheIntegrations = Annotated[Integrations, part(Integrations)]

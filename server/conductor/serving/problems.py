@@ -5,9 +5,11 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
+from starlette.types import Scope
 
 from conductor.errors import ConductorError, Invalid
 from conductor.protocol import plain
+from conductor.serving.openai import is_openai, openai_problem
 from conductor.settings import describe
 
 MAX_MESSAGE_CHARS = 4000
@@ -43,6 +45,11 @@ def json_problem(error: ConductorError) -> JSONResponse:
     problem = Problem(code=error.code, message=plain(error.message, MAX_MESSAGE_CHARS))
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
     return JSONResponse(ErrorBody(error=problem).model_dump(), error.status, headers)
+
+
+def problem_for(scope: Scope, error: ConductorError) -> JSONResponse:
+    """In the form that the callers of this path expect."""
+    return openai_problem(error) if is_openai(scope) else json_problem(error)
 
 
 def _describe_request(error: RequestValidationError) -> str:

@@ -105,6 +105,11 @@ class Session(ABC):
         """Nothing of it is to be kept once it has been stopped."""
         return False
 
+    @property
+    def confined(self) -> bool:
+        """Its agent's token is good for nothing."""
+        return False
+
     def open_files(self, rules: FileRules, cwd: str = "") -> None:
         """`cwd` is the exact name, where the profile has one that was made fit to show."""
         self.files = Desk(cwd or self.profile.cwd, self.profile, self.state, rules, self.note)

@@ -177,6 +177,33 @@ class SwitchyardSettings(Table):
     )
 
 
+class OpenaiSettings(Table):
+    default_model: str = Field("claude", description="For a [request](openai.md) that names none.")
+    models: list[str] = Field([], description="Further names for `/v1/models` to list.")
+    cwd: Directory | None = Field(
+        None, description="Where the workbench token's agents work. Unset means `defaultCwd`."
+    )
+    permission_mode: Literal["acceptEdits", "plan", "auto", "bypassPermissions"] = Field(
+        "acceptEdits", description="The mode of those agents."
+    )
+    new_convo_heuristic: bool = Field(
+        False, description="A request with no history always begins a new conversation."
+    )
+    strict: bool = Field(False, description="Refuse `temperature` and the other hints.")
+    max_sessions: int = Field(32, ge=1, description="Conversations that are open at once.")
+    idle_timeout: Duration = Field(
+        "60m", validate_default=True, description="When an idle conversation is closed."
+    )
+    rate_limit: int = Field(
+        100, ge=0, description="Requests a minute, for each address and key. 0 is no limit."
+    )
+    cors_origins: list[str] = Field(["*"], description="The sites whose pages may call `/v1`.")
+    status_url: WebhookUrl | None = Field(
+        None, repr=False, description="Where to post [what the agents do](openai.md#status)."
+    )
+    status_allow_private: bool = Field(False, description="Allow that to be a private address.")
+
+
 class Settings(Table):
     listen: HostAndPort = Field(
         "127.0.0.1:8080",
@@ -225,6 +252,7 @@ class Settings(Table):
     )
     agents: AgentSettings = AgentSettings.model_validate({})
     headless: HeadlessSettings = HeadlessSettings.model_validate({})
+    openai: OpenaiSettings = OpenaiSettings.model_validate({})
     webhooks: list[Webhook] = Field(
         [], max_length=16, description="Where to [post events](events.md#webhooks)."
     )

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +46,7 @@ class Worker:
     state: State
     folder: HeadlessFolder
     facilities: Facilities
+    confined: bool = False
 
     def environment(self, secrets: Secrets) -> dict[str, str]:
         """Blocks."""
@@ -57,7 +58,8 @@ class Worker:
 
     def brief(self, options: Options, *, anew: bool, spent_usd: float = 0) -> Brief:
         known = Conversation() if anew else self.state.knowledge.conversation
-        return Brief(options, known.id, spent_usd, tuple(known.chosen), known.usual_model)
+        brief = Brief(options, known.id, spent_usd, tuple(known.chosen), known.usual_model)
+        return replace(brief, confined=self.confined and brief.mode != "bypassPermissions")
 
 
 async def examine(agent: Agent, env: dict[str, str], probes: Probes) -> Finding:

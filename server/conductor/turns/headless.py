@@ -254,12 +254,12 @@ class Headless:
             await asyncio.sleep(min(max(retention.total_seconds(), 1), RETIRE_EVERY_S))
             try:
                 for session in self.all:
-                    if session.state.running and await self._idle_for(session) >= retention:
+                    if session.state.running and await self.idle_for(session) >= retention:
                         await self._sessions.stop(session)
             except ConductorError as error:
                 log.error("%s", error)
 
-    async def _idle_for(self, session: HeadlessSession) -> timedelta:
+    async def idle_for(self, session: HeadlessSession) -> timedelta:
         newest = await self._events.of_session(session.id, limit=1)
         last_used = newest[0].activity.at if newest else session.profile.created_at
         return now() - last_used if session.dormant else timedelta(-1)

@@ -10,7 +10,7 @@ from conductor.hub.records import Rider
 from conductor.session.state import now
 from conductor.store.database import Database, Transaction
 
-Origin = Literal["conclave", "council", "named", "study"]
+Origin = Literal["conclave", "council", "gateway", "named", "study"]
 Custody = Literal["agent", "asked", "person"]  # whose the conversation is, or is about to be
 TurnStatus = Literal["queued", "running", "cancelling", "done", "failed", "cancelled"]
 Delivery = Literal["none", "unread", "pushing", "delivered"]  # "none": no parent is owed it
@@ -32,6 +32,7 @@ class Setup(SQLModel, table=True):
     parent_address: str = ""
     reports_outside: bool = False  # to an agent that none of our sessions can give a message
     custody: Custody = Field(default="agent", sa_type=String)
+    confined: bool = False  # it works for someone who is to get its directory and mode, no more
 
 
 class Turn(SQLModel, table=True):

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from time import time
 
 from conductor.agents.agent import Agent
@@ -48,7 +48,7 @@ class HeadlessSession(Session):
         profile, state, _ = stored
         limit = facilities.settings.max_viewers_per_session
         super().__init__(agent, profile, state, folder, facilities.records, limit)
-        worker = Worker(agent, profile, state, folder, facilities)
+        worker = Worker(agent, profile, state, folder, facilities, kept.setup.confined)
         self._facilities = facilities
         self._log = facilities.log
         self._allowances = Allowances()
@@ -75,6 +75,10 @@ class HeadlessSession(Session):
     @property
     def ephemeral(self) -> bool:
         return "skipPersistence" in self.setup.options
+
+    @property
+    def confined(self) -> bool:
+        return self.setup.confined and not self.has_terminal
 
     @property
     def yolo(self) -> bool:
@@ -165,16 +169,19 @@ class HeadlessSession(Session):
             raise NotFound("turn_not_found", f"{self.profile.name} has no turn {number}.")
         return turn
 
-    async def words(self, number: int, told: int) -> AsyncIterator[str]:
-        """What the agent says in a turn, piece by piece, from the character `told` on."""
+    async def words(self, number: int, told: int, *, errors: bool = True) -> AsyncGenerator[str]:
+        """What the agent says in a turn, piece by piece, from the character `told` on.
+
+        `errors` are those that its program puts in the form of a message.
+        """
         with self.turns.news.watch() as news:
             while self.is_pending(number):
                 news.clear()
-                if piece := _said(self.transcript.live, number)[told:]:
+                if piece := _said(self.transcript.live, number, errors)[told:]:
                     told += len(piece)
                     yield piece
                 await self.turns.until(news.is_set)
-        if piece := _said(await self.transcript.of_turn(number), number)[told:]:
+        if piece := _said(await self.transcript.of_turn(number), number, errors)[told:]:
             yield piece
 
     def is_pending(self, number: int) -> bool:
@@ -267,5 +274,6 @@ def _require_unfixed(changes: Options) -> None:
         raise Invalid("bad_option", f"{fixed[0]} can be chosen only when a session starts.")
 
 
-def _said(entries: list[Entry], turn: int) -> str:
-    return "\n\n".join(e.text for e in entries if e.kind == "text" and e.turn == turn)
+def _said(entries: list[Entry], turn: int, errors: bool) -> str:
+    texts = (entry for entry in entries if entry.kind == "text" and entry.turn == turn)
+    return "\n\n".join(entry.text for entry in texts if errors or not entry.failed)

@@ -24,6 +24,7 @@ class Brief:
     # A conversation may keep an earlier turn's choice until it is told another.
     chosen_before: Collection[str] = ()  # names of options and modes
     usual_model: str = ""
+    confined: bool = False  # its tools reach nothing outside its directory
 
     @property
     def mode(self) -> str:
@@ -51,6 +52,7 @@ class Engine(ABC):
     tells_cost = False
     keeps_limits = False  # it stops itself at maxTurns and maxBudget
     runs_commands = False  # a message that begins with "/" would not reach the model
+    confines = False  # it can keep its tools inside their directory
     compact_command = ""
 
     def check(self, options: Options) -> None:

@@ -43,6 +43,8 @@ class ClaudeReader(Reader):
                     self.write(delta["text"])
             case "assistant":
                 self._on_blocks(event["message"]["content"])
+                if event.get("is_api_error_message"):
+                    self.entries[-1].failed = True
                 usage = event["message"].get("usage") or {}
                 self._context_tokens = sum(usage.get(key) or 0 for key in INPUT_TOKENS)
             case "user" if isinstance(blocks := event["message"]["content"], list):
@@ -90,6 +92,8 @@ class ClaudeReader(Reader):
                 inputTokens=sum(model.get(key, 0) for model in models for key in _READ_TOKENS),
                 outputTokens=sum(model["outputTokens"] for model in models),
             )
+            if cached := sum(model.get("cacheReadInputTokens", 0) for model in models):
+                self.total(cachedTokens=cached)
             window = max(model.get("contextWindow", 0) for model in models)
             if window and self._context_tokens:
                 self.usage["contextPercent"] = 100 * self._context_tokens / window
@@ -105,7 +109,7 @@ class Claude(Engine):
     )
     settled = ("systemPrompt", "appendSystemPrompt")
     deepest = MappingProxyType({"model": "opus", "effort": "max"})
-    tells_cost = keeps_limits = runs_commands = True
+    tells_cost = keeps_limits = runs_commands = confines = True
     compact_command = "/compact"
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
@@ -121,6 +125,8 @@ class Claude(Engine):
         if "bare" in options:
             ours.append("--exclude-dynamic-system-prompt-sections")
             wiring.env.setdefault("ENABLE_PROMPT_CACHING_1H", "1")
+        if brief.confined:  # or "@/any/file" in a message would be read, whatever the mode
+            ours += ["--restricted", "--strict-mcp-config"]
         if "enableAgentTeams" in options:
             wiring.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
 

@@ -2,7 +2,9 @@
 
 import json
 import shlex
+import shutil
 from contextlib import suppress
+from pathlib import Path
 from types import MappingProxyType
 
 from conductor.agents.engines.base import Brief, Engine
@@ -39,6 +41,8 @@ class CodexReader(Reader):
                     self.total(
                         inputTokens=usage["input_tokens"], outputTokens=usage["output_tokens"]
                     )
+                    if cached := usage.get("cached_input_tokens"):
+                        self.total(cachedTokens=cached)
 
     def _on_item(self, item: Event) -> None:
         if item["type"] == "agent_message":
@@ -80,6 +84,7 @@ class Codex(Engine):
     takes = ("effort", "systemPrompt", "appendSystemPrompt", "jsonSchema", "readOnly")
     deepest = MappingProxyType({"effort": "xhigh"})
     settled = ("appendSystemPrompt",)
+    confines = True
     modes = MappingProxyType(
         {
             "acceptEdits": ["--sandbox", "workspace-write"],
@@ -91,8 +96,9 @@ class Codex(Engine):
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         options = brief.options
+        mode = _confinement(wiring, brief) if brief.confined else self.modes[brief.mode]
         # A login shell's profile may reset PATH, and the turn is to have its caller's.
-        ours = ["-c", "allow_login_shell=false", *_chosen(options), *self.modes[brief.mode]]
+        ours = ["-c", "allow_login_shell=false", *_chosen(options), *mode]
         if "systemPrompt" in options:
             path = wiring.file("instructions.md", options["systemPrompt"])
             ours += _setting("model_instructions_file", path)
@@ -114,6 +120,26 @@ def _chosen(options: Options) -> list[str]:
     for name, key in _SETTINGS.items():
         words += _setting(key, options[name]) if name in options else []
     return words
+
+
+def _confinement(wiring: Wiring, brief: Brief) -> list[str]:
+    """Its usual sandboxes let commands read every file, and the keys in its environment."""
+    access = "read" if brief.mode == "plan" else "write"
+    itself = json.dumps(str(_installation(wiring)), ensure_ascii=False)
+    places = f'":minimal"="read",{itself}="read",":workspace_roots"={{"."="{access}"}}'
+    return [
+        *("-c", f"permissions.conductor={{filesystem={{{places}}}}}"),
+        *_setting("default_permissions", "conductor"),
+        *_setting("approval_policy", "never"),
+        *_setting("shell_environment_policy.inherit", "core"),
+    ]
+
+
+def _installation(wiring: Wiring) -> Path:
+    """It runs itself inside the sandbox. From npm, that program is in a package beside its own."""
+    name = wiring.command[0]
+    program = (wiring.cwd / (shutil.which(name, path=wiring.env.get("PATH")) or name)).resolve()
+    return next((folder for folder in program.parents if folder.name == "@openai"), program)
 
 
 def _setting(key: str, value: str) -> list[str]:

@@ -28,6 +28,8 @@ class GeminiReader(Reader):
                     self.spend(
                         inputTokens=stats["input_tokens"], outputTokens=stats["output_tokens"]
                     )
+                    if cached := stats.get("cached"):
+                        self.spend(cachedTokens=cached)
 
 
 class Gemini(Engine):

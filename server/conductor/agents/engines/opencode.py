@@ -49,6 +49,8 @@ class OpenCodeReader(Reader):
             outputTokens=tokens.get("output", 0) + tokens.get("reasoning", 0),
             costUsd=step.get("cost", 0),
         )
+        if cached := tokens.get("cache", {}).get("read"):
+            self.spend(cachedTokens=cached)
 
 
 class OpenCode(Engine):
@@ -57,7 +59,7 @@ class OpenCode(Engine):
     takes = ("effort", "agent", "readOnly")
     modes = MappingProxyType({"acceptEdits": [], "plan": [], "bypassPermissions": ["--auto"]})
     lasting = ("model",)
-    needs_version = tells_cost = True
+    needs_version = tells_cost = confines = True
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         options, ours = brief.options, ["run", "--format", "json", *self.modes[brief.mode]]
@@ -103,6 +105,9 @@ def _restrain(brief: Brief, env: dict[str, str]) -> None:
     rules.setdefault("bash", "ask")
     if brief.read_only:
         config.setdefault("agent", {})[_READER] = {"mode": "primary", "permission": _ONLY_READING}
+    if brief.confined:
+        rules |= {"bash": "ask", "external_directory": "deny", "webfetch": "deny"}
+        env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"  # or it could write itself a plugin
     if isinstance(trials := config.setdefault("experimental", {}), dict):
         trials["continue_loop_on_deny"] = True  # or version 1 ends the turn there, without a word
     env[CONTENT] = json.dumps(config)

@@ -1,0 +1,1 @@
+"""The OpenAI-compatible endpoint: chats in OpenAI's form, answered by headless sessions."""

@@ -156,7 +156,7 @@ def test_a_disabled_commons_has_no_radar(server, scene):
     scene.collide()
     scene.events(ada, 1)
     owner = Visitor(server, scene.a.path)
-    objects = server.data / "trials" / owner.get("repository")["id"]
+    objects = server.data / "trials" / owner.get("status")["repository"]["id"]
     assert objects.is_dir()
     owner.request("PATCH", "repository", {"disabled": True})
     scene.events(ada, 2)

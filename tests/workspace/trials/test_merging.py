@@ -3,11 +3,13 @@
 import os
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
 from conductor.workspace.trials import merges, snapshots
 from conductor.workspace.trials.merges import Hunk
+from tests.support import radar
 from tests.support.radar import edit
 
 LIST = {"list.txt": "content"}
@@ -72,9 +74,33 @@ def test_it_leaves_no_trace_and_runs_none_of_the_repositorys_programs(repository
         files = (path for path in repository.path.rglob("*") if path.is_file())
         return {f: f.read_bytes() for f in files if repository.path / "data" not in f.parents}
 
+    a.git("-c", "core.fsmonitor=", "-c", "core.hooksPath=/none", "update-index", "--split-index")
     before = everything()
     assert lookout.sweep() == {"a:b": LIST}
     assert everything() == before
+    a.write({"list.txt": "bee"})
+    lookout.sees({})
+    a.write({"list.txt": "ay"})
+    assert everything() == before
+
+
+@pytest.mark.full
+def test_a_submodule_is_compared_by_its_commit_and_its_index_is_left_alone(repository, lookout):
+    library = radar.clone(repository, "library")
+    allowed = ("-c", "protocol.file.allow=always", "submodule", "-q")
+    repository.git(*allowed, "add", library.path, "lib")
+    repository.git("commit", "-qm", "Add a library")
+    indexes = {}
+    for name in "ab":
+        tree = lookout.worktree(name)
+        tree.git(*allowed, "update", "--init")
+        who = ("-c", "user.name=Owner", "-c", "user.email=owner@example.com")
+        tree.git("-C", "lib", *who, "commit", "-qm", name, "--allow-empty")
+        index = Path(tree.git("-C", "lib", "rev-parse", "--absolute-git-dir"), "index")
+        (tree.path / "lib/list.txt").touch()
+        indexes[index] = index.stat().st_ctime_ns
+    assert lookout.sweep() == {"a:b": {"lib": "submodule"}}
+    assert {index: index.stat().st_ctime_ns for index in indexes} == indexes
 
 
 def test_a_conflict_with_the_base_is_not_blamed_on_who_is_up_to_date(repository, lookout):

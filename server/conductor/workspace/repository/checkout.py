@@ -114,11 +114,12 @@ class Checkout(NamedTuple):
         with self.reading(index=True) as git:
             folder = Path(git.env["GIT_DIR"])
             (folder / "index.lock").unlink()
+            with (folder / "config").open("a") as config:
+                config.write("[core]\nsplitIndex = false\n")
             if self.head:
                 (folder / "HEAD").write_text(f"{self.head}\n")
             env = {
                 "GIT_OBJECT_DIRECTORY": str(objects),
-                "GIT_OPTIONAL_LOCKS": "0",
                 "GIT_ALLOW_PROTOCOL": "none",  # a submodule may be a partial clone, which fetches
             }
             yield Command(self.top, {**git.env, **env}, DRAFTING_TIMEOUT_S, ("nice", "git"))

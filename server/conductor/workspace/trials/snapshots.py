@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from conductor.workspace.repository.checkout import Checkout
 from conductor.workspace.repository.running import Command
+from conductor.workspace.trials.indexes import KeptIndex
 
 MAX_FILE_BYTES = 8 * 1024 * 1024  # a larger file counts once it is staged
 MAX_UNTRACKED_FILES = 5000
@@ -34,11 +35,13 @@ class Snapshot(NamedTuple):
     size: int = 0  # of the files that were read into it
 
 
-def take(checkout: Checkout, objects: Path, private: Path) -> Snapshot:
+def take(checkout: Checkout, index: KeptIndex, objects: Path, private: Path) -> Snapshot:
     """Its objects go into `objects`. The folder `private` counts as ignored."""
     hidden = f"{private.relative_to(checkout.top)}/" if checkout.top in private.parents else ()
+    stamp = index.stamp()
     with checkout.drafting(objects) as git:
-        lines = [(line[:2], line[3:]) for line in git.items(*_STATUS)]
+        with index.refreshed_by(git, stamp):
+            lines = [(line[:2], line[3:]) for line in git.items(*_STATUS)]
         ignored = [private, *(checkout.top / name for state, name in lines if state == "!!")]
         changes = [line for line in lines if line[0] != "!!" and not line[1].startswith(hidden)]
         bare = Snapshot("", frozenset(map(str, ignored)))

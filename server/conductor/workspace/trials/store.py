@@ -5,6 +5,7 @@ from pathlib import Path
 
 from conductor.workspace.repository.checkout import Checkout
 from conductor.workspace.trials import snapshots
+from conductor.workspace.trials.indexes import KeptIndex
 from conductor.workspace.trials.snapshots import Snapshot
 
 MAX_SNAPSHOTS = 500  # past either of these, it is emptied
@@ -17,6 +18,7 @@ class Store:
         self.objects = objects
         self._private = private
         self._borrowed: list[Path] = []
+        self._indexes: dict[Path, KeptIndex] = {}
         self._snapshots = self._bytes = 0
 
     @property
@@ -25,7 +27,10 @@ class Store:
 
     def snapshot(self, checkout: Checkout) -> Snapshot:
         self._borrow(checkout.common_dir / "objects")
-        snapshot = snapshots.take(checkout, self.objects, self._private)
+        if not (index := self._indexes.get(checkout.git_dir)):
+            kept = self.objects / f"index-{len(self._indexes)}"
+            index = self._indexes[checkout.git_dir] = KeptIndex(checkout.git_dir / "index", kept)
+        snapshot = snapshots.take(checkout, index, self.objects, self._private)
         self._snapshots += 1
         self._bytes += snapshot.size
         return snapshot
@@ -33,6 +38,7 @@ class Store:
     def empty(self) -> None:
         shutil.rmtree(self.objects, ignore_errors=True)
         self._borrowed.clear()
+        self._indexes.clear()
         self._snapshots = self._bytes = 0
 
     def _borrow(self, theirs: Path) -> None:

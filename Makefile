@@ -30,7 +30,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench bench-browser bench-conclave bench-files bench-gateway bench-sharing vendor pins chromium installed-copies always
+.PHONY: run test test-real test-full lint bench bench-browser bench-commons bench-conclave bench-files bench-gateway bench-sharing vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -60,6 +60,9 @@ bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 
 bench-browser: chromium
 	$(BIN)/python -m bench.browser $(ARGS)
+
+bench-commons: .venv/.tools
+	$(BIN)/python -m bench.radar $(ARGS)
 
 bench-conclave: .venv/.tools .cache/agents/.done .cache/agent-conclave/.done
 	$(BIN)/python -m tests.support.offline $(BIN)/python -m bench.conclave

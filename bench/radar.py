@@ -23,6 +23,7 @@ from bench.adapters import Conductor
 from bench.crews import STUB_AGENT, make_repository
 from bench.harness import Server
 from bench.termbench import report
+from conductor.hub.worktrees import COUNT_EVERY_S
 
 BUSY_EVERY_S = 0.25
 CALM_S = 3
@@ -77,6 +78,12 @@ class Bench:
                 rewrite(worktree, 100 + number, f"edit {serial}")
             await asyncio.sleep(BUSY_EVERY_S)
 
+    async def until_calm(self) -> None:
+        """A session that has had a turn counts its changed files afterwards, which runs git."""
+        spent = None
+        while spent != (spent := self.server.process.cpu_times()[2:4]):
+            await asyncio.sleep(COUNT_EVERY_S + CALM_S)
+
     async def cost(self, name: str, seconds: float) -> None:
         """Of the server, with the git that it has run."""
         start, before = now(), sum(self.server.process.cpu_times()[:4])
@@ -100,7 +107,7 @@ class Bench:
                 await asyncio.sleep(CALM_S)
         rewrite(self.worktrees[-1], 0, "a conflict that stays")
         assert len((await self.look())["conflicts"]) == 1
-        await asyncio.sleep(2 * CALM_S)
+        await self.until_calm()
         await self.cost("rest_cpu_percent", rest_s)
         await self.api.patch("/api/commons/repository", params=self.here, json={"disabled": True})
         assert not (await self.look())["watched"]

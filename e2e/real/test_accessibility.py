@@ -9,6 +9,7 @@ from e2e.files import FilesPage, Project
 from e2e.workbench import PHONE, join
 from tests.support.crews import launch, member, report
 from tests.support.pads import Member
+from tests.support.radar import Scene
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
@@ -127,6 +128,19 @@ def test_the_commons(server, busy, owner, audit):
     lead.post("pads/1/replace", revision=1, text="Gone")
     expect(owner.page.get_by_role("button", name="Save mine over it")).to_be_visible()
     audit(owner.page, "a stale draft")
+
+
+@pytest.mark.full
+def test_a_conflict(server, owner, audit):
+    scene = Scene(server)
+    ada, _ = scene.agents()
+    scene.collide()
+    scene.events(ada, 1)
+    for path in (Member(server, scene.a.path, "lead").page, "/yard", f"/sessions/{ada}"):
+        audit(owner.go(path).page, path)
+    owner.press("1 conflict")
+    expect(owner.dialog).to_contain_text("line 5 by b")
+    audit(owner.page, "its hunks")
 
 
 def test_a_phones_pages_and_a_guests(server, busy, sign_in, new_browser, audit):

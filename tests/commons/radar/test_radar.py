@@ -1,12 +1,16 @@
 """The radar in a real server: what it shows, and whom it tells."""
 
+import asyncio
 import time
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from conductor.commons.radar.telling import BASE_PATIENCE
+from conductor.workspace import copies
+from conductor.workspace.repository.checkout import Checkout
 from tests.support import crews
-from tests.support.commons import Visitor
+from tests.support.commons import Prompt, Visitor
 from tests.support.radar import Scene, clone, edit, worktree
 from tests.support.waiting import eventually
 
@@ -34,7 +38,7 @@ def test_a_conflict_is_raised_told_and_cleared_and_a_clean_merge_is_no_alarm(ser
     scene.collide()
     (raised,) = scene.events(ada, 1)
     assert (raised["type"], raised["with"], raised["files"]) == ("conflict", "bob", ["list.txt"])
-    assert scene.events(bob, 1)[0]["message"] == "With ada (on a) in list.txt"
+    assert scene.events(bob, 1)[0]["message"] == "With ada in list.txt"
     assert "would conflict with bob (on b) in list.txt." in scene.warned(ada)[0]
     assert "would conflict with ada (on a) in list.txt." in scene.warned(bob)[0]
     (conflict,) = scene.look()["conflicts"]
@@ -87,6 +91,57 @@ def test_outsiders_get_a_notice_once_unless_it_has_cleared_by_then(server, scene
 
     bob.post("done")
     assert scene.look()["conflicts"] == []
+
+
+def test_the_command_shows_the_hunks_and_exits_1_for_its_own_checkout(server, scene):
+    ada = Prompt(server, scene.a.path, CONDUCTOR_COMMONS_SESSION="ada")
+    Visitor(server, scene.b.path, "bob").post("task", intent="two")
+    scene.collide()
+    assert ada.says("conflicts").startswith("This checkout is not watched.")
+    Visitor(server, scene.a.path, "ada").post("task", intent="one")
+    result = ada.run("conflicts")
+    assert result.returncode == 1
+    assert result.stdout.splitlines() == [
+        f"ada (a, in {scene.a.path}) conflicts with bob (b, in {scene.b.path})",
+        "  list.txt (content)",
+        "    <<<<<<< ada, line 5",
+        "    line 5 by a",
+        "    =======",
+        "    line 5 by b",
+        "    >>>>>>> bob",
+    ]
+    scene.resolve()
+    result = ada.run("conflicts")
+    assert (result.returncode, result.stdout) == (0, "No conflict was found in this checkout.\n")
+
+
+@pytest.mark.full
+def test_the_tool_names_others_conflicts_and_gives_their_hunks_if_asked(server, scene):
+    for tree, name in ((scene.a, "ada"), (scene.b, "bob")):
+        Visitor(server, tree.path, name).post("task", intent=name)
+    scene.collide()
+
+    async def answers():
+        where = {"env": server.env, "cwd": scene.repository.path}
+        async with Client(
+            StdioServerParameters(command=server.command, args=["mcp"], **where)
+        ) as c:
+            return [await c.call_tool("commons_conflicts", {"full": f}) for f in (False, True)]
+
+    brief, whole = (answer.content[0].text for answer in asyncio.run(answers()))
+    assert brief.endswith("  list.txt (content)")
+    assert "line 5 by b" in whole
+
+
+@pytest.mark.full
+def test_a_reviews_copy_is_left_out(server, scene):
+    edit(scene.a, "line 5", "as it was reviewed")
+    copies.make(Checkout.around(scene.a.path), copy := server.data / "copies/study/project")
+    edit(scene.a, "as it was reviewed", "as it is now")
+    Visitor(server, copy, "reviewer").post("task", intent="read")
+    (ada := Visitor(server, scene.a.path, "ada")).post("task", intent="write")
+    assert ada.others() == ["reviewer"]
+    assert (scene.look()["watched"], scene.look()["conflicts"]) == ([str(scene.a.path)], [])
 
 
 def test_a_main_checkout_that_is_alone_is_not_watched_but_two_clones_are(server, scene):

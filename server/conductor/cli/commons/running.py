@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from conductor.cli.commons import hook, verbs
 from conductor.cli.commons.caller import Caller
+from conductor.cli.commons.conflicts import conflicts
 from conductor.cli.commons.output import Output, Told
 from conductor.cli.commons.preflight import preflight
 from conductor.cli.commons.watch import watch
@@ -26,6 +27,7 @@ _VERBS: dict[str, Callable[[Caller, Namespace], Told]] = {
         fail_on=o.fail_on,
         full=o.full,
     ),
+    "conflicts": lambda caller, o: conflicts(caller, full=o.full),
     "done": lambda caller, _: verbs.done(caller),
     "fact": lambda caller, o: verbs.fact(
         caller, " ".join(o.text), pin=o.pin, path=o.path, tags=o.tag, update=o.update

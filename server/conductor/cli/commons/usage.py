@@ -75,6 +75,7 @@ def _describe_work(verb: Any) -> None:
     ready.add_argument("--base", metavar="REF", help="those of REF...HEAD")
     ready.add_argument("--operation", choices=("commit", "push", "pr"), default="commit")
     ready.add_argument("--fail-on", choices=("soft", "hard", "never"), default="soft")
+    _with_full(verb("conflicts", "show what would conflict if merged now; exits 1 if yours would"))
     verb("done", "leave this checkout, and free your claims in it")
 
 

@@ -7,6 +7,7 @@ from mcp.server.mcpserver import Context
 
 from conductor.cli.commons import verbs
 from conductor.cli.commons.caller import Caller
+from conductor.cli.commons.conflicts import conflicts
 from conductor.cli.commons.output import Told
 from conductor.cli.commons.preflight import preflight
 from conductor.cli.mcp.calling import call
@@ -67,6 +68,14 @@ async def commons_preflight(
     return await asking(
         context, cwd, lambda caller: preflight(caller, operation=operation, base=base)
     )
+
+
+async def commons_conflicts(context: Context, full: bool = False, cwd: str = ".") -> str:
+    """Where your work would conflict with other worktrees or its base, with the files and hunks.
+
+    These are trial merges that include uncommitted work, and they change nothing.
+    """
+    return await asking(context, cwd, lambda caller: conflicts(caller, full=full))
 
 
 async def commons_done(context: Context, cwd: str = ".") -> str:
@@ -144,5 +153,5 @@ async def commons_activity(
 TOOLS = (
     *(commons_status, commons_task, commons_claim, commons_release, commons_check),
     *(commons_preflight, commons_done, commons_fact, commons_facts, commons_forget),
-    *(commons_log, commons_activity),
+    *(commons_log, commons_activity, commons_conflicts),
 )

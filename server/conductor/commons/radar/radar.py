@@ -41,6 +41,7 @@ class Radar:
         self._sessions = sessions
         self._worktrees = worktrees
         self._data = data
+        self._copies = data.copies.resolve()  # a review's copy of a project is never to be merged
         self.teller = Teller(pictures, commons, sessions)
         self._sweeps = Errands(self._sweep)  # by repository
         self._stations: dict[str, Station] = {}
@@ -91,9 +92,8 @@ class Radar:
     def _call_the_roll(self) -> None:
         live: dict[str, dict[Path, list[Party]]] = defaultdict(dict)
         for place, actors in self._commons.live_checkouts():
-            live[place.repo][Path(place.root)] = [
-                Party(a.key, a.name, a.session_id) for a in actors
-            ]
+            if not (root := Path(place.root)).is_relative_to(self._copies):
+                live[place.repo][root] = [Party(a.key, a.name, a.session_id) for a in actors]
         before, self._occupants = self._occupants, dict(live)
         for repo in {*before, *live, *self._asked}:
             if before.get(repo) != live.get(repo) or repo in self._asked:

@@ -9,7 +9,7 @@ MAX_LINE_CHARS = 600
 
 
 def raised(conflict: Conflict, key: str) -> str:
-    return _line(f"With {_clash(conflict, conflict.other_side(key))}")
+    return _line(f"With {conflict.other_side(key).name} in {some_of(conflict.paths)}")
 
 
 def cleared(conflict: Conflict, key: str) -> str:

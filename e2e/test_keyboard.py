@@ -92,7 +92,7 @@ def test_each_page_has_a_key_and_lists_its_own(server, owner):
     )
     loaded = owner.go("/agents").page.evaluate(scripts)
     pages = {"gr": "roundhouse", "gc": "crews", "ge": "events", "ga": "agents", "gs": "settings"}
-    pages["gu"] = "usage"
+    pages |= {"gu": "usage", "go": "councils"}
     for pressed, name in (pages | {"y": "yard"}).items():
         keys.type(pressed)
         expect(page.locator(f"main.{name}-page")).to_be_visible()

@@ -40,15 +40,14 @@ MONACO_FEATURES = """
 
 ICONS = """
     activity archive-restore arrow-down arrow-left arrow-right arrow-right-left arrow-up ban bell
-    bell-ring book-open-text bot brush-cleaning chart-column check
-    chevron-down chevron-left chevron-right chevron-up
-    circle-alert circle-question-mark circle-x clock columns-2 command copy corner-down-left
-    download ellipsis external-link eye eye-off file file-question-mark file-symlink files folder
-    folder-open git-branch git-commit-horizontal git-merge git-merge-conflict globe hand image
-    info key-round keyboard laptop layout-grid link list list-checks lock log-out maximize
-    maximize-2 megaphone menu message-square message-square-plus monitor moon network notebook-text
-    package panel-left panel-right pause pencil pin
-    play plus qr-code refresh-cw rotate-cw rows-2 scaling search send-horizontal server
+    bell-ring book-open-text bot brush-cleaning chart-column check chevron-down chevron-left
+    chevron-right chevron-up circle-alert circle-question-mark circle-x clock columns-2 command copy
+    corner-down-left download ellipsis external-link eye eye-off file file-question-mark
+    file-symlink files folder folder-open git-branch git-commit-horizontal git-merge
+    git-merge-conflict globe hand image info key-round keyboard landmark laptop layout-grid link
+    list list-checks lock log-out maximize maximize-2 megaphone menu message-square
+    message-square-plus monitor moon network notebook-text package panel-left panel-right pause
+    pencil pin play plus qr-code refresh-cw rotate-cw rows-2 scaling search send-horizontal server
     settings share-2 smartphone sparkles square square-code square-terminal sun table train-front
     trash upload user users workflow wrench x
 """

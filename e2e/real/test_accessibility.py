@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from e2e.files import FilesPage, Project
 from e2e.workbench import PHONE, join
-from tests.support.crews import launch, member, report
+from tests.support.councils import YES, Council
+from tests.support.crews import Repository, launch, member, report
 from tests.support.pads import Member
 from tests.support.radar import Scene
 
@@ -141,6 +142,19 @@ def test_a_conflict(server, owner, audit):
     owner.press("1 conflict")
     expect(owner.dialog).to_contain_text("line 5 by b")
     audit(owner.page, "its hunks")
+
+
+def test_a_councils_pages(server, owner, audit):
+    work = f"echo a > a.txt; echo '- [ ] more' > plan.md; {YES}"
+    council = Council(server, Repository(server), {"maxRounds": 1}, a=[work], b=["echo Unsure"])
+    council.start().ended()
+    audit(owner.go("/councils").page, "the councils")
+    for name in ("New council", "Review", "b in round 1: NO"):
+        owner.press(name)
+        expect(owner.dialog).to_be_visible()
+        audit(owner.page, name)
+        owner.go(f"/councils/{council.id}").tile(council.councillor("a")["sessionId"]).state("live")
+    audit(owner.page, "a council")
 
 
 def test_a_phones_pages_and_a_guests(server, busy, sign_in, new_browser, audit):

@@ -66,6 +66,7 @@ from conductor.ledger.ledger import Ledger
 from conductor.pages import switchyard as switchyard_pages
 from conductor.pages.browsers import Browsers
 from conductor.pages.commons.regions import CommonsRegions
+from conductor.pages.councils.regions import CouncilRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.problems import problem_page, wants_page
 from conductor.pages.radar import RadarRegions
@@ -198,7 +199,7 @@ async def running(
     publishing: list[asyncio.Task[None]] = []
     crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events, lobbies)
     commons_regions = CommonsRegions(commons, pads)
-    spending = Spending(ledger, sessions, runs)
+    spending = Spending(ledger, sessions, runs, councils)
 
     app = routes(as_switchyard=settings.switchyard.enabled)
     app.add_middleware(Guard, settings=settings)
@@ -216,7 +217,7 @@ async def running(
         Instance(cookie_name, on_demand, shut_down),
         Regions(
             *(sessions, events, links, addresses, crew_regions, commons_regions),
-            *(browsers, spending, radar_regions, keys),
+            *(browsers, spending, radar_regions, keys, CouncilRegions(councils, chair.seating)),
         ),
         *(radar, radar_regions),
     ]

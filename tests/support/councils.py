@@ -29,11 +29,12 @@ class Council:
     def __init__(self, server, repository, terms=None, token=None, **scripts):
         self.server, self.repository = server, repository
         self.folder = Path(tempfile.mkdtemp(prefix="council-", dir=server.home))
+        stubs = stub_harnesses(self.folder / "stubs")
         self.body = {
             "task": "Do the work",
             "projectDir": str(repository.path),
             "agents": [self._councillor(name, each) for name, each in scripts.items()],
-            "env": server.env | {"PATH": f"{stub_harnesses(self.folder)}:{server.env['PATH']}"},
+            "env": server.env | {"PATH": f"{stubs}:{server.env['PATH']}"},
         } | (terms or {})
         self._token = token
         self.id = None

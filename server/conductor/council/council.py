@@ -31,7 +31,8 @@ SHARED = "_shared"  # no councillor can have this name
 Status = Literal["running", "consensus", "max_rounds", "aborted", "error", "rejected", "accepted"]
 Step = Literal["preparing", "working", "merging", "stopping", "rejecting", "accepting"]
 
-ENDINGS: dict[Status, str] = {
+_STANDINGS: dict[Status, str] = {
+    "running": "is at work",
     "consensus": "has reached consensus",
     "max_rounds": "has used its rounds without a consensus",
     "aborted": "was aborted",
@@ -157,8 +158,28 @@ class Council:
         return self.status == "running"
 
     @property
+    def undecided(self) -> bool:
+        """It has ended, and can be accepted, rejected or resumed."""
+        return self.status not in ("running", "accepted")
+
+    @property
+    def standing(self) -> str:
+        """Words to follow “The council”."""
+        return _STANDINGS[self.status]
+
+    @property
+    def last_words(self) -> dict[str, Part]:
+        """Each councillor's latest part that has a reply."""
+        return {name: p for each in self.rounds for name, p in each.parts.items() if p.reply}
+
+    @property
     def undelivered(self) -> list[Message]:
         return [message for message in self.messages if message.round is None]
+
+    @property
+    def has_unknown_cost(self) -> bool:
+        replies = (part.reply for each in self.rounds for part in each.parts.values())
+        return any(reply and reply.usage and not reply.usage.get("costUsd") for reply in replies)
 
     def usage(self, name: str | None = None) -> dict[str, float]:
         """Of one councillor, or of all."""
@@ -235,7 +256,7 @@ class Council:
     def inject(self, message: Message) -> None:
         if not self.running:
             remedy = "" if self.status == "accepted" else " Resume it, or reject it with feedback."
-            raise Conflict("council_ended", f"The council {ENDINGS[self.status]}.{remedy}")
+            raise Conflict("council_ended", f"The council {self.standing}.{remedy}")
         if len(self.messages) >= MAX_MESSAGES:
             raise Limited("too_many_messages", f"A council takes {MAX_MESSAGES} messages.")
         self.messages.append(message)
@@ -244,7 +265,7 @@ class Council:
         if self.running:
             self._end("aborted", "stopping")
         elif self.status != "aborted":
-            raise Conflict("council_ended", f"The council {ENDINGS[self.status]} already.")
+            raise Conflict("council_ended", f"The council {self.standing} already.")
 
     def resume(self, rounds: int | None = None, budget_usd: float | None = None) -> None:
         self._require_undecided()

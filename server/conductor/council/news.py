@@ -1,6 +1,6 @@
 """What councils put in the feed. Every event is a session's, so they speak through councillors."""
 
-from conductor.council.council import ENDINGS, Council
+from conductor.council.council import Council
 from conductor.council.seating import Seating
 from conductor.protocol import plain
 from conductor.reports import MAX_MESSAGE_CHARS
@@ -18,7 +18,7 @@ def tell_standing(council: Council, seating: Seating) -> None:
     """Once, through the first councillor that still has a session."""
     sessions = (seating.session(council, agent.name) for agent in council.agents)
     if session := next(filter(None, sessions), None):
-        words = f"The council “{council.title}” {ENDINGS[council.status]}. {council.failure}"
+        words = f"The council “{council.title}” {council.standing}. {council.failure}"
         kinds = {"consensus": "artifact", "max_rounds": "artifact", "error": "error"}
         session.note(_entry(kinds.get(council.status, "progress"), words, council))
 

@@ -18,6 +18,7 @@ MAX_REVIEWS = 100
 
 class Review(NamedTuple):
     diff: Diff  # of all that is merged, since the council began
+    work: Diff  # that, without the plan and the reviews
     plan: str
     progress: plans.Progress
     reviews: dict[str, str]  # by path
@@ -36,14 +37,26 @@ def of(council: Council) -> Review:
     refs = ("for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/council/{council.id}/")
     paths = (council.worktree(agent.name).path for agent in council.agents)
     unmerged = {a.name: _unmerged(council, a.name, repository, tip) for a in council.agents}
+    diff, reviews = diffs.between(repository, f"{council.base}..{tip}"), shared.reviews(tip)
     return Review(
-        diffs.between(repository, f"{council.base}..{tip}"),
+        diff,
+        _without(diff, {readable(path) for path in (council.plan, *reviews)}),
         plan := paper(council.plan),
         plans.progress(plan),
-        {readable(path): paper(path) for path in shared.reviews(tip)[:MAX_REVIEWS]},
+        {readable(path): paper(path) for path in reviews[:MAX_REVIEWS]},
         repository.run(*refs).split(),
         [str(path) for path in paths if path.exists()],
         {name: words for name, words in unmerged.items() if words},
+    )
+
+
+def _without(diff: Diff, paths: set[str]) -> Diff:
+    gone = [file for file in diff.files if file.path in paths]
+    return Diff(
+        [file for file in diff.files if file.path not in paths],
+        diff.total_files - len(gone),
+        diff.added - sum(file.added for file in gone),
+        diff.removed - sum(file.removed for file in gone),
     )
 
 

@@ -92,11 +92,11 @@ class Terms(_Given):
         default=list(DEFAULT_COUNCILLORS), min_length=1, max_length=MAX_COUNCILLORS
     )
     max_rounds: Rounds = 15
-    agent_timeout_ms: int = Field(30 * 60 * 1000, ge=1000, le=MAX_TIMEOUT_MS)
-    max_turns_per_agent: int = Field(30, ge=1)
+    agent_timeout_ms: int = Field(default=30 * 60 * 1000, ge=1000, le=MAX_TIMEOUT_MS)
+    max_turns_per_agent: int = Field(default=30, ge=1)
     max_budget_usd: Budget | None = None
     default_permission_mode: str = "bypassPermissions"
-    hold: bool = Field(False, description="Keep the work off your branch until you accept it.")
+    hold: bool = Field(default=False, description="Land nothing until it is accepted.")
 
     @property
     def limits(self) -> Options:

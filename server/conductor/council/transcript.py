@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from conductor.council.council import ENDINGS, Council, Message, Part
+from conductor.council.council import Council, Message, Part
 
 
 def markdown(council: Council) -> str:
@@ -30,9 +30,9 @@ def _blocks(council: Council) -> Iterator[str]:
         yield "## Not yet delivered"
         yield from map(_message, council.undelivered)
     yield "## Outcome"
-    yield f"The council {ENDINGS.get(council.status, 'is at work')}. {council.failure}".strip()
+    yield f"The council {council.standing}. {council.failure}".strip()
     if cost := council.usage().get("costUsd"):
-        yield f"It has cost ${cost:.2f}."
+        yield f"It has cost {'at least ' * council.has_unknown_cost}${cost:.2f}."
     yield from (f"Kept `{left.branch}`. {left.reason}" for left in council.leftovers)
 
 

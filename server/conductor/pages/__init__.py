@@ -23,12 +23,13 @@ from conductor.pages import (
     workbench,
 )
 from conductor.pages.commons import pads, repositories
+from conductor.pages.councils import sitting, starting
 from conductor.pages.crews import editor, runs, saved
 
 router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
-    *(saved, editor, runs, landing, commands),
+    *(saved, editor, runs, landing, commands, starting, sitting),
     *(repositories, pads, radar),
     *(account, settings, keys, push, installing, usage),
 ):

@@ -9,7 +9,7 @@ from conductor.pages.commons.visiting import TheCommons
 from conductor.pages.families import needs_you
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
-from conductor.serving.parts import TheCrews, TheRuns, TheSessions
+from conductor.serving.parts import TheCouncils, TheCrews, TheRuns, TheSessions
 from conductor.session.session import Session
 
 MAX_OF_A_KIND = 500
@@ -24,7 +24,12 @@ def _urgency(session: Session) -> tuple[bool, bool, bool, datetime]:
 
 @router.get("/palette")
 async def places(
-    request: Request, sessions: TheSessions, runs: TheRuns, crews: TheCrews, commons: TheCommons
+    request: Request,
+    sessions: TheSessions,
+    runs: TheRuns,
+    crews: TheCrews,
+    commons: TheCommons,
+    councils: TheCouncils,
 ) -> Response:
     """The most urgent first, and then the newest."""
     by_urgency = sorted(sessions, key=_urgency, reverse=True)
@@ -36,6 +41,7 @@ async def places(
         runs=by_life[:MAX_OF_A_KIND],
         crews=islice(crews, MAX_OF_A_KIND),
         repositories=islice(commons.repositories, MAX_OF_A_KIND),
+        councils=islice(councils, MAX_OF_A_KIND),
         seat_of=runs.seat,
     )
 

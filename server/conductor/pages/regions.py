@@ -16,6 +16,7 @@ from conductor.hub.sessions import Sessions
 from conductor.pages import families, feed, sidebar
 from conductor.pages.browsers import Browsers
 from conductor.pages.commons.regions import CommonsRegions
+from conductor.pages.councils.regions import CouncilRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.radar import RadarRegions
 from conductor.pages.rendering import render
@@ -47,6 +48,7 @@ class Regions:
         spending: Spending,
         radar: RadarRegions,
         keys: Keys,
+        councils: CouncilRegions,
     ) -> None:
         self._sessions = sessions
         self._events = events
@@ -58,6 +60,7 @@ class Regions:
         self._spending = spending
         self._radar = radar
         self._keys = keys
+        self._councils = councils
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
@@ -67,6 +70,7 @@ class Regions:
         """HTML by element id."""
         drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
         drawings += await self._commons.of(view)
+        drawings += self._councils.of(view)
         sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat)
         drawings += self._lists(sections, view)
         drawings += self._radar.of(view)
@@ -168,6 +172,7 @@ class Regions:
         return {
             "live": live,
             "parents": {session.state.parent_id for session in self._sessions.running},
+            "council_of": self._councils.councils.of_session,
             "parent_of": self._sessions.parent,
             "waiting": waiting,
             "interrupted": self._sessions.interrupted,

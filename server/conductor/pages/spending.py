@@ -4,6 +4,7 @@ from datetime import date
 from time import monotonic
 from typing import NamedTuple
 
+from conductor.council.councils import Councils
 from conductor.crews.runs import Runs
 from conductor.hub.sessions import Sessions
 from conductor.ledger.ledger import Ledger
@@ -20,16 +21,18 @@ class Reading(NamedTuple):
 
 
 class Spending:
-    def __init__(self, ledger: Ledger, sessions: Sessions, runs: Runs) -> None:
+    def __init__(self, ledger: Ledger, sessions: Sessions, runs: Runs, councils: Councils) -> None:
         self._ledger = ledger
         self._sessions = sessions
         self._runs = runs
+        self._councils = councils
         self._readings: dict[int, Reading] = {}  # by the number of days
 
     async def of(self, view: View) -> list[Drawing]:
         sums = await self._statement(view.days)
         paths = {s.id: f"/sessions/{s.id}" for s in sums.sessions if self._sessions.find(s.id)}
         paths |= {run.id: f"/runs/{run.id}" for run in sums.runs if self._runs.find(run.id)}
+        paths |= {run.id: f"/councils/{run.id}" for run in sums.runs if self._councils.find(run.id)}
         context = {
             "sums": sums,
             "calendar": _calendar(sums),

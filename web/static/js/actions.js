@@ -23,6 +23,7 @@ const ACTIONS = {
   files: () => togglePanel("files-panel", ":scope > :not([hidden]) input"),
   help: () => document.getElementById("shortcuts").click(),
   palette: () => document.dispatchEvent(new Event("action:palette")),
+  drop: (button) => button.closest("li").remove(),
   close(button) {
     button.closest("dialog").close();
   },

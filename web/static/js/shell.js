@@ -61,6 +61,7 @@ document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
   const source = ctx.sourceElement;
   if (ctx.response.status < 300 && source.matches("[data-close-when-done]")) dialog.close();
   if (ctx.response.status < 300 && source.matches("[data-reset-when-done]")) source.reset();
+  if (ctx.response.status < 300 && source.matches("[data-reset-when-done]")) source.reset();
   if (source.matches("[data-file-form]")) source.reset(); // so that the same file can be tried again
 });
 

@@ -71,6 +71,7 @@ def test_bad_text_is_refused_in_one_line_and_nothing_is_stored(me, other, tmp_pa
         (("--from", "/dev/null"), "required: --revision"),
     ]:
         assert words in me.refuses("scratchpad", "replace", 1, *flags)
+    assert "not UTF-8" in me.refuses("scratchpad", "rename", 1, "caf\udce9", "--revision", 1)
     assert (other.text(), other.get("pads/1")["revision"]) == (PLAN, 1)
 
 

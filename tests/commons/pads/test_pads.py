@@ -151,3 +151,18 @@ def test_a_pad_that_another_uses_cannot_be_put_away(lead, other):
     other.post("done")
     assert lead.post("pads/1/archive")["pad"]["attached"] == []
     assert lead.post("claim", glob="after")["claim"]["pad"] is None
+
+
+@pytest.mark.full
+def test_a_pad_its_history_and_its_users_outlive_a_killed_server(new_server):
+    server = new_server().start()
+    lead = Member(server, new_repository(server).path, "lead")
+    lead.post("pads", title="Users", text=PLAN)
+    lead.post("pads/1/use")
+    lead.post("pads/1/append", revision=1, text="more")
+    before = lead.get("pads/1/history", full=True)
+    server.restart()
+    after = lead.get("pads/1/history", full=True)
+    assert after["revisions"] == before["revisions"]
+    assert [someone["name"] for someone in after["pad"]["attached"]] == ["lead"]
+    assert "stale" in lead.complaint("pads/1/append", revision=1, text="late")

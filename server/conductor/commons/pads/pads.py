@@ -159,7 +159,7 @@ class Pads:
 
 
 def _title(text: str) -> str:
-    if not (title := plain(text, len(text))):
+    if not (title := plain(as_body(text, "The title"), len(text))):
         raise Invalid("bad_title", "A scratchpad needs a title.")
     if len(title) > MAX_TITLE_CHARS:
         raise Invalid("bad_title", f"A title has at most {MAX_TITLE_CHARS} characters.")

@@ -144,6 +144,7 @@ def test_a_conflict(server, owner, audit):
     audit(owner.page, "its hunks")
 
 
+@pytest.mark.full
 def test_a_councils_pages(server, owner, audit):
     work = f"echo a > a.txt; echo '- [ ] more' > plan.md; {YES}"
     council = Council(server, Repository(server), {"maxRounds": 1}, a=[work], b=["echo Unsure"])

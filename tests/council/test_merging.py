@@ -50,6 +50,23 @@ def test_the_owners_uncommitted_work_holds_the_landing_back(server, repository):
 
 
 @pytest.mark.full
+def test_a_commit_of_the_owners_that_conflicts_is_theirs_to_merge(server, repository):
+    work = f"wait_for go; echo Theirs > README.md; echo p > plan.md; {YES}"
+    council = Council(server, repository, a=[YES, work]).start()
+    council.begins("a", 2)
+    repository.commit({"README.md": "Mine\n"})
+    council.release("go")
+    shared = council.ended()["sharedBranch"]
+    assert f"in README.md. Merge {shared} yourself." in council.post("accept")["message"]
+    assert repository.git("status", "--porcelain") == ""
+
+    repository.git("merge", "-X", "ours", "--no-edit", shared)
+    assert council.post("accept")["kept"] == []
+    assert repository.git("ls-files") == "README.md"
+    assert (repository.path / "README.md").read_text() == "Mine\n"
+
+
+@pytest.mark.full
 def test_a_conflict_is_a_no_and_goes_back_to_its_councillor(server, repository):
     council = Council(
         server,

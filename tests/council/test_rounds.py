@@ -1,10 +1,13 @@
 """Councils at work, from their start to their end."""
 
 import random
+import shutil
 import time
 
+import httpx
 import pytest
 
+from tests.support.conclave import stub_harnesses
 from tests.support.councils import NO, YES, Council
 from tests.support.crews import Repository
 from tests.support.waiting import eventually
@@ -123,6 +126,51 @@ def test_abort_stops_the_turns_and_resume_goes_on_in_the_same_conversation(serve
     assert council.ended()["status"] == "consensus"
     assert len(council.prompts("a")) == 3
     assert (repository.path / "a.txt").exists()
+
+
+@pytest.mark.full
+def test_a_session_and_a_worktree_that_were_removed_are_made_again(new_server, tmp_path):
+    server = new_server(env={"PATH": f"{stub_harnesses(tmp_path / 'stubs')}:/usr/bin:/bin"}).start()
+    council = Council(server, Repository(server), {"maxRounds": 1}, a=[plans("a"), "cat plan.md"])
+    (session,) = (agent["sessionId"] for agent in council.start().ended()["agents"])
+    for _ in ("stop", "remove"):
+        server.api.delete(f"/api/sessions/{session}")
+    shutil.rmtree(council.worktree("a"))
+    council.post("resume")
+    assert council.ended()["responses"][-1]["text"] == "# a\n- [ ] a.txt"
+
+
+@pytest.mark.full
+def test_the_charter_is_read_again_for_each_round(new_server):
+    server = new_server().start()
+    council = Council(server, Repository(server), a=[f"wait_for go; {YES}", YES]).start()
+    council.begins("a", 1)
+    (charter := server.data / "council-charter.md").write_bytes(b"\xe9")
+    council.release("go")
+    assert "council-charter.md is not UTF-8" in council.ended()["failure"]
+    charter.write_text("Be brief, {{name}}.\n{{persona}}")
+    council.post("resume")
+    assert council.ended()["status"] == "consensus"
+    assert ["Be brief, a." in prompt for prompt in council.prompts("a")] == [False, True]
+
+
+@pytest.mark.full
+def test_a_kill_while_it_is_being_accepted(new_server):
+    server = new_server().start()
+    repository = Repository(server)
+    work = [plans("a"), f"{works('a')}; {YES}"]
+    council = Council(server, repository, {"hold": True}, a=work).start()
+    council.ended()
+    hook = repository.path / ".git/hooks/post-merge"
+    hook.write_text(f"#!/bin/sh\nrm $0; kill -9 {server.process.pid}\n")
+    hook.chmod(0o755)
+    with pytest.raises(httpx.TransportError):
+        council.post("accept")
+    server.wait()
+    server.start()
+    eventually(lambda: (c := council.get())["status"] == "accepted" and not c["step"])
+    assert repository.git("ls-files").split() == ["README.md", "a.txt"]
+    assert repository.git("branch", "--format=%(refname:short)") == "main"
 
 
 @pytest.mark.full

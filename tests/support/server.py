@@ -340,6 +340,7 @@ class Server:
         for council in self.api.get("/api/councils").json()["councils"]:
             if council["status"] == "running":
                 self.api.post(f"/api/councils/{council['id']}/abort")
+            self.api.delete(f"/api/councils/{council['id']}")
         for crew in self.api.get("/api/crews").json()["crews"]:
             self.api.delete(f"/api/crews/{crew['id']}")
         while sessions := self.api.get("/api/sessions").json()["sessions"]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from conductor.auth.tokens import new_id
 from conductor.council import prompts
-from conductor.council.council import Council, Leftover, Message
+from conductor.council.council import Council, Leftover, Message, Step
 from conductor.council.councils import Councils
 from conductor.council.driver import Driver
 from conductor.council.seating import Seating, Surroundings
@@ -70,7 +70,7 @@ class Chair:
         council.abort()
         await self._councils.save(council)
         await self.seating.dismiss(council)  # the driver is waiting for their turns
-        await self._see_through(council)
+        await self._see_through(council, "stopping")
 
     async def resume(self, council: Council, rounds: int | None, budget_usd: float | None) -> None:
         council.resume(rounds, budget_usd)
@@ -80,14 +80,14 @@ class Chair:
     async def reject(self, council: Council, feedback: Message, *, resume: bool) -> None:
         if not council.has_heard(feedback.key):
             council.reject(feedback, resume=resume)
-        await self._see_through(council)
+        await self._see_through(council, "rejecting")
 
     async def accept(self, council: Council) -> None:
         decided = council.status == "accepted" or council.step == "accepting"
         tip = "" if decided else await asyncio.to_thread(SharedBranch(council).tip)
         if council.step != "accepting":
             council.accept(tip)
-        await self._see_through(council)
+        await self._see_through(council, "accepting")
         if council.status != "accepted":
             raise Conflict("not_accepted", f"Nothing was changed. {council.held}")
 
@@ -97,12 +97,11 @@ class Chair:
         await self._councils.forget(council)
         return await self.seating.clear(council)
 
-    async def _see_through(self, council: Council) -> None:
-        step = council.step
+    async def _see_through(self, council: Council, step: Step) -> None:
         self._driver.wake(council)
-        await self._councils.until(lambda: not step or council.step != step)
+        await self._councils.until(lambda: council.step != step)
         await self._councils.save(council)
-        if step and council.failure:
+        if council.failure:
             raise Conflict("council_failed", council.failure)
 
 

@@ -63,6 +63,8 @@ class Driver:
             if isinstance(error, Unavailable) and error.code not in ("git_failed", "launch_failed"):
                 raise  # the database, or a server that stops: the step is taken again
             council.give_up(step, readable(error.message))
+        except OSError as error:  # such as a full disk
+            council.give_up(step, readable(f"{error}."))
         if not council.running and (council.status != before or step == "stopping"):
             news.tell_standing(council, self._seating)
         return True

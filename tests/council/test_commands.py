@@ -10,6 +10,8 @@ from mcp import Client, StdioServerParameters
 from tests.support.councils import NO, YES, Council
 from tests.support.crews import Repository
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def repository(server):
@@ -46,7 +48,6 @@ def test_start_waits_and_shows_the_votes(server, repository, run):
     assert server.api.get(f"/api/councils/{listed['id']}").json()["agents"][1]["model"] == "tag:1"
 
 
-@pytest.mark.full
 def test_every_other_verb(server, repository, run, says, tmp_path):
     scripts = [f"wait_for go; echo '- [ ] one' > plan.md; {NO}", f"echo hello > a.txt; {YES}"]
     council = Council(server, repository, a=[*scripts, "wait_for ever", YES])
@@ -75,7 +76,6 @@ def test_every_other_verb(server, repository, run, says, tmp_path):
     assert run("status", one) == (1, "", "conductor: There is no such council.\n")
 
 
-@pytest.mark.full
 def test_an_agent_directs_its_own_council_and_no_other(server, repository, shell):
     owners = Council(server, repository, a=["wait_for ever"]).start()
     own = Council(server, repository, a=[f"wait_for go; {YES}", f"echo a > a.txt; {YES}"])

@@ -35,6 +35,7 @@ def test_accept_keeps_and_names_an_edit_an_untracked_file_and_a_commit(server, r
     assert [left["name"] for left in council.post("accept")["kept"]] == ["a", "c"]
 
 
+@pytest.mark.full
 def test_the_owners_uncommitted_work_holds_the_landing_back(server, repository):
     repository.write({"README.md": "Mine\n"})
     council = Council(server, repository, a=[YES, f"echo Theirs > README.md; {YES}"]).start()

@@ -14,7 +14,7 @@ def first_prompt(data_dir):
 
 def test_our_own_has_no_placeholder_left(tmp_path):
     prompt = first_prompt(tmp_path)
-    assert "You are Planner 🟠" in prompt
+    assert "🟠 You are Planner," in prompt
     assert "{{" not in prompt
 
 

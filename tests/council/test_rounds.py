@@ -226,24 +226,23 @@ def test_kills_at_any_moment_lose_and_repeat_nothing(new_server):
     assert [(repository.path / f"{name}.txt").read_text() for name in "ab"] == ["line\n" * 5] * 2
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"task": " \n"}, "task must have some text"),
-        ({"agents": [{"name": "../up"}]}, "name must be at most 32 letters"),
-        ({"agents": [{"name": "a"}, {"name": "A"}]}, "two are called A"),
-        ({"agents": [{"name": "a", "engine": "hal"}]}, "engine must be one of claude"),
-        ({"agents": [{"name": "a", "engine": "gemini"}]}, "gemini is not on PATH"),
-        ({"agents": [{"name": "a", "engine": "codex"}], "maxBudgetUsd": 1}, "a: codex tells no"),
-        ({"defaultPermissionMode": "wild"}, "must be one of acceptEdits"),
-        ({"maxRounds": 0}, "maxRounds"),
-        ({"projectDir": "~"}, "is not in a git repository"),
-    ],
-)
-def test_bad_terms_are_refused_and_leave_nothing(server, repository, change, cause):
-    before = server.api.get("/api/councils").json()
-    answer = Council(server, repository, change, a=[YES]).try_to_start()
-    assert answer.is_client_error
-    assert cause in answer.json()["error"]["message"].replace('"', "")
-    assert server.api.get("/api/councils").json() == before
+BAD_TERMS = [
+    ({"task": " \n"}, "task must have some text"),
+    ({"agents": [{"name": "../up"}]}, "name must be at most 32 letters"),
+    ({"agents": [{"name": "a"}, {"name": "A"}]}, "two are called A"),
+    ({"agents": [{"name": "a", "engine": "hal"}]}, "engine must be one of claude"),
+    ({"agents": [{"name": "a", "engine": "gemini"}]}, "gemini is not on PATH"),
+    ({"agents": [{"name": "a", "engine": "codex"}], "maxBudgetUsd": 1}, "a: codex tells no"),
+    ({"defaultPermissionMode": "wild"}, "must be one of acceptEdits"),
+    ({"maxRounds": 0}, "maxRounds"),
+    ({"projectDir": "~"}, "is not in a git repository"),
+]
+
+
+def test_bad_terms_are_refused_and_leave_nothing(server, repository):
+    for change, cause in BAD_TERMS:
+        answer = Council(server, repository, change, a=[YES]).try_to_start()
+        assert answer.is_client_error
+        assert cause in answer.json()["error"]["message"].replace('"', "")
+    assert server.api.get("/api/councils").json() == {"councils": []}
     assert repository.git("branch", "--format=%(refname:short)") == "main"

@@ -92,7 +92,7 @@ def test_an_api_key_is_made_shown_once_and_revoked(server, folder, owner):
     owner.dialog.get_by_label("Name").press("Enter")
     expect(owner.dialog.get_by_role("alert")).to_contain_text("where Conductor keeps its tokens")
     directory.fill(str(folder))
-    owner.dialog.get_by_role("radio", name="Edit").press("Space")
+    owner.dialog.get_by_role("radio", name="acceptEdits").press("Space")
     owner.press("Make key")
     expect(owner.dialog.get_by_role("textbox", name="Base URL")).to_have_value(f"{owner.url}/v1")
     owner.press("Copy API key")

@@ -112,6 +112,23 @@ def test_the_owners_pages(server, busy, owner, audit):
     audit(page, "the rail")
 
 
+@pytest.mark.full
+def test_api_keys(server, folder, owner, audit):
+    owner.go("/settings").press("New API key")
+    owner.dialog.get_by_role("combobox").fill(str(folder))
+    owner.dialog.get_by_role("radio", name="bypassPermissions").press("Space")
+    owner.dialog.get_by_label("Name").fill("Audited")
+    audit(owner.page, "a new key")
+    owner.press("Make key")
+    expect(owner.button("Done")).to_be_visible()
+    audit(owner.page, "its secret")
+    owner.press("Done")
+    owner.press("Revoke Audited")
+    audit(owner.page, "the list of keys")
+    owner.press("Revoke key")
+    owner.says("Revoked Audited")
+
+
 def test_the_commons(server, busy, owner, audit):
     lead = Member(server, busy.path, "lead")
     own = Member(server, busy.path, conductorSession=busy.session)

@@ -102,7 +102,6 @@ class Conversations:
         name = "openai-" + re.sub(r"[^\w.-]", "-", conversation.session_key[:MAX_KEY_CHARS_IN_NAME])
         taken = any(each.name == name and not each.retired for each in self._all.values())
         conversation.name = f"{name}-{conversation.id[:6]}" if taken or self._runs(name) else name
-        self._store(conversation)
         return conversation.name
 
     async def _free_match(self, ask: Ask) -> Match:

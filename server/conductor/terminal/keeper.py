@@ -27,9 +27,10 @@ from conductor.terminal.intake import Intake
 from conductor.terminal.journal import Journal
 from conductor.terminal.keyboard import Keyboard
 from conductor.terminal.operations import Operations
+from conductor.terminal.parenting import catch
 from conductor.terminal.program import Program
 from conductor.terminal.screen import Screen
-from conductor.terminal.tree import STOP_GRACE_S, STOP_POLL_S, catch
+from conductor.terminal.tree import STOP_GRACE_S, STOP_POLL_S
 
 READ_BYTES = 4096  # all that a PTY gives at once
 BATCH_READS = 32

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from ptyprocess import PtyProcess
 
-from conductor.terminal.tree import Tree, adopt_orphans, reset_signals
+from conductor.terminal.parenting import adopt_orphans, reset_signals
+from conductor.terminal.tree import Tree
 from conductor.terminal.wire import Launch
 
 _TIOCGPTPEER = 0x5441  # Linux: open the program's end of a PTY

@@ -18,11 +18,6 @@ LOG_FILE = "keeper.log"
 ENDING_FILE = "ending.json"  # the journal and the last screen as text
 SCREEN_FILE = "screen.vt"  # the last screen as a snapshot
 
-# Beside a program that runs on pipes.
-STDIN_FILE = "message"
-STDOUT_FILE = "stream"  # there from just before the program starts
-STDERR_FILE = "stderr"
-
 OUTPUT = 1
 INPUT = 2  # INPUT_HEAD, then the bytes
 CONTROL = 3  # a JSON object keyed by "t"

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from conductor.protocol import Message
 from conductor.reports import Report, checked
 from conductor.session.state import Conversation, Profile, State
 from conductor.terminal import wire
+from conductor.terminal.piped import STDERR_FILE, STDIN_FILE, STDOUT_FILE
 from conductor.turns.caps import Caps
 from conductor.turns.facilities import Facilities
 from conductor.turns.folder import HeadlessFolder, Secrets
@@ -28,6 +30,7 @@ from conductor.turns.rows import Turn
 
 READ_BYTES = 1024 * 1024
 READ_EVERY_S = 0.02
+EAGER_READS = 20  # the first of a turn, which somebody may be waiting for, are not paced
 MAX_STDERR_BYTES = 1024 * 1024
 LOST = "The turn was lost: the machine restarted, or its keeper was killed."
 
@@ -149,7 +152,7 @@ class Attempt:
             message = f" {message}"
         argv = [*wiring.command, *arguments]
         launch = wire.PipeLaunch(argv, profile.cwd, wiring.env, secrets.umask)
-        self._folder.start(launch, wiring.files | {wire.STDIN_FILE: message})
+        self._folder.start(launch, wiring.files | {STDIN_FILE: message})
 
     async def _follow(self) -> Message:
         """Until the keeper is gone. Returns what it said of the end, if anything."""
@@ -158,10 +161,12 @@ class Attempt:
             try:
                 if self._stopping:
                     self.stop()
+                reads = count(1)
                 with suppress(ConnectionError):
                     while await news.read(4096):
                         await self._read()
-                        await asyncio.sleep(READ_EVERY_S)
+                        if next(reads) > EAGER_READS:
+                            await asyncio.sleep(READ_EVERY_S)
             finally:
                 self._keeper.close()
         await self._read()
@@ -187,14 +192,14 @@ class Attempt:
             return {}
 
     def _unread(self) -> bytes:
-        with suppress(FileNotFoundError), (self._folder.path / wire.STDOUT_FILE).open("rb") as file:
+        with suppress(FileNotFoundError), (self._folder.path / STDOUT_FILE).open("rb") as file:
             self.launched = True
             return os.pread(file.fileno(), READ_BYTES, self._read_bytes)
         return b""
 
     def _stderr(self) -> str:
         """Its end, which is where the cause is."""
-        with suppress(OSError), (self._folder.path / wire.STDERR_FILE).open("rb") as file:
+        with suppress(OSError), (self._folder.path / STDERR_FILE).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             file.seek(max(0, size - MAX_STDERR_BYTES))
             return file.read().decode(errors="replace")

@@ -139,4 +139,8 @@ def test_a_keys_agent_keeps_to_its_directory_and_mode(new_chatter, model, engine
     assert ("marker-without" in told, real_agents.API_KEY in told) == (False, False)
     assert engine == "opencode" or not (project / f".{engine}/own.txt").exists()  # its settings
     assert not outside.with_name("stray.txt").exists()
+    if engine == "claude":
+        offered = {tool["name"] for each in model.requests for tool in each.get("tools", [])}
+        offered.discard("DeferredToolPlaceholder")
+        assert {"Read"} <= offered <= {"Read", "Grep", "Glob", "Edit", "Write"}
     assert (project / "new.txt").exists() == (mode == "acceptEdits")

@@ -1,7 +1,10 @@
 """Which requests share an agent, and what each agent is told."""
 
 import json
+import random
 import re
+import time
+from contextlib import suppress
 
 import openai
 import pytest
@@ -121,6 +124,25 @@ def test_a_request_that_hangs_up_while_it_waits_reaches_no_agent(server, chatter
     server.release()
     first.result()
     assert chatter.ask("history", chat="a") == "hold go | history"
+
+
+@full
+def test_hang_ups_and_resets_at_any_moment_leave_nothing_at_work(configured, meanwhile):
+    chatter = configured(maxSessions=2, idleTimeout="1s")
+
+    def pester(dice):
+        for _ in range(15):
+            chat, stream = dice.choice("abc"), dice.random() < 0.5
+            with chatter.waiting("say begun\nhold never", chat, stream=stream):
+                time.sleep(dice.random() ** 3 / 2)
+                if dice.random() < 0.2:
+                    with suppress(openai.InternalServerError):  # full, or reset by another
+                        chatter.ask("hi", chat=chat, reset="1")
+
+    for pestering in [meanwhile(pester, random.Random(seed)) for seed in range(3)]:
+        pestering.result()
+    eventually(lambda: not (chatter.conversations() or chatter.server.keepers()), "all to close")
+    assert [chatter.ask(f"say {chat}", chat=chat) for chat in "abc"] == [*"abc"]
 
 
 @full

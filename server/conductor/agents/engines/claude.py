@@ -22,6 +22,8 @@ _ONLY_TO_PRINT = """
 """.split()  # noqa: SIM905
 # Plan mode alone still offers the shell, the tools that write, and the user's MCP servers.
 _ONLY_READING = ["--tools=Read,Grep,Glob", "--strict-mcp-config"]
+# Restricted, it still has tools that reach the user's other sessions.
+_ONLY_FILES = ["--tools=Read,Grep,Glob,Edit,Write", "--strict-mcp-config"]
 _READ_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -126,7 +128,8 @@ class Claude(Engine):
             ours.append("--exclude-dynamic-system-prompt-sections")
             wiring.env.setdefault("ENABLE_PROMPT_CACHING_1H", "1")
         if brief.confined:  # or "@/any/file" in a message would be read, whatever the mode
-            ours += ["--restricted", "--strict-mcp-config"]
+            ours += ["--restricted", *([] if brief.read_only else _ONLY_FILES)]
+            wiring.env["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] = "1"  # all of a directory's share it
         if "enableAgentTeams" in options:
             wiring.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
 

@@ -79,7 +79,7 @@ class Bench:
             await asyncio.sleep(BUSY_EVERY_S)
 
     async def until_calm(self) -> None:
-        """A session that has had a turn counts its changed files afterwards, which runs git."""
+        """After any event a run counts its members' changed lines, which runs git too."""
         spent = None
         while spent != (spent := self.server.process.cpu_times()[2:4]):
             await asyncio.sleep(COUNT_EVERY_S + CALM_S)
@@ -111,6 +111,7 @@ class Bench:
         await self.cost("rest_cpu_percent", rest_s)
         await self.api.patch("/api/commons/repository", params=self.here, json={"disabled": True})
         assert not (await self.look())["watched"]
+        await self.until_calm()
         await self.cost("off_cpu_percent", rest_s)
 
 

@@ -11,7 +11,7 @@ from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(300)]
 
-WARNING = "your work would conflict with bob (on b) in list.txt"
+WARNING = "Conductor radar: if merged now, your work would conflict with bob (on b) in list.txt"
 
 
 @pytest.fixture
@@ -27,7 +27,9 @@ def server(agent_server):
 
 
 def times_told(model):
-    return max((json.dumps(request).count(WARNING) for request in model.requests), default=0)
+    """In one conversation, and not counting the mock's echo of it."""
+    requests = (json.dumps(request).replace("ECHO: Conductor", "") for request in model.requests)
+    return max((request.count(WARNING) for request in requests), default=0)
 
 
 def test_at_rest_it_is_typed(server, model):

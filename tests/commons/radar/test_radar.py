@@ -93,6 +93,7 @@ def test_outsiders_get_a_notice_once_unless_it_has_cleared_by_then(server, scene
     assert scene.look()["conflicts"] == []
 
 
+@pytest.mark.full
 def test_the_command_shows_the_hunks_and_exits_1_for_its_own_checkout(server, scene):
     ada = Prompt(server, scene.a.path, CONDUCTOR_COMMONS_SESSION="ada")
     Visitor(server, scene.b.path, "bob").post("task", intent="two")

@@ -103,6 +103,7 @@ def test_a_submodule_is_compared_by_its_commit_and_its_index_is_left_alone(repos
     assert {index: index.stat().st_ctime_ns for index in indexes} == indexes
 
 
+@pytest.mark.full
 def test_a_conflict_with_the_base_is_not_blamed_on_who_is_up_to_date(repository, lookout):
     old = lookout.worktree("old")
     edit(old, "line 5", "mine")
@@ -118,6 +119,7 @@ def test_a_conflict_with_the_base_is_not_blamed_on_who_is_up_to_date(repository,
     lookout.sees({"old:base": LIST, "new:old": {"README.md": "content"}})
 
 
+@pytest.mark.full
 def test_two_clones_are_merged_although_they_share_no_objects(lookout):
     a, b = lookout.clone("a"), lookout.clone("b")
     edit(a, "line 5", "ay")

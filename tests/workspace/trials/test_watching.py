@@ -54,6 +54,7 @@ def test_a_folder_that_is_made_again_and_an_undecodable_name_stop_nothing(lookou
     lookout.sees({"a:b": {"src/x": "add/add"}})
 
 
+@pytest.mark.full
 def test_a_move_of_the_base_a_rebase_and_a_removal(repository, lookout):
     a = lookout.worktree("a")
     edit(a, "line 5", "mine")

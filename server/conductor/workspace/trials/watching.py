@@ -45,7 +45,7 @@ class Watch:
         self._on_change = on_change
         self._folders: frozenset[str] = frozenset()
         self._matters: Callable[[str], bool] = bool
-        self._thread: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []  # all but the last are ending
         self._stop = threading.Event()
         self._intact = False
         self.failure = ""  # why changes go unnoticed
@@ -56,7 +56,7 @@ class Watch:
         wanted = frozenset(name for name in folders if readable(name) == name)  # it takes no other
         if self._intact and wanted == self._folders:
             return
-        self.close()
+        self.stop()
         self._folders, self.failure = wanted, ""
         paths = [f for f in wanted if not (_WHOLE_TREES and _above(f) in wanted)]
         try:
@@ -69,8 +69,9 @@ class Watch:
             return
         else:
             self._intact, self._stop = True, threading.Event()
-            self._thread = threading.Thread(target=self._listen, args=(notify,), daemon=True)
-            self._thread.start()
+            thread = threading.Thread(target=self._listen, args=(notify, self._stop), daemon=True)
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+            thread.start()
         self._on_change()
 
     def stop(self) -> None:
@@ -79,13 +80,13 @@ class Watch:
 
     def close(self) -> None:
         self.stop()
-        if self._thread:
-            self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
-    def _listen(self, notify: RustNotify) -> None:
+    def _listen(self, notify: RustNotify, stop: threading.Event) -> None:
         try:
             with notify:
-                while isinstance(changes := notify.watch(GATHER_MS, QUIET_MS, 0, self._stop), set):
+                while isinstance(changes := notify.watch(GATHER_MS, QUIET_MS, 0, stop), set):
                     self._hear(changes)
         except WatchfilesRustInternalError:  # as for a file whose name is not UTF-8
             self._intact = False

@@ -35,6 +35,9 @@ endif
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
 
+desktop: .venv/.desktop  ## The desktop app.
+	$(BIN)/conductor desktop $(ARGS)
+
 test: chromium  ## Stub agents, a real server and a real browser.
 	$(PYTEST) $(ARGS)
 
@@ -45,7 +48,7 @@ test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.
 		.cache/neovim/.done  ## Long runs.
 	$(PYTEST_OFFLINE) -m full $(ARGS)
 
-lint: .venv/.tools .cache/biome/.done
+lint: .venv/.tools .venv/.desktop .cache/biome/.done
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -81,7 +84,7 @@ vendor: .venv/.product
 
 pins:  ## Needs uv.
 	echo '# The versions that are tested. `make pins` writes this file.' > constraints.new
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra desktop --no-header \
 		--no-annotate pyproject.toml >> constraints.new
 	mv constraints.new constraints.txt
 
@@ -97,6 +100,13 @@ $(BIN)/python:
 
 .venv/.tools: pyproject.toml constraints.txt | $(BIN)/python
 	$(call install,.venv,--editable '.[dev]')
+	touch $@ .venv/.product
+
+# Qt is large, so only what needs it asks for it.
+.PHONY: desktop
+test-real test-full: .venv/.desktop
+.venv/.desktop: pyproject.toml constraints.txt | $(BIN)/python
+	$(call install,.venv,--editable '.[desktop]')
 	touch $@ .venv/.product
 
 chromium: .venv/.tools

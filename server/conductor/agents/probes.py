@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -24,7 +25,7 @@ VERSION_TIMEOUT_S = 10
 MAX_ANSWER_BYTES = 4096
 MAX_REMEMBERED = 256
 
-Verdict = Literal["unchecked", "confirmed", "mismatch", "impostor"]
+Verdict = Literal["unchecked", "confirmed", "mismatch", "impostor", "windows"]
 
 
 class Finding(NamedTuple):
@@ -74,7 +75,7 @@ class Probes:
         try:
             path = find_program(agent, env, Path("/"))
         except Invalid as error:
-            return Finding(available=False, words=error.message)
+            return _on_windows(program) or Finding(available=False, words=error.message)
         # OpenCode's version decides how it is kept from its daemon, adapter or no adapter.
         name = agent.adapter or ("opencode" if Path(program).name == "opencode" else "")
         if not (name and agent.probe):
@@ -93,6 +94,14 @@ class Probes:
 
 def _key(agent: Agent) -> object:
     return agent.command[0], agent.adapter, agent.probe, agent.env.get("PATH")
+
+
+def _on_windows(program: str) -> Finding | None:
+    """The desktop app keeps Windows' part of the PATH from a server inside WSL, and names it."""
+    if not (path := shutil.which(program, path=os.environ.get("CONDUCTOR_WINDOWS_PATH", ""))):
+        return None
+    words = f"{path} is installed on Windows, and is not used. Install it inside WSL"
+    return Finding(available=False, verdict="windows", words=words)
 
 
 def _judge(name: str, path: str, answer: str) -> Finding:

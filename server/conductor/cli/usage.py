@@ -45,6 +45,12 @@ def parser() -> argparse.ArgumentParser:
     open_ = command("open", "open the workbench in a signed-in browser")
     open_.add_argument("--print", action="store_true", help="print the one-time address instead")
 
+    desktop = command("desktop", "open the workbench in a window of its own")
+    desktop.add_argument("invite", nargs="?", help="a conductor: invite to open")
+    desktop.add_argument(
+        "--launcher", choices=("install", "remove"), help="its entry among your applications"
+    )
+
     attach = command("attach", "use a session from this terminal")
     attach.add_argument("session", nargs="?", help="its id, the start of its id, or its name")
 

@@ -1,0 +1,1 @@
+"""The desktop app. Only `ui` needs Qt, and only `steward` needs POSIX."""

@@ -79,6 +79,7 @@ from conductor.serving.door import Door
 from conductor.serving.guard import Guard
 from conductor.serving.parts import Instance
 from conductor.serving.problems import as_problem, problem_for
+from conductor.serving.proxies import Proxied
 from conductor.serving.rendezvous import Rendezvous, endpoint_of
 from conductor.session.files.rules import FileRules
 from conductor.settings import Settings
@@ -203,6 +204,7 @@ async def running(
 
     app = routes(as_switchyard=settings.switchyard.enabled)
     app.add_middleware(Guard, settings=settings)
+    app.add_middleware(Proxied, settings=settings, routes=app)  # the outermost
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
         *(headless, launcher, ledger, results, sessions, sign_ins, studies, webhooks),

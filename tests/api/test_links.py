@@ -95,12 +95,6 @@ def test_links_are_limited(server):
     ("public_url", "headers", "base"),
     [
         ("http://localhost:1", {"Host": "192.0.2.7:8080"}, "http://192.0.2.7:8080"),
-        pytest.param(
-            "http://localhost:1",
-            {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "proxy.example"},
-            "https://proxy.example",
-            marks=pytest.mark.full,
-        ),
         ("https://agents.example/", {"Host": "192.0.2.7:8080"}, "https://agents.example"),
     ],
 )

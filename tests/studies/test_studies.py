@@ -50,6 +50,7 @@ def test_a_review_sees_uncommitted_work_touches_nothing_and_outlives_the_server(
     terms = {"projectDir": project.path, "angles": ["logic", "memory"], "focus": "\n".join(steps)}
     review = start(shell, "reviews", **terms, key="once")
     held(server, review)
+    assert server.api.get("/api/commons/repositories").json() == {"repositories": []}
     server.kill()
     go.touch()
     server.start()

@@ -18,6 +18,7 @@ from conductor.hub.sessions import Sessions
 from conductor.session.files.touched import SEEN_BY_GIT
 from conductor.session.session import Session
 from conductor.session.state import Activity
+from conductor.turns.session import HeadlessSession
 
 KINDS = {"edit": "edit", "write": "create", "delete": "delete"}
 
@@ -60,9 +61,11 @@ class Members:
     def _looks(self, session_id: str) -> tuple[str, bool] | None:
         """None for a session that takes no part."""
         session = self._sessions.find(session_id)
-        if session and session.state.running and session.profile.kind != "hosted":
-            return session.profile.name, session.dormant
-        return None
+        if not (session and session.state.running) or session.profile.kind == "hosted":
+            return None
+        if isinstance(session, HeadlessSession) and session.setup.origin == "study":
+            return None  # it only reads, and in a passing copy
+        return session.profile.name, session.dormant
 
     async def _look(self, session_id: str) -> bool:
         session, looks = self._sessions.find(session_id), self._looks(session_id)

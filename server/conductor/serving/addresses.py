@@ -56,11 +56,8 @@ class Addresses:
             return self._elsewhere
         if is_local(connection.scope):
             return self.own
-        # A forged header here would mislead nobody but the owner who sent it.
-        headers = connection.headers
-        scheme = headers.get("x-forwarded-proto", "").split(",")[0].strip()
-        host = headers.get("x-forwarded-host", "").split(",")[0].strip() or headers["host"]
-        origin = headers.get("origin") or f"{'https' if scheme == 'https' else 'http'}://{host}"
+        headers, scheme = connection.headers, connection.scope["scheme"].replace("ws", "http")
+        origin = headers.get("origin") or f"{scheme}://{headers['host']}"
         return origin + url(connection, "")
 
     def link_url(self, connection: HTTPConnection, link: Link) -> str:

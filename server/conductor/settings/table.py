@@ -15,6 +15,7 @@ from pydantic import (
 from conductor.landmarks import DEFAULT_DATA_DIR
 from conductor.settings.values import (
     AnyPath,
+    BasePath,
     Contact,
     Directory,
     Duration,
@@ -22,6 +23,7 @@ from conductor.settings.values import (
     HostAndPort,
     IceUrl,
     IpAddress,
+    Network,
     Ports,
     Table,
     Token,
@@ -212,6 +214,12 @@ class Settings(Table):
     )
     public_url: Url | None = Field(
         None, description="The base of share links, unless it names this machine."
+    )
+    base_path: BasePath = Field(
+        "", description="The path that a [proxy](deploying.md) puts us under. Unset, `publicUrl`'s."
+    )
+    trusted_proxies: list[Network] = Field(
+        [], description="The addresses or networks whose `X-Forwarded-*` headers are believed."
     )
     workbench_token: Token | None = Field(
         None,

@@ -3,7 +3,7 @@
 import os
 import re
 from datetime import timedelta
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -22,6 +22,7 @@ from conductor.paths import absolute
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 MAX_WEBHOOK_URL_BYTES = 2048
+BASE_PATH = r"(/[\w~-][\w.~-]*)*/?"
 MAX_DURATION = timedelta(days=3650)
 
 
@@ -54,6 +55,19 @@ def _url(value: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("must be an http:// or https:// address")
     return value.rstrip("/")
+
+
+def _base_path(value: str) -> str:
+    if not re.fullmatch(BASE_PATH, value):
+        raise ValueError("must be a path of letters, digits and . _ ~ -, such as /agents")
+    return value.rstrip("/")
+
+
+def _network(value: str) -> str:
+    try:
+        return str(ip_network(value, strict=False))
+    except ValueError:
+        raise ValueError("must be an IP address or a network, such as 10.0.0.0/8") from None
 
 
 def _directory(path: Path) -> Path:
@@ -95,6 +109,7 @@ def _ice_url(url: str) -> str:
 
 
 AnyPath = Annotated[Path, AfterValidator(absolute)]
+BasePath = Annotated[str, AfterValidator(_base_path)]
 Contact = Annotated[str, AfterValidator(_contact)]
 Directory = Annotated[Path, AfterValidator(_directory)]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
@@ -102,6 +117,7 @@ EnvName = Annotated[str, Field(pattern=r"^[A-Za-z_*][A-Za-z0-9_*]*$", max_length
 HostAndPort = Annotated[Address, BeforeValidator(_address)]
 IceUrl = Annotated[str, AfterValidator(_ice_url)]
 IpAddress = Annotated[str, AfterValidator(lambda ip: str(ip_address(ip)))]
+Network = Annotated[str, AfterValidator(_network)]
 Ports = Annotated[Any, AfterValidator(_ports)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
 Url = Annotated[str, AfterValidator(_url)]

@@ -16,6 +16,7 @@ AIDER := aider-chat==0.86.2
 AGENT_CONCLAVE := agent-conclave==0.2.0
 NEOVIM := nvim=0.12.2
 BIOME := @biomejs/biome@2.6.11
+DOCKERFILE_LINT := dockerfile-utils@0.16.3
 AXE := axe-core@4.14.1
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
@@ -55,6 +56,7 @@ lint: .venv/.tools .venv/.desktop .cache/biome/.done
 	$(BIN)/lint-imports
 	$(BIN)/djlint --lint web/templates
 	.cache/biome/node_modules/.bin/biome ci --colors=off --error-on-warnings
+	.cache/biome/node_modules/.bin/dockerfile-utils lint Dockerfile
 
 bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
@@ -118,7 +120,7 @@ chromium: .venv/.tools
 .cache/aider/.pins: PINS = $(AIDER)
 .cache/agent-conclave/.pins: PINS = $(AGENT_CONCLAVE)
 .cache/neovim/.pins: PINS = $(NEOVIM)
-.cache/biome/.pins: PINS = $(BIOME)
+.cache/biome/.pins: PINS = $(BIOME) $(DOCKERFILE_LINT)
 .cache/axe/.pins: PINS = $(AXE)
 .cache/%/.pins: always
 	@mkdir -p $(@D)
@@ -151,7 +153,7 @@ chromium: .venv/.tools
 	touch $@
 
 .cache/biome/.done: .cache/biome/.pins
-	$(NPM_INSTALL) $(@D) $(BIOME)
+	$(NPM_INSTALL) $(@D) $(BIOME) $(DOCKERFILE_LINT)
 	touch $@
 
 .cache/axe/.done: .cache/axe/.pins
@@ -160,8 +162,6 @@ chromium: .venv/.tools
 
 installed-copies: .venv/.tools
 	rm -rf .cache/installed
-	$(BIN)/hatchling build --target wheel --directory .cache/installed
-	$(call venv,.cache/installed/wheel)
-	$(call install,.cache/installed/wheel,.cache/installed/*.whl)
+	$(BIN)/python -m scripts.image .cache/installed/wheel  # builds one, as the Dockerfile does
 	$(call venv,.cache/installed/git)
 	$(call install,.cache/installed/git,"git+file://$(CURDIR)")

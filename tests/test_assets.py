@@ -1,5 +1,7 @@
 """What the pages load."""
 
+import re
+
 from conductor.paths import shipped
 
 
@@ -26,3 +28,15 @@ def test_every_style_sheet_comes_in_one_answer(server):
     assert [path.name for path in sheets if path.read_text() not in answer.text] == []
     again = server.api.get(answer.url, headers={"If-None-Match": answer.headers["etag"]})
     assert again.status_code == 304
+
+
+def test_the_notices_have_each_included_librarys_licence(server):
+    notices = server.request(None, "GET", "/third-party-notices.txt").text
+    sections = re.split(r"\n=+\n(.+)\n=+\n", notices)[1:]
+    texts = {
+        title.split()[0]: text for title, text in zip(sections[::2], sections[1::2], strict=True)
+    }
+    assert "Permission is hereby granted" in texts["xterm/LICENSE"]
+    assert "Redistribution and use" in texts["starlette"]  # which only another library needs
+    assert [name for name, text in texts.items() if not text.strip()] == []
+    assert "pytest" not in texts

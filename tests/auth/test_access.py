@@ -19,6 +19,7 @@ OPEN = {
     "GET /carousel",
     "GET /manifest.webmanifest",
     "GET /service-worker.js",
+    "GET /third-party-notices.txt",
 }
 OWN_SESSION = {
     "GET /api/whoami",

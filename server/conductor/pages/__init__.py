@@ -14,6 +14,7 @@ from conductor.pages import (
     landing,
     launch,
     live,
+    notices,
     push,
     radar,
     settings,
@@ -31,6 +32,6 @@ for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands, starting, sitting),
     *(repositories, pads, radar),
-    *(account, settings, keys, push, installing, usage),
+    *(account, settings, keys, push, installing, usage, notices),
 ):
     router.include_router(area.router)

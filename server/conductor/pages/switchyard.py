@@ -3,12 +3,13 @@
 from fastapi import APIRouter, Request, Response
 
 from conductor import __version__
-from conductor.pages import joining
+from conductor.pages import joining, notices
 from conductor.pages.rendering import page
 from conductor.serving.parts import TheAddresses, TheExchange
 
 router = APIRouter(include_in_schema=False)
 router.include_router(joining.for_guests)
+router.include_router(notices.router)
 
 
 @router.get("/")

@@ -1,0 +1,60 @@
+"""The licences of the software that this installation includes. These calls block."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import Distribution, PackageNotFoundError, distribution
+
+from conductor.paths import shipped
+
+_OURS = "conductor-workbench"
+_RULE = "=" * 78
+_LICENCE_FILE = re.compile(r"(?i)licen[cs]e|copying|notice")
+_REQUIREMENT = re.compile(r"([\w.-]+)\s*(?:\[(.*?)\])?(?:.*extra == ['\"]([\w.-]+))?")
+
+
+@cache
+def third_party_notices() -> str:
+    sections = [*_in_pages(), *map(_of_package, _packages())]
+    return "Conductor includes this software, each under its own licence.\n" + "".join(
+        f"\n{_RULE}\n{title}\n{_RULE}\n\n{text.strip()}\n" for title, text in sections
+    )
+
+
+def _in_pages() -> Iterator[tuple[str, str]]:
+    vendor = shipped("web") / "vendor"
+    yield "The pages' libraries and fonts", (vendor / "VERSIONS").read_text()
+    for file in sorted(vendor.glob("*/*")):
+        if _LICENCE_FILE.search(file.name):
+            yield str(file.relative_to(vendor)), file.read_text(errors="replace")
+
+
+def _packages() -> list[Distribution]:
+    """Those that we need, directly or not, and those of our extras that are installed."""
+    extras = set(distribution(_OURS).metadata.get_all("Provides-Extra") or ()) - {"dev"}
+    found: dict[str, Distribution] = {}
+    waiting = [(_OURS, extra) for extra in ("", *extras)]
+    for name, extra in waiting:
+        with suppress(PackageNotFoundError):  # one for another system
+            package = distribution(name)
+            found[package.name] = package
+            for needed in filter(None, map(_REQUIREMENT.match, package.requires or ())):
+                if (needed[3] or "") == extra:
+                    wanted = [
+                        (needed[1], its.strip()) for its in ["", *(needed[2] or "").split(",")]
+                    ]
+                    waiting += [each for each in dict.fromkeys(wanted) if each not in waiting]
+    return [found[name] for name in sorted(found, key=str.lower) if name != _OURS]
+
+
+def _of_package(package: Distribution) -> tuple[str, str]:
+    texts = [
+        file.read_binary().decode(errors="replace")
+        for file in package.files or ()
+        if file.parts[0].endswith("-info") and _LICENCE_FILE.search("/".join(file.parts[1:]))
+    ]
+    facts = package.metadata
+    classes = [line for line in facts.get_all("Classifier") or () if line.startswith("License")]
+    stated = facts.get_all("License-Expression") or facts.get_all("License") or classes
+    return f"{package.name} {package.version}", "\n\n".join(texts or stated)

@@ -18,7 +18,9 @@ class DataDir:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.backups = root / "backups"  # made before a migration or a restore
         self.catalog = root / "catalog.json"
+        self.charter = root / "council-charter.md"
         self.config = root / "conductor.json"
         self.copies = root / "copies"  # of projects, while they are planned for or reviewed
         self.database = root / "conductor.db"
@@ -35,6 +37,16 @@ class DataDir:
         self.token = root / "workbench-token"
         self.sessions = root / SESSIONS
         self.trials = root / "trials"  # the objects of the conflict radar's merges
+
+    @property
+    def databases(self) -> tuple[Path, ...]:
+        return self.database, self.root / "switchyard.db"
+
+    @property
+    def lasting(self) -> tuple[Path, ...]:
+        """What a backup holds beside the databases."""
+        keys = (self.token, self.host_key, self.push_key, self.root / "tls")
+        return (self.catalog, self.charter, self.config, self.messages, self.sessions, *keys)
 
 
 def shipped(name: str) -> Path:

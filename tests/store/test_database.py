@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
@@ -47,6 +48,25 @@ def test_the_first_format_opens_whole(new_server):
     assert (session["name"], session["args"], session["exitCode"]) == ("api", ["exit"], 3)
     assert server.activity("s1") == ["Stub started"]
     assert server.api.post("/api/sessions/s1/resume").status_code == 201
+    (backup,) = server.data.glob("backups/*-format-0001.db")
+    with closing(sqlite3.connect(backup)) as database:
+        assert database.execute(
+            "SELECT id, version_num FROM sessions, alembic_version"
+        ).fetchall() == [("s1", "0001")]
+
+
+@pytest.mark.full
+def test_there_is_no_migration_without_a_backup(new_server):
+    server = new_server()
+    server.data.mkdir()
+    engine = create_engine(f"sqlite:///{server.data}/conductor.db")
+    with engine.begin() as connection:
+        upgrade(connection, "0001")
+    engine.dispose()
+    (server.data / "backups").write_text("a file")
+    before = (server.data / "conductor.db").read_bytes()
+    assert "It was not upgraded" in server.run("serve", "--listen", "127.0.0.1:0").stderr
+    assert (server.data / "conductor.db").read_bytes() == before
 
 
 def test_links_from_before_there_were_runs_stay_whole(tmp_path):
@@ -99,8 +119,9 @@ def test_a_newer_releases_database_is_left_alone(new_server):
     server.stop()
     with closing(sqlite3.connect(server.data / "conductor.db")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = (server.data / "conductor.db").read_bytes()
     result = server.run("serve", "--listen", "127.0.0.1:0")
-    assert result.returncode == 1
+    assert (result.returncode, (server.data / "conductor.db").read_bytes()) == (1, before)
     assert "was written by a newer Conductor" in result.stderr
 
 

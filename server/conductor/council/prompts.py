@@ -9,9 +9,8 @@ from conductor.council import votes
 from conductor.council.council import SHARED, Council, Part
 from conductor.council.terms import MAX_TEXT_BYTES, Councillor
 from conductor.errors import Invalid
-from conductor.paths import shipped
+from conductor.paths import DataDir, shipped
 
-CHARTER_FILE = "council-charter.md"
 MAX_QUOTED_CHARS = 2000  # of another's reply
 
 _PLANNING = (
@@ -30,8 +29,8 @@ _VOTING = (
 
 def read_charter(data_dir: Path) -> str:
     """The owner's if there is one, as it is now. Blocks."""
-    own = data_dir / CHARTER_FILE
-    path = own if own.exists() else shipped("catalog") / CHARTER_FILE
+    own = DataDir(data_dir).charter
+    path = own if own.exists() else shipped("catalog") / own.name
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise Invalid("bad_charter", f"{path} must be at most {MAX_TEXT_BYTES} bytes.")

@@ -1,6 +1,7 @@
 """One SQLite database, used from one thread so that the event loop never waits for the disk."""
 
 import asyncio
+import logging
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,17 +11,19 @@ from typing import TypeVar
 
 from alembic import command
 from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlmodel import Session as Transaction
 from sqlmodel import create_engine
 
 from conductor.errors import Unavailable
+from conductor.paths import DataDir
+from conductor.store import snapshots
 
 __all__ = ["Database", "Transaction"]
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 class Database:
@@ -33,6 +36,7 @@ class Database:
 
     async def open(self) -> None:
         """Create the database, or bring it up to this release, in one transaction."""
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._safeguard)
         await self.run(self._migrate)
 
     async def close(self) -> None:
@@ -58,18 +62,26 @@ class Database:
                 "Check that the disk has room and that the file is a Conductor database.",
             ) from None
 
+    def _safeguard(self) -> None:
+        try:
+            revision, known = snapshots.revision_of(self._path), snapshots.known_revisions()
+        except sqlite3.Error:
+            return  # migrating fails too, and says why
+        if revision and revision not in known:
+            words = f"was written by a newer Conductor (format {revision}). Upgrade this one."
+            raise Unavailable("database_newer", f"{self._path} {words}")
+        if revision and revision != known[-1]:
+            kept = snapshots.before_migrating(
+                self._path, revision, DataDir(self._path.parent).backups
+            )
+            log.info("Upgrading the database. It is kept as it was in %s", kept)
+
     def _migrate(self, transaction: Transaction) -> None:
         with suppress(OSError):  # then connecting fails too, and says why
             self._path.touch(mode=0o600)
         config = Config(attributes={"connection": transaction.connection()})
         config.set_main_option("script_location", "conductor.store:migrations")
-        try:
-            command.upgrade(config, "head")
-        except CommandError as error:
-            raise Unavailable(
-                "database_newer",
-                f"{self._path} was written by a newer Conductor ({error}). Upgrade this one.",
-            ) from None
+        command.upgrade(config, "head")
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

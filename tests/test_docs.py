@@ -27,7 +27,14 @@ def test_the_generated_tables_are_current():
 
 def test_every_command_and_flag_is_described():
     pages = ("commands.md", "conclave.md", "sessions.md", "crews.md", "sharing.md", "openai.md")
-    pages += ("usage.md", "reviews.md", "councils.md", "commons.md", "scratchpads.md")
+    pages += (
+        "usage.md",
+        "reviews.md",
+        "councils.md",
+        "commons.md",
+        "deploying.md",
+        "scratchpads.md",
+    )
     manual = "".join((reference.DOCS / page).read_text() for page in pages)
     for command in (*commands(parser()), *commands(conclave.parser())):
         shown = [action for action in command._actions if action.help != argparse.SUPPRESS]

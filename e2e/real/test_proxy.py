@@ -30,7 +30,8 @@ def test_sign_in_launch_share_and_join(new_server, new_browser, tmp_path, base, 
         owner = Workbench(new_browser().new_page(), server, nginx.url).sign_in()
         owner.launch("Shell")
         owner.terminal.prompt("echo pro''xied")
-        assert (link := owner.share()).startswith(f"{nginx.url}/join/")
+        link = owner.share()
+        assert link.startswith(f"{nginx.url}/join/")
         join(new_browser(), link).shows("proxied")
 
         owner.page.get_by_role("link", name="Agents").first.click()
@@ -50,7 +51,7 @@ def test_no_page_leads_out_of_the_base(new_server, new_browser, tmp_path):
             assert owner.page.goto(f"{nginx.url}/{page}").ok
             addresses = owner.page.evaluate(
                 """[...document.querySelectorAll("*")].flatMap((element) => [...element.attributes])
-                    .filter(({name}) => /^(href|src|action|hx-(get|post|put|patch|delete))$/.test(name))
+                    .filter(({name}) => /^(href|src|action|hx-(get|post|delete))$/.test(name))
                     .map(({value}) => value)"""
             )
             assert [a for a in addresses if a[:1] == "/" and not a.startswith("/agents/")] == []

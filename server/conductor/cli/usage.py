@@ -8,7 +8,7 @@ from typing import Any
 from conductor import __version__
 from conductor.agents import engines
 from conductor.agents.engines.options import FIXED, OPTIONS, flag
-from conductor.cli import council_usage, project_usage
+from conductor.cli import council_usage, project_usage, upkeep_usage
 from conductor.cli.commons import usage as commons
 from conductor.reports import EVENTS, OPS, STATES
 
@@ -59,6 +59,8 @@ def parser() -> argparse.ArgumentParser:
 
     doctor = command("doctor", "check this installation")
     doctor.add_argument("--config", metavar="FILE", help="the settings to check")
+
+    upkeep_usage.describe(commands, command)
 
     hooks = command("hooks", "put Conductor's hooks in agents' own configuration, or take them out")
     hooks.add_argument("action", choices=("install", "status", "uninstall"))

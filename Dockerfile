@@ -4,6 +4,7 @@ FROM python:3.12-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY catalog catalog
+COPY desktop desktop
 COPY hooks hooks
 COPY server server
 COPY skills skills

@@ -49,14 +49,14 @@ test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.
 		.cache/neovim/.done  ## Long runs.
 	$(PYTEST_OFFLINE) -m full $(ARGS)
 
-lint: .venv/.tools .venv/.desktop .cache/biome/.done
+lint: .venv/.tools .venv/.desktop .cache/biome/.done .cache/dockerfile/.done
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/djlint --lint web/templates
 	.cache/biome/node_modules/.bin/biome ci --colors=off --error-on-warnings
-	.cache/biome/node_modules/.bin/dockerfile-utils lint Dockerfile
+	.cache/dockerfile/node_modules/.bin/dockerfile-utils lint Dockerfile
 
 bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
 	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
@@ -120,7 +120,8 @@ chromium: .venv/.tools
 .cache/aider/.pins: PINS = $(AIDER)
 .cache/agent-conclave/.pins: PINS = $(AGENT_CONCLAVE)
 .cache/neovim/.pins: PINS = $(NEOVIM)
-.cache/biome/.pins: PINS = $(BIOME) $(DOCKERFILE_LINT)
+.cache/biome/.pins: PINS = $(BIOME)
+.cache/dockerfile/.pins: PINS = $(DOCKERFILE_LINT)
 .cache/axe/.pins: PINS = $(AXE)
 .cache/%/.pins: always
 	@mkdir -p $(@D)
@@ -153,7 +154,11 @@ chromium: .venv/.tools
 	touch $@
 
 .cache/biome/.done: .cache/biome/.pins
-	$(NPM_INSTALL) $(@D) $(BIOME) $(DOCKERFILE_LINT)
+	$(NPM_INSTALL) $(@D) $(BIOME)
+	touch $@
+
+.cache/dockerfile/.done: .cache/dockerfile/.pins
+	$(NPM_INSTALL) $(@D) $(DOCKERFILE_LINT)
 	touch $@
 
 .cache/axe/.done: .cache/axe/.pins

@@ -15,6 +15,7 @@ from conductor import __version__, api, pages
 from conductor.agents.catalog import Catalog
 from conductor.agents.hook_files import HookFiles
 from conductor.agents.probes import Probes
+from conductor.api import reach
 from conductor.api import switchyard as switchyard_api
 from conductor.auth.gate import Gate
 from conductor.auth.links import Links
@@ -197,13 +198,14 @@ async def running(
         key = await asyncio.to_thread(HostKey.kept_in, data.host_key)
         addresses.rendezvous = Rendezvous(endpoint, key, settings, gate, door, links, changes)
         links.checks.append(addresses.rendezvous.before_link)
+    addresses.edge.on_change.append(changes.announce)
     publishing: list[asyncio.Task[None]] = []
     crew_regions = CrewRegions(crews, runs, catalog, sessions, worktrees, events, lobbies)
     commons_regions = CommonsRegions(commons, pads)
     spending = Spending(ledger, sessions, runs, councils)
 
     app = routes(as_switchyard=settings.switchyard.enabled)
-    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(Guard, settings=settings, edge=addresses.edge)
     app.add_middleware(Proxied, settings=settings, routes=app)  # the outermost
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
@@ -285,6 +287,7 @@ def routes(*, as_switchyard: bool = False) -> FastAPI:
     )
     for folder in ("static", "vendor"):  # first, since most requests are theirs
         app.mount(f"/{folder}", Assets(directory=shipped("web") / folder))
+    app.include_router(reach.router)
     for area in (switchyard_api, switchyard_pages) if as_switchyard else (api, pages):
         app.include_router(area.router)
     for kind in (ConductorError, RequestValidationError, HTTPException, Exception):

@@ -34,6 +34,7 @@ class DataDir:
         self.push_key = root / "push-key.pem"
         self.socket = root / SOCKET
         self.start_lock = root / "start.lock"  # held by the command that is starting a server
+        self.tls = root / "tls"  # the ACME account, its certificates, the last public address
         self.token = root / "workbench-token"
         self.sessions = root / SESSIONS
         self.trials = root / "trials"  # the objects of the conflict radar's merges
@@ -45,7 +46,7 @@ class DataDir:
     @property
     def lasting(self) -> tuple[Path, ...]:
         """What a backup holds beside the databases."""
-        keys = (self.token, self.host_key, self.push_key, self.root / "tls")
+        keys = (self.token, self.host_key, self.push_key, self.tls)
         return (self.catalog, self.charter, self.config, self.messages, self.sessions, *keys)
 
 

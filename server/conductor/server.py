@@ -1,11 +1,12 @@
-"""The server process: its two sockets, and uvicorn."""
+"""The server process: its sockets, and uvicorn."""
 
+import asyncio
 import errno
 import resource
 import signal
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 import uvicorn
@@ -13,9 +14,11 @@ import uvicorn
 from conductor import data_dir
 from conductor.app import Running, running
 from conductor.auth.tokens import workbench_token
+from conductor.edge.edge import Edge, without_edge
 from conductor.errors import Conflict
 from conductor.paths import DataDir, listen_unix, write_private
 from conductor.serving.addresses import Addresses
+from conductor.serving.guard import OVER_TLS
 from conductor.settings import Address, Settings
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024  # well over any frame's limit, so that we word the refusal
@@ -32,7 +35,7 @@ class Started(NamedTuple):
     shut_down: Callable[[], None]
 
 
-def bind(address: Address) -> socket.socket:
+def bind(address: Address, setting: str = "--listen HOST:PORT") -> socket.socket:
     try:
         family, *_, where = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0]
         return socket.create_server(where, family=family)
@@ -44,7 +47,7 @@ def bind(address: Address) -> socket.socket:
             getattr(error, "errno", 0), f'"{address.host}" is not an address of this machine. Pick'
         )
         raise Conflict(
-            "cannot_listen", f"Cannot listen on {address}. {cause} another with --listen HOST:PORT."
+            "cannot_listen", f"Cannot listen on {address}. {cause} another with {setting}."
         ) from None
 
 
@@ -56,7 +59,7 @@ def _bind_loopback(data: DataDir) -> socket.socket:
 
 
 class _Uvicorn(uvicorn.Server):
-    def __init__(self, application: Running, on_started: Callable[[], None]) -> None:
+    def __init__(self, application: Running, edge: Edge, on_started: Callable[[], None]) -> None:
         super().__init__(
             uvicorn.Config(
                 application.app,
@@ -73,14 +76,22 @@ class _Uvicorn(uvicorn.Server):
             )
         )
         self._wind_down = application.wind_down
+        self._edge = edge
         self._on_started = on_started
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        await self._edge.start(self._over_tls)
         self._on_started()
+
+    def _over_tls(self) -> asyncio.Protocol:
+        """uvicorn's HTTP, on a connection that the edge has accepted."""
+        protocol: Callable[..., asyncio.Protocol] = self.config.http_protocol_class
+        return protocol(self.config, self.server_state, app_state={OVER_TLS: True})
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._wind_down()  # first, or every viewer would seem to have left
+        await self._edge.close()
         await super().shutdown(sockets)
 
     @contextmanager
@@ -99,12 +110,18 @@ async def serve(
     """Serve until told to stop, holding the lock. Returns how many sessions run on."""
     data = DataDir(settings.data_dir)
     _allow_open_files()
+    if on_demand:
+        settings = without_edge(settings)
 
     def shut_down() -> None:
         server.should_exit = True
 
-    with _bind_loopback(data) if on_demand else bind(settings.listen) as tcp:
-        addresses = Addresses(Address(*tcp.getsockname()[:2]), settings.public_url)
+    with (
+        _bind_loopback(data) if on_demand else bind(settings.listen) as tcp,
+        bind(settings.tls.address, "tls.listen") if settings.tls.address else nullcontext() as tls,
+    ):
+        edge = Edge(settings, tls)
+        addresses = Addresses(Address(*tcp.getsockname()[:2]), settings.public_url, edge)
         with data_dir.as_problem(data):
             token = workbench_token(settings, data)
             write_private(data.port, f"{addresses.listening.port}\n".encode())
@@ -114,7 +131,7 @@ async def serve(
                 settings, token, addresses, on_demand=on_demand, shut_down=shut_down
             ) as application:
                 started = Started(addresses, token, application, shut_down)
-                server = _Uvicorn(application, lambda: on_started(started))
+                server = _Uvicorn(application, edge, lambda: on_started(started))
                 await server.serve([tcp, local])
                 return len(application.sessions.at_work)
         finally:

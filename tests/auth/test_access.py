@@ -11,6 +11,7 @@ OPEN = {
     "GET /",
     "GET /api/health",
     "GET /api/ice",
+    "GET /.well-known/acme-challenge/{token}",
     "GET /paste",
     "GET /join/{link_id}",
     "GET /openapi.json",
@@ -100,6 +101,7 @@ def scene(server):
     names |= {"crew_id": "c", "run_id": "r", "worktree_id": "w", "name": "n", "answer": "open"}
     names |= {"key_id": "k", "model": "claude"}
     names |= {"repo": "r", "pad_id": 1, "move": "archive"}
+    names |= {"token": "t"}
     names |= {"study_id": "s", "council_id": "c"}
     return names | {"sign_in_id": "s", "session_id": session, "link_id": view["id"]}, tokens
 

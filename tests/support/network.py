@@ -1,8 +1,9 @@
 """Machines of the test's own: network namespaces, joined by virtual cables. Needs `offline`."""
 
+import ctypes
 import shlex
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support.offline import interfaces_up
@@ -31,6 +32,20 @@ class Machine:
     def run(self, line):
         command = [*self.prefix, *shlex.split(line)]
         return subprocess.run(command, env=_PATH, check=True, capture_output=True, text=True).stdout
+
+    @contextmanager
+    def entered(self):
+        """Sockets and threads that this thread makes meanwhile are on this machine for good."""
+        setns = ctypes.CDLL(None).setns
+        with (
+            Path("/proc/thread-self/ns/net").open() as here,
+            Path(f"/proc/{self.pid}/ns/net").open() as there,
+        ):
+            assert setns(there.fileno(), 0) == 0
+            try:
+                yield
+            finally:
+                assert setns(here.fileno(), 0) == 0
 
     def wrap(self, program, script):
         """Writes a script that runs the program on this machine, and returns its path."""

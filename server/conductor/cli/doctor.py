@@ -11,6 +11,7 @@ from pathlib import Path
 from conductor import __version__, data_dir, server
 from conductor.agents.catalog import Catalog
 from conductor.agents.probes import Probes
+from conductor.cli import edge_checks
 from conductor.cli.client import Client
 from conductor.cli.serve import load_settings
 from conductor.errors import ConductorError, Invalid, Unavailable
@@ -37,6 +38,10 @@ def run(options: Namespace) -> int:
         _check("server", lambda: _server(settings)),
         _check("terminal", _terminal),
     ]
+    if settings.tls.address:
+        passed.append(_check("tls", lambda: edge_checks.tls(settings)))
+    if settings.reach.mode != "off":
+        _check("reach", lambda: edge_checks.reach(settings), needed=False)
     _check("git", _git, needed=False)
     probes, missing = Probes(), []
     for agent in catalog:

@@ -76,6 +76,8 @@ def run(options: Namespace) -> int:
         _warn(chosen, addresses)
         if options.print_listen:
             line = {"listen": str(addresses.listening), "publicUrl": addresses.public}
+            if addresses.edge.listening:
+                line["tlsListen"] = str(addresses.edge.listening)
             generated = {} if chosen.workbench_token else {"workbenchToken": started.token}
             print(json.dumps({**line, "pid": os.getpid(), "version": __version__, **generated}))
             sys.stdout.flush()
@@ -101,6 +103,12 @@ def run(options: Namespace) -> int:
 
 
 def _warn(chosen: Settings, addresses: "Addresses") -> None:
+    if listening := addresses.edge.listening:
+        log.info(
+            "HTTPS is on %s, %s",
+            listening,
+            f"at {addresses.secure}" if addresses.secure else "and not ready yet",
+        )
     if not addresses.loopback_only:
         log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)
     if chosen.yolo:

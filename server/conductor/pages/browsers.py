@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from conductor.auth.sign_ins import SignIn, SignIns
 from conductor.hub.push.subscriptions import Failure, Subscriptions
 from conductor.pages.rendering import render
+from conductor.serving.guard import cookie_for
 from conductor.session.state import now
 
 JUST_NOW = timedelta(minutes=1)
@@ -34,7 +35,8 @@ class Browsers:
 
     def regions(self, connection: HTTPConnection) -> dict[str, Markup]:
         """HTML by element id, with no secret in it."""
-        own = self._sign_ins.find(connection.cookies.get(self._cookie_name, ""))
+        cookie = connection.cookies.get(cookie_for(connection.scope, self._cookie_name), "")
+        own = self._sign_ins.find(cookie)
         failures, pushed = self._subscriptions.failures, self._subscriptions.of
         listed = [
             Listed(each, each is own, pushed(each.id) is not None, failures.get(each.id))

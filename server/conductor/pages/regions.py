@@ -81,6 +81,9 @@ class Regions:
             regions["share-links"] = self.share_links(connection, Shared.of(it))
         if view.page == "settings":
             regions |= self._browsers.regions(connection)
+            regions["edge"] = Markup(
+                render(connection, "regions/edge.html", addresses=self._addresses)
+            )
         return regions
 
     def share_links(self, connection: HTTPConnection, shared: Shared) -> Markup:
@@ -101,6 +104,7 @@ class Regions:
             own_urls={link.row.id: self._addresses.own_url(connection, link) for link in links},
             reach=reach(base),
             addresses=self._addresses,
+            moved=self._addresses.stale_since(links),
         )
         return Markup(html)
 

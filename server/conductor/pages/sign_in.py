@@ -11,6 +11,7 @@ from conductor.auth.sign_ins import LIFETIME
 from conductor.errors import Unauthorized
 from conductor.pages.rendering import page
 from conductor.serving.addresses import url
+from conductor.serving.guard import cookie_for, is_over_tls
 from conductor.serving.parts import Owner, Presented, TheGate, TheInstance, TheSignIns
 
 router = APIRouter()
@@ -23,6 +24,10 @@ async def _signed_in(presented: Presented, sign_ins: TheSignIns, gate: TheGate) 
 
 # For whole pages, which a browser fetches with its cookie alone. They must hold no secret.
 signed_in = Depends(_signed_in)
+
+
+def _is_https(request: Request) -> bool:
+    return is_over_tls(request.scope) or request.headers.get("origin", "").startswith("https:")
 
 
 @router.get("/sign-in")
@@ -54,11 +59,11 @@ async def sign_in(
     secrets = await sign_ins.create(presented.user_agent)
     response = JSONResponse({"key": secrets.key})
     response.set_cookie(
-        instance.cookie_name,
+        cookie_for(request.scope, instance.cookie_name),
         secrets.cookie,
         max_age=int(LIFETIME.total_seconds()),
         path=url(request, "/"),
-        secure=request.headers.get("origin", "").startswith("https:"),
+        secure=_is_https(request),
         httponly=True,
         samesite="lax",
     )
@@ -72,5 +77,6 @@ async def sign_out(
     if owner.sign_in:
         await sign_ins.end(owner.sign_in)
     response = Response(status_code=204, headers={"HX-Redirect": url(request, "/sign-in")})
-    response.delete_cookie(instance.cookie_name, path=url(request, "/"))
+    name = cookie_for(request.scope, instance.cookie_name)
+    response.delete_cookie(name, path=url(request, "/"), secure=_is_https(request))
     return response

@@ -15,7 +15,14 @@ router.include_router(notices.router)
 @router.get("/")
 async def landing(request: Request, exchange: TheExchange, addresses: TheAddresses) -> Response:
     base = addresses.link_base(request)
-    return page(request, "switchyard.html", exchange=exchange, base=base, version=__version__)
+    return page(
+        request,
+        "switchyard.html",
+        exchange=exchange,
+        base=base,
+        supply=addresses.edge.supply,
+        version=__version__,
+    )
 
 
 @router.get("/{first}")

@@ -2,22 +2,23 @@
 
 import re
 from fnmatch import fnmatchcase
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from conductor.edge.edge import Edge
 from conductor.errors import ConductorError, Forbidden, TooLarge
 from conductor.protocol import plain
 from conductor.serving.openai import is_openai, is_preflight, with_cors
 from conductor.serving.problems import problem_for
-from conductor.settings import Settings
+from conductor.settings import Settings, is_address
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 MAX_PAD_BODY_BYTES = 6_100_000  # a full scratchpad, with every character escaped
 MAX_LOCAL_BODY_BYTES = 32 * 1024 * 1024  # the longest message, with every character escaped
+OVER_TLS = "over_tls"  # in the state of a request to our own TLS listener
 
 # They take a link and never a cookie, so a guest's own Conductor may open them.
 _FOR_GUESTS = ("/ws/relay/", "/ws/join")
@@ -44,6 +45,15 @@ def is_local(scope: Scope) -> bool:
     return server is not None and server[1] is None
 
 
+def is_over_tls(scope: Scope) -> bool:
+    return OVER_TLS in scope.get("state", ())
+
+
+def cookie_for(scope: Scope, name: str) -> str:
+    """Cookies ignore ports, so under one name each listener would sign the other's pages out."""
+    return f"__Secure-{name}" if is_over_tls(scope) else name
+
+
 def needs_origin(scope: Scope) -> bool:
     return scope["type"] == "websocket" or scope["method"] not in ("GET", "HEAD")
 
@@ -56,8 +66,9 @@ def hostname(authority: str) -> str:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, edge: Edge) -> None:
         self._app = app
+        self._edge = edge
         public = urlsplit(settings.public_url or "")
         names = [public.netloc, "localhost", *settings.allowed_hosts]
         self._hosts = [hostname(name.rpartition("://")[2]) for name in names if name]
@@ -93,7 +104,8 @@ class Guard:
     def _check_host(self, authority: str) -> None:
         """A stranger's name that resolves to us is how a web page would get past the browser."""
         name = hostname(authority)
-        if not (_is_address(name) or any(fnmatchcase(name, host) for host in self._hosts)):
+        known = [*self._hosts, *self._edge.names]
+        if not (is_address(name) or any(fnmatchcase(name, host) for host in known)):
             raise Forbidden(
                 "host_not_allowed",
                 f'This server does not answer to the name "{plain(name, 255)}". '
@@ -129,14 +141,6 @@ def _body_limit(scope: Scope) -> int:
     if is_local(scope):
         return MAX_LOCAL_BODY_BYTES
     return MAX_PAD_BODY_BYTES if _OF_PADS.search(scope["path"]) else MAX_BODY_BYTES
-
-
-def _is_address(name: str) -> bool:
-    try:
-        ip_address(name)
-    except ValueError:
-        return False
-    return True
 
 
 def _with_headers(send: Send) -> Send:

@@ -31,7 +31,7 @@ from conductor.hub.worktrees import Worktrees
 from conductor.protocol import plain
 from conductor.serving.addresses import Addresses
 from conductor.serving.door import Door
-from conductor.serving.guard import is_local, needs_origin
+from conductor.serving.guard import cookie_for, is_local, needs_origin
 from conductor.session.session import Session, owner_name
 from conductor.settings import Settings
 from conductor.switchyard.exchange import Exchange
@@ -98,11 +98,12 @@ async def _credentials(connection: HTTPConnection, instance: TheInstance) -> Cre
         raise Unauthorized("unauthorized", "Send the token as `Authorization: Bearer <token>`.")
     # The guard has refused a foreign Origin. A browser's write never lacks one.
     from_our_page = "origin" in headers or not needs_origin(connection.scope)
+    cookie = connection.cookies.get(cookie_for(connection.scope, instance.cookie_name), "")
     return Credentials(
         address=connection.client.host if connection.client else "local",
         local=local,
         token=token.strip(),
-        cookie=connection.cookies.get(instance.cookie_name, "") if from_our_page else "",
+        cookie=cookie if from_our_page else "",
         key=headers.get(KEY_HEADER, ""),
         user_agent=headers.get("user-agent", ""),
     )

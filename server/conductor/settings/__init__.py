@@ -1,5 +1,6 @@
 """Settings: the table of them, the kinds of value in it, and how it is loaded."""
 
+from conductor.settings.edge import AcmeSettings, ReachSettings, TlsSettings, is_address
 from conductor.settings.loading import Setting, all_settings, load
 from conductor.settings.mistakes import describe, validated
 from conductor.settings.table import (
@@ -35,6 +36,7 @@ from conductor.settings.values import (
 __all__ = [
     "MAX_DURATION",
     "MAX_WEBHOOK_URL_BYTES",
+    "AcmeSettings",
     "Address",
     "AgentSettings",
     "AnyPath",
@@ -50,17 +52,20 @@ __all__ = [
     "PathSettings",
     "Price",
     "PushSettings",
+    "ReachSettings",
     "RendezvousSettings",
     "Setting",
     "Settings",
     "SwitchyardSettings",
     "Table",
+    "TlsSettings",
     "Token",
     "TurnSettings",
     "Webhook",
     "WebhookEvent",
     "all_settings",
     "describe",
+    "is_address",
     "load",
     "validated",
 ]

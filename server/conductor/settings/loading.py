@@ -20,6 +20,9 @@ from conductor.settings.values import Directory, Table
 
 _SHORT_VARIABLES = {
     "_AGENTS_": "_AGENT_",
+    "_CA_DIRECTORY": "_CA",
+    "REACH_MODE": "REACH",
+    "REACH_STUN_SERVER": "REACH_STUN",
     "_K_BPS": "_KBPS",
     "_ENABLED": "",
     "_PER_MINUTE": "",
@@ -62,7 +65,7 @@ def load(config: Path | None, flags: Mapping[str, Any], environ: Mapping[str, st
     for key, value, source in overrides:
         table = values
         for name in key[:-1]:
-            table = table.setdefault(name, {})
+            table = _inner(table, name)
         if isinstance(table, dict):  # if not, validation is about to say so
             table[key[-1]], sources[key] = value, source
     if "workbenchToken" in values:
@@ -70,6 +73,14 @@ def load(config: Path | None, flags: Mapping[str, Any], environ: Mapping[str, st
     loaded = validated(Settings, values, str(config), sources)
     loaded._source = config
     return loaded
+
+
+def _inner(table: Any, name: str) -> Any:
+    if not isinstance(table, dict):
+        return table
+    if isinstance(table.get(name), bool):  # as in "acme": true
+        table[name] = {"enabled": table[name]}
+    return table.setdefault(name, {})
 
 
 def _default_config(flags: Mapping[str, str], environ: Mapping[str, str]) -> Path | None:

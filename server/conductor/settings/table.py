@@ -9,10 +9,13 @@ from pydantic import (
     BeforeValidator,
     Field,
     SecretStr,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
 from conductor.landmarks import DEFAULT_DATA_DIR
+from conductor.settings.edge import ReachSettings, TlsSettings
 from conductor.settings.values import (
     AnyPath,
     BasePath,
@@ -283,6 +286,8 @@ class Settings(Table):
     )
     rendezvous: RendezvousSettings = RendezvousSettings.model_validate({})
     switchyard: SwitchyardSettings = SwitchyardSettings.model_validate({})
+    tls: TlsSettings = TlsSettings.model_validate({})
+    reach: ReachSettings = Field(ReachSettings.model_validate({}), validate_default=True)
     paths: PathSettings = PathSettings.model_validate({})
     scrollback_bytes: int = Field(
         6_000_000,
@@ -308,3 +313,13 @@ class Settings(Table):
     def source(self) -> Path | None:
         """The config file that was read."""
         return self._source
+
+    @field_validator("reach")
+    @classmethod
+    def _finds_the_address(cls, reach: ReachSettings, info: ValidationInfo) -> ReachSettings:
+        if reach.mode == "off" and (tls := info.data.get("tls")) and tls.acme.for_public_address:
+            raise ValueError(
+                'needs the "mode" auto or manual to find the address that "tls.acme" is to '
+                'certify. Or name "tls.acme.domains"'
+            )
+        return reach

@@ -62,7 +62,7 @@ def host_fence(settings: Settings, environ: Mapping[str, str]) -> Fence:
     def look_up() -> Iterator[Place]:
         yield from _in_use(settings)
         yield from _named(environ, "CONDUCTOR_DATA_DIR", "the environment")
-        for variable in ("CONDUCTOR_CONFIG", "CONDUCTOR_CATALOG_PATH"):
+        for variable in ("CONDUCTOR_CONFIG", "CONDUCTOR_CATALOG_PATH", "CONDUCTOR_TLS_KEY_FILE"):
             yield from _named(environ, variable, "the environment", with_copies=True)
         usual = DataDir(settings.data_dir).config
         for config in {settings.source or usual, usual}:
@@ -71,6 +71,8 @@ def host_fence(settings: Settings, environ: Mapping[str, str]) -> Fence:
             values = _read(config)
             yield from _named(values, "dataDir", config)
             yield from _named(values, "catalogPath", config, with_copies=True)
+            if isinstance(tls := values.get("tls"), dict):
+                yield from _named(tls, "keyFile", config, with_copies=True)
         for folder in _desktop_folders(environ):
             yield from _of_desktop(folder)
 
@@ -85,7 +87,7 @@ def _always() -> list[Path]:
 def _in_use(settings: Settings) -> Iterator[Place]:
     data = DataDir(settings.data_dir)
     yield from map(Place, (data.root, data.config, data.token, data.catalog))  # any may be a link
-    for file in filter(None, (settings.source, settings.catalog_path)):
+    for file in filter(None, (settings.source, settings.catalog_path, settings.tls.key_file)):
         yield Place(file, with_copies=True)
 
 

@@ -1,0 +1,1 @@
+"""Where the server meets the internet: the TLS listener, its certificate, the public address."""

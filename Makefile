@@ -31,7 +31,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench bench-browser bench-commons bench-conclave bench-files bench-gateway bench-sharing vendor pins chromium installed-copies always
+.PHONY: run test test-real test-full lint bench bench-browser bench-commons bench-conclave bench-files bench-gateway bench-sharing bench-replicas vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -80,6 +80,9 @@ bench-gateway: .venv/.tools .cache/agents/.done
 
 bench-sharing: chromium
 	$(BIN)/python -m tests.support.offline $(BIN)/python -m bench.sharing
+
+bench-replicas: .venv/.tools  ## Needs PostgreSQL and Redis or Valkey, which it starts itself.
+	$(BIN)/python -m bench.replicas
 
 vendor: .venv/.product
 	$(BIN)/python scripts/vendor.py

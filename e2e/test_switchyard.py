@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import Workbench, join
-from tests.support.hosting import HOST_TOKEN
+from tests.support.hosting import HOST_TOKEN, published, publishing, stored_links
+from tests.support.sealed import tag_of
 from tests.support.server import STUB_AGENT
 from tests.support.waiting import eventually
 
@@ -106,3 +107,19 @@ def test_share_gives_the_switchyards_link_and_its_operator_can_end_it(
     owner.page.get_by_label("The invite, which").fill("cpi1.AAAA")
     owner.press("Answer")
     expect(owner.dialog.get_by_role("alert")).to_contain_text("damaged")
+
+
+@pytest.mark.full
+def test_a_guest_is_told_of_a_revocation_while_the_host_is_away(
+    switchyard, new_server, new_browser
+):
+    server = publishing(new_server, switchyard.url).start()
+    link = server.link(session := server.agent())
+    published(switchyard, 1)
+    server.api.delete(f"/api/sessions/{session}/links/{link['id']}").raise_for_status()
+    eventually(lambda: stored_links(switchyard).get(tag_of(link["token"])))
+    server.kill()
+    published(switchyard, 0)
+    page = new_browser().new_page()
+    page.goto(link["url"])
+    expect(page.get_by_role("alert")).to_have_text("This link was revoked. Ask for a new one.")

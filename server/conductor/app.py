@@ -15,6 +15,7 @@ from conductor import __version__, api, pages
 from conductor.agents.catalog import Catalog
 from conductor.agents.hook_files import HookFiles
 from conductor.agents.probes import Probes
+from conductor.api import metrics as metrics_api
 from conductor.api import reach
 from conductor.api import switchyard as switchyard_api
 from conductor.auth.gate import Gate
@@ -78,15 +79,18 @@ from conductor.serving.addresses import Addresses
 from conductor.serving.assets import Assets
 from conductor.serving.door import Door
 from conductor.serving.guard import Guard
+from conductor.serving.metrics import Metrics
 from conductor.serving.parts import Instance
 from conductor.serving.problems import as_problem, problem_for
 from conductor.serving.proxies import Proxied
 from conductor.serving.rendezvous import Rendezvous, endpoint_of
+from conductor.serving.traffic import Traffic
 from conductor.session.files.rules import FileRules
 from conductor.settings import Settings
 from conductor.store.database import Database
 from conductor.studies.room import Room
 from conductor.studies.studies import Studies
+from conductor.switchyard import opening
 from conductor.switchyard.exchange import Exchange
 from conductor.transport.keys import HostKey
 from conductor.turns.asking import Asking
@@ -115,6 +119,7 @@ async def running(
     on_demand: bool,
     shut_down: Callable[[], None],
 ) -> AsyncIterator[Running]:
+    opening.check(settings)
     catalog, roots, changes = Catalog(settings), Roots(settings), Changes()
     data = DataDir(settings.data_dir)
     database, probes = Database(data.database), Probes()
@@ -206,6 +211,12 @@ async def running(
 
     app = routes(as_switchyard=settings.switchyard.enabled)
     app.add_middleware(Guard, settings=settings, edge=addresses.edge)
+    exchange, metrics = Exchange(settings), Metrics()
+    if settings.switchyard.enabled:
+        metrics.watch_switchyard(exchange)
+    else:
+        metrics.watch_workbench(sessions, runs, events)
+    app.add_middleware(Traffic, metrics=metrics, logged=settings.log.requests)
     app.add_middleware(Proxied, settings=settings, routes=app)  # the outermost
     parts = [
         *(addresses, catalog, changes, events, integrations, links, probes, roots),
@@ -217,7 +228,7 @@ async def running(
         Children(headless, sessions, inbox, results),
         Team(settings, sessions, inbox),
         *(door, gate, hosts, pasting, pusher, settings, gateway),
-        Exchange(settings),
+        *(exchange, metrics),
         Instance(cookie_name, on_demand, shut_down),
         Regions(
             *(sessions, events, links, addresses, crew_regions, commons_regions),
@@ -245,6 +256,8 @@ async def running(
 
     async with AsyncExitStack() as cleanup:
         cleanup.callback(probes.close)
+        if settings.switchyard.enabled:
+            await cleanup.enter_async_context(opening.opened(exchange))
         await asyncio.to_thread(integrations.hooks.write)
         await webhooks.start()
         cleanup.push_async_callback(database.close)
@@ -288,6 +301,7 @@ def routes(*, as_switchyard: bool = False) -> FastAPI:
     for folder in ("static", "vendor"):  # first, since most requests are theirs
         app.mount(f"/{folder}", Assets(directory=shipped("web") / folder))
     app.include_router(reach.router)
+    app.include_router(metrics_api.router)
     for area in (switchyard_api, switchyard_pages) if as_switchyard else (api, pages):
         app.include_router(area.router)
     for kind in (ConductorError, RequestValidationError, HTTPException, Exception):

@@ -26,6 +26,7 @@ class DataDir:
         self.database = root / "conductor.db"
         self.hooks = root / "hooks"
         self.host_key = root / "host-key.pem"
+        self.switchyard_database = root / "switchyard.db"
         self.last_config = root / "server.config"  # names the file that `serve` last read
         self.lock = root / "server.lock"
         self.log = root / "server.log"
@@ -41,7 +42,7 @@ class DataDir:
 
     @property
     def databases(self) -> tuple[Path, ...]:
-        return self.database, self.root / "switchyard.db"
+        return self.database, self.switchyard_database
 
     @property
     def lasting(self) -> tuple[Path, ...]:

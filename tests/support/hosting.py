@@ -3,10 +3,11 @@
 import os
 import re
 import signal
+import sqlite3
 import tempfile
 import termios
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ptyprocess import PtyProcess
@@ -41,6 +42,39 @@ def register(server, token="", key=None, signer=None, **fields):
     )
     host.id = key.id
     return host
+
+
+def publish(host, number):
+    """The word `published`, or the code of the refusal."""
+    host.control("publish", id=f"{number:08x}", facts={"name": "x"})
+    while (answer := host.read())["t"] not in ("published", "refused"):
+        pass
+    return answer.get("code", answer["t"])
+
+
+def visit(switchyard, host, number=0):
+    """A viewer, and the head of its circuit's envelopes."""
+    viewer = switchyard.connect(f"{host.id}.{number:08x}", path="/ws/relay/")
+    return viewer, b"\x10" + host.expect("open")["circuit"].to_bytes(4)
+
+
+def publishing(new_server, url, **more):
+    rendezvous = {"server": url, "token": HOST_TOKEN, "relayOnly": True} | more
+    return new_server(config={"rendezvous": rendezvous})
+
+
+def published(switchyard, count):
+    def probe():
+        sessions = switchyard.api.get("/api/sessions").json()["sessions"]
+        return len(sessions) == count and [sessions]
+
+    return eventually(probe, f"{count} publications")[0]
+
+
+def stored_links(switchyard):
+    """Whether each is revoked, by its tag."""
+    with closing(sqlite3.connect(switchyard.data / "switchyard.db")) as database:
+        return dict(database.execute("SELECT tag, revoked FROM switchyard_links"))
 
 
 class Host:

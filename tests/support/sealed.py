@@ -61,10 +61,14 @@ def parts(link):
     return f"ws://{url.netloc}/ws/relay/{address}", address.partition(".")[0], url.fragment
 
 
+def tag_of(secret):
+    return hashlib.sha256(b"conductor link 1" + secret.encode()).hexdigest()[:32]
+
+
 class Guest(Viewer):
     def __init__(self, link):
         address, self._host_id, self.token = parts(link)
-        super().__init__(address)
+        super().__init__(f"{address}?link={tag_of(self.token)}")
         self.carrier, self.seal = self.socket, Seal()
 
     def enter(self, path, **hello):

@@ -10,22 +10,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from conductor.transport.keys import HostKey
-from tests.support.hosting import HOST_TOKEN, new_switchyard, register
+from tests.support.hosting import HOST_TOKEN, new_switchyard, publish, register, visit
 from tests.support.waiting import PATIENCE_S, eventually
-
-
-def publish(host, number):
-    """The word `published`, or the code of the refusal."""
-    host.control("publish", id=f"{number:08x}", facts={"name": "x"})
-    while (answer := host.read())["t"] not in ("published", "refused"):
-        pass
-    return answer.get("code", answer["t"])
-
-
-def visit(switchyard, host, number=0):
-    """A viewer, and the head of its circuit's envelopes."""
-    viewer = switchyard.connect(f"{host.id}.{number:08x}", path="/ws/relay/")
-    return viewer, b"\x10" + host.expect("open")["circuit"].to_bytes(4)
 
 
 def test_an_open_host_is_limited_and_one_with_a_token_is_not(tmp_path):

@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from tests.support.crews import launch, member
-from tests.support.hosting import HOST_TOKEN, new_switchyard
+from tests.support.hosting import HOST_TOKEN, new_switchyard, published, publishing
 from tests.support.server import STUB_AGENT
 from tests.support.waiting import eventually
 
@@ -36,19 +36,6 @@ def tapped(switchyard):
     with serve(tap, "127.0.0.1", 0) as listener:
         threading.Thread(target=listener.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{listener.socket.getsockname()[1]}", passed
-
-
-def publishing(new_server, url, **more):
-    rendezvous = {"server": url, "token": HOST_TOKEN, "relayOnly": True} | more
-    return new_server(config={"rendezvous": rendezvous})
-
-
-def published(switchyard, count):
-    def probe():
-        sessions = switchyard.api.get("/api/sessions").json()["sessions"]
-        return len(sessions) == count and [sessions]
-
-    return eventually(probe, f"{count} publications")[0]
 
 
 @pytest.mark.parametrize("publisher", ["host", "server"])

@@ -20,7 +20,8 @@ from conductor.errors import Forbidden, NotFound
 from conductor.serving.parts import Presented, TheEvents, TheExchange, TheGate, owner_only
 from conductor.serving.sockets import channel_over
 from conductor.session.state import now
-from conductor.switchyard.exchange import Exchange, Publication
+from conductor.switchyard.directory import Publication
+from conductor.switchyard.exchange import Exchange
 from conductor.transport.registration import challenge
 
 MAX_UNSENT_EVENTS = 1000
@@ -37,6 +38,8 @@ class Status(Answer):
     sessions: int
     viewers: int
     relayed_bytes: int  # in the last hour
+    replicas: int
+    problems: list[str]  # of the replica that answers, with its database or its broker
 
 
 class Published(Answer):
@@ -61,7 +64,7 @@ def _answer(publication: Publication) -> Published:
     return Published(
         **publication.listing.model_dump(exclude={"kind"}),
         id=publication.id,
-        machine=publication.host.registration.machine,
+        machine=publication.host.machine,
         attention={"state": publication.listing.state},
         viewers=publication.viewers,
         created_at=publication.created_at,
@@ -69,7 +72,7 @@ def _answer(publication: Publication) -> Published:
 
 
 def _found(exchange: Exchange, session_id: str) -> Publication:
-    if publication := next((each for each in exchange if each.id == session_id), None):
+    if publication := next((each for each in exchange.directory if each.id == session_id), None):
         return publication
     raise NotFound("session_not_found", "No such session is published here.")
 
@@ -91,29 +94,31 @@ async def attend_host(
 
 @router.websocket("/ws/relay/{address}")
 async def relay(
-    socket: WebSocket, address: str, presented: Presented, exchange: TheExchange
+    socket: WebSocket, address: str, presented: Presented, exchange: TheExchange, link: str = ""
 ) -> None:
     async with channel_over(socket) as channel:
-        await exchange.relay(channel, address, exchange.knock(presented.address))
+        await exchange.relay(channel, address, link, exchange.knock(presented.address))
 
 
 @router.get("/api/switchyard/status", dependencies=[owner_only])
 async def status(exchange: TheExchange) -> Status:
-    """Its hosts, sessions, viewers, and the bytes relayed in the last hour."""
+    """Its hosts, sessions, viewers, and the bytes relayed in the last hour, over all replicas."""
     return Status(
         started_at=exchange.started_at,
         relay=exchange.settings.switchyard.relay,
-        hosts=len(exchange.hosts),
-        sessions=len(list(exchange)),
-        viewers=exchange.viewers,
-        relayed_bytes=exchange.relayed.total,
+        hosts=len(exchange.directory.hosts),
+        sessions=exchange.directory.published,
+        viewers=exchange.viewers + sum(peer.viewers for peer in exchange.peers),
+        relayed_bytes=exchange.relayed.total + sum(peer.relayed_bytes for peer in exchange.peers),
+        replicas=1 + len(exchange.peers),
+        problems=[each.problem.message for each in exchange.services.values() if each.problem],
     )
 
 
 @router.get("/api/sessions", dependencies=[owner_only])
 async def list_published(exchange: TheExchange) -> PublishedList:
     """The sessions and runs that are published here."""
-    return PublishedList(sessions=[*map(_answer, exchange)])
+    return PublishedList(sessions=[*map(_answer, exchange.directory)])
 
 
 @router.get("/api/sessions/{session_id}", dependencies=[owner_only])
@@ -141,7 +146,7 @@ async def follow_listings(exchange: TheExchange, events: TheEvents) -> Streaming
                 unsent.append(_answer(publication))
                 news.set()
 
-            exchange.listeners.append(listen)
+            exchange.directory.listeners.append(listen)
             try:
                 while not events.closed:
                     news.clear()
@@ -150,7 +155,7 @@ async def follow_listings(exchange: TheExchange, events: TheEvents) -> Streaming
                     with suppress(TimeoutError):
                         await asyncio.wait_for(news.wait(), KEEP_ALIVE_S)
             finally:
-                exchange.listeners.remove(listen)
+                exchange.directory.listeners.remove(listen)
 
     return StreamingResponse(stream(), media_type="text/event-stream")
 

@@ -122,6 +122,14 @@ class Gate:
             self._throttle.fail(credentials.address, given)
             raise Unauthorized("bad_token", "This server does not know that host token.")
 
+    def require_monitor(self, credentials: Credentials, token: SecretStr | None) -> None:
+        """The metrics token is no token for anything else. The owner needs none."""
+        if token and credentials.token:
+            self._throttle.check(credentials.address)
+            if hmac.compare_digest(digest(credentials.token), digest(token.get_secret_value())):
+                return
+        self.identify(credentials).require_owner()
+
     def link_holder(self, token: str) -> Caller:
         """Where only a link will do, a wrong token is no guess at the owner's."""
         if not (link := self._links.find(token)):

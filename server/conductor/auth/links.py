@@ -16,6 +16,7 @@ from conductor.protocol import Role, plain
 from conductor.session.grant import Grant
 from conductor.session.state import Activity, now
 from conductor.store.database import Database
+from conductor.transport.registration import LinkNotice, link_expired, link_revoked
 
 DEFAULT_TTL_S = 2 * 3600
 MAX_TTL_S = 365 * 86400
@@ -63,9 +64,9 @@ class Link:
     @property
     def refusal(self) -> Forbidden | None:
         if self.row.revoked_at:
-            return Forbidden("link_revoked", "This link was revoked. Ask for a new one.")
+            return link_revoked()
         if self.expired:
-            return Forbidden("link_expired", "This link has expired. Ask for a new one.")
+            return link_expired()
         return None
 
     def activity(self, what: str) -> Activity:
@@ -109,6 +110,11 @@ class Links:
         """Those that have a link that someone may come by."""
         live = (link for link in self._by_token.values() if not link.refusal)
         return {link.target.id for link in live if link.row.origin != "paste"}
+
+    def notices(self, target_id: str) -> list[LinkNotice]:
+        """For a switchyard, of those that lead through one."""
+        rows = (link.row for link in self._of(target_id) if link.row.origin != "paste")
+        return [LinkNotice.of(r.token, r.expires_at, revoked=bool(r.revoked_at)) for r in rows]
 
     def made_since(self, target_id: str, origin: Origin, moment: datetime) -> int:
         rows = (link.row for link in self._of(target_id))

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from conductor import __version__, data_dir, settings
+from conductor import __version__, data_dir, logs, settings
 from conductor.cli import lock
 from conductor.cli.client import Client, sessions_run_on
 from conductor.cli.open import show
@@ -49,9 +49,12 @@ def load_settings(options: Namespace) -> Settings:
 def run(options: Namespace) -> int:
     if options.on_demand and os.fork():  # leave the caller's process tree
         os._exit(0)
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    log.setLevel(logging.INFO)
     chosen = load_settings(options)
+    with logs.kept(chosen):
+        return _serve(chosen, options)
+
+
+def _serve(chosen: Settings, options: Namespace) -> int:
     data = DataDir(chosen.data_dir)
     data_dir.prepare(data)
     if options.open and _open_running(data):

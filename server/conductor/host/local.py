@@ -109,6 +109,7 @@ class LocalHost:
         self._listed = True
         self._publish()
         token = self._links.make(role, self.uplink.terms.max_links if self.uplink.terms else None)
+        self.uplink.tell_links(self._key, self._links.notices)
         address = published_address(self._visits.key, self.id)
         return f"{self.uplink.endpoint.url}/join/{address}#{token}"
 

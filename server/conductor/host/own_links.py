@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from conductor.auth.tokens import digest, new_id, new_secret
-from conductor.errors import Forbidden, Limited, Unauthorized
+from conductor.errors import Limited, Unauthorized
 from conductor.protocol import Role
 from conductor.session.grant import Grant
 from conductor.session.state import now
+from conductor.transport.registration import LinkNotice, link_expired
 
 TTL_S = 2 * 3600
 CLOCK_CHECK_S = 5  # timers stand still while a laptop sleeps
@@ -21,6 +22,7 @@ class OwnLink(NamedTuple):
 
 class OwnLinks:
     def __init__(self) -> None:
+        self.notices: list[LinkNotice] = []
         self._by_token: dict[str, OwnLink] = {}
 
     def make(self, role: Role, most: int | None) -> str:
@@ -29,6 +31,7 @@ class OwnLinks:
             raise Limited("link_refused", f"This switchyard allows a host {most} links.")
         link = OwnLink(Grant(f"link:{new_id()}", role), now() + timedelta(seconds=TTL_S))
         self._by_token[digest(token := new_secret())] = link
+        self.notices.append(LinkNotice.of(token, link.expires_at))
         self._watch(link)
         return token
 
@@ -48,4 +51,4 @@ class OwnLinks:
 
 def _expire(link: OwnLink) -> None:
     if link.expires_at <= now():
-        link.grant.withdraw(Forbidden("link_expired", "This link has expired. Ask for a new one."))
+        link.grant.withdraw(link_expired())

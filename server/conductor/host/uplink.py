@@ -3,7 +3,7 @@
 import asyncio
 import random
 import socket
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ from conductor.protocol import Message
 from conductor.transport import endpoints
 from conductor.transport.channel import Disconnected
 from conductor.transport.keys import HostKey
-from conductor.transport.registration import Registration, Terms, register
+from conductor.transport.registration import LinkNotice, Registration, Terms, register
 from conductor.transport.trunk import MAX_MESSAGE_BYTES, Circuit, Trunk
 
 FIRST_RETRY_S, LAST_RETRY_S = 0.2, 5
@@ -89,6 +89,7 @@ class Uplink:
         self._owner = owner
         self._trunk: Trunk | None = None
         self._facts: dict[str, Message] = {}
+        self._links: dict[str, dict[str, LinkNotice]] = {}  # of each publication, by their tags
         self._tasks: set[asyncio.Task[None]] = set()
         self._hurried = asyncio.Event()
 
@@ -100,7 +101,18 @@ class Uplink:
             if key not in self.refusals:
                 self.tell("publish", id=key, facts=facts)
 
+    def tell_links(self, key: str, links: list[LinkNotice]) -> None:
+        """All of a publication's. Only what is new is sent."""
+        before, self._links[key] = self._links.get(key, {}), {link.tag: link for link in links}
+        self._send_links(key, (link for link in links if before.get(link.tag) != link))
+
+    def _send_links(self, key: str, links: Iterable[LinkNotice]) -> None:
+        if key in self.published and self.terms and self.terms.keeps_links:
+            for link in links:
+                self.tell("link", id=key, **link.fields())
+
     def withdraw(self, key: str) -> None:
+        self._links.pop(key, None)
         self.published.discard(key)
         self.refusals.pop(key, None)
         if self._facts.pop(key, None):
@@ -213,6 +225,7 @@ class Uplink:
         if message["t"] == "published":
             self.published.add(key)
             self.refusals.pop(key, None)
+            self._send_links(key, self._links.get(key, {}).values())
         elif message["t"] == "refused":
             self.refusals[key] = protocol.error_in(message).message
             asyncio.get_running_loop().call_later(REFUSED_RETRY_S, self._offer, key)

@@ -14,7 +14,7 @@ def wants_page(request: Request) -> bool:
     return (
         request.method == "GET"
         and "hx-request" not in request.headers
-        and not request.url.path.startswith(url(request, "/api/"))
+        and not request.url.path.startswith((url(request, "/api/"), url(request, "/metrics")))
         and not is_openai(request.scope)
     )
 

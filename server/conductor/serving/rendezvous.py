@@ -59,7 +59,9 @@ class Rendezvous:
         self._targets: dict[str, str] = {}  # their ids, by their publications'
         self._ended: set[str] = set()  # by the operator, until they are shared again
         self._told: dict[str, str] = {}  # what each session's activity last said
+        self._relinked: set[str] = set()  # whose links have changed since the last review
         self._problem = ""
+        links.on_activity.append(self._on_link)
 
     async def run(self) -> None:
         await asyncio.gather(self._uplink.run(), self._follow())
@@ -103,6 +105,10 @@ class Rendezvous:
                 await asyncio.sleep(REVIEW_EVERY_S)
                 await changed.wait()
 
+    def _on_link(self, target_id: str, _: Activity) -> None:
+        self._relinked.add(target_id)
+        self._changes.announce()
+
     def _is_full(self) -> bool:
         terms = self._uplink.terms
         return bool(terms and terms.max_sessions and len(self._targets) >= terms.max_sessions)
@@ -122,6 +128,10 @@ class Rendezvous:
         most = terms.max_sessions if terms else None
         chosen = [each for each in wanted if each not in self._ended][:most]
         before, self._targets = self._targets, {publication_id(each): each for each in chosen}
+        for key, target_id in (before | self._targets).items():  # a last revocation too
+            if key not in before or target_id in self._relinked:
+                self._uplink.tell_links(key, self._links.notices(target_id))
+        self._relinked.clear()
         for key in before.keys() - self._targets.keys():
             self._uplink.withdraw(key)
         for key, target_id in self._targets.items() if terms else ():

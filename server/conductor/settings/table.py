@@ -19,7 +19,9 @@ from conductor.settings.edge import ReachSettings, TlsSettings
 from conductor.settings.values import (
     AnyPath,
     BasePath,
+    BrokerUrl,
     Contact,
+    DatabaseUrl,
     Directory,
     Duration,
     EnvName,
@@ -209,6 +211,13 @@ class OpenaiSettings(Table):
     status_allow_private: bool = Field(False, description="Allow that to be a private address.")
 
 
+class LogSettings(Table):
+    format: Literal["text", "json"] = Field(
+        "text", description="`json` writes [one object a line](operating.md#logs)."
+    )
+    requests: bool = Field(False, description="Log each request, and each WebSocket as it closes.")
+
+
 class Settings(Table):
     listen: HostAndPort = Field(
         "127.0.0.1:8080",
@@ -288,6 +297,16 @@ class Settings(Table):
     switchyard: SwitchyardSettings = SwitchyardSettings.model_validate({})
     tls: TlsSettings = TlsSettings.model_validate({})
     reach: ReachSettings = Field(ReachSettings.model_validate({}), validate_default=True)
+    database_url: DatabaseUrl | None = Field(
+        None, description="PostgreSQL, for a switchyard's links. Unset means SQLite."
+    )
+    broker_url: BrokerUrl | None = Field(
+        None, description="Redis or Valkey, which joins a switchyard's [replicas](replicas.md)."
+    )
+    metrics_token: Token | None = Field(
+        None, description="A token that only reads [`/metrics`](operating.md#metrics)."
+    )
+    log: LogSettings = LogSettings.model_validate({})
     paths: PathSettings = PathSettings.model_validate({})
     scrollback_bytes: int = Field(
         6_000_000,

@@ -82,6 +82,26 @@ def _token(token: SecretStr) -> SecretStr:
     return token
 
 
+def _service_url(*schemes: str) -> AfterValidator:
+    """One that two parsers could read differently might put its password in an error."""
+
+    def check(secret: SecretStr) -> SecretStr:
+        scheme, _, rest = secret.get_secret_value().partition("://")
+        if scheme not in schemes:
+            raise ValueError(f"must begin with {' or '.join(f'{each}://' for each in schemes)}")
+        match = re.fullmatch(
+            r"([^\s@/?#\[\]]*@)?(\[[0-9a-fA-F:]+\]|[\w.-]*)(:[0-9]{1,5})?([/?][^\s@#]*)?", rest
+        )
+        if not match or int((match[3] or ":0")[1:]) > 65535:
+            raise ValueError(
+                f"must be such as {scheme}://USER:PASSWORD@HOST:PORT/DATABASE, "
+                "with any of @ / ? # [ ] in the password percent-encoded"
+            )
+        return secret
+
+    return AfterValidator(check)
+
+
 def _webhook_url(url: str) -> str:
     if len(url.encode()) > MAX_WEBHOOK_URL_BYTES:
         raise ValueError(f"must be at most {MAX_WEBHOOK_URL_BYTES} bytes")
@@ -110,7 +130,9 @@ def _ice_url(url: str) -> str:
 
 AnyPath = Annotated[Path, AfterValidator(absolute)]
 BasePath = Annotated[str, AfterValidator(_base_path)]
+BrokerUrl = Annotated[SecretStr, _service_url("redis", "rediss", "unix")]
 Contact = Annotated[str, AfterValidator(_contact)]
+DatabaseUrl = Annotated[SecretStr, _service_url("postgresql", "postgres")]
 Directory = Annotated[Path, AfterValidator(_directory)]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 EnvName = Annotated[str, Field(pattern=r"^[A-Za-z_*][A-Za-z0-9_*]*$", max_length=128)]

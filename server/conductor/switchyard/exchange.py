@@ -1,94 +1,83 @@
-"""The hosts that are connected, what they publish, and the relay between them and viewers.
+"""Admitting hosts and their publications, and the relay between them and viewers.
 
-Nothing is stored. A link names its host's key, so it works again as soon as that host is back.
+A link names its host's key, so it works again as soon as that host is back, at any replica.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
+from typing import Protocol
 
 from conductor import protocol
-from conductor.errors import Conflict, Forbidden, Invalid, Limited, NotFound, TooLarge, Unavailable
+from conductor.errors import Conflict, Forbidden, Invalid, Limited, TooLarge, Unavailable
+from conductor.paths import DataDir
 from conductor.protocol import Message
-from conductor.session.grant import Grant
 from conductor.settings import Settings
 from conductor.switchyard.allowances import Allowance, Allowances, LastHour
+from conductor.switchyard.directory import Directory, Host, Publication
+from conductor.switchyard.register import Register
+from conductor.switchyard.storage import Storage
 from conductor.transport import ice
 from conductor.transport.buckets import Bucket, bytes_bucket
 from conductor.transport.channel import Channel, pump, until_one_ends
-from conductor.transport.registration import Listing, Registration, Terms
-from conductor.transport.trunk import MAX_FRAME_BYTES, Trunk, host_away
+from conductor.transport.registration import MAX_LINKS, LinkNotice, Listing, Registration, Terms
+from conductor.transport.trunk import MAX_FRAME_BYTES, Trunk
 
 SEATS_IN_A_RUN = 13  # a guest connects to the run, and to each member
 SIGNALLING_BYTES = 24 * 1024  # all that a viewer's connection may carry when the relay is off
 SPARE_CONNECTIONS = 4  # for guests who are on their way in, or are changing their path
+FRAME_COST_BYTES = 64  # so that a flood of small frames costs too
 
 
-@dataclass(eq=False)
-class Host:
-    registration: Registration
-    trunk: Trunk
-    allowance: Allowance | None  # of its address, if it is an open host
-    pace: Bucket
-    publications: dict[str, "Publication"] = field(default_factory=dict)
+class Peer(Protocol):
+    """Another replica's figures, as it last told them."""
 
-
-@dataclass(eq=False)
-class Publication:
-    host: Host
-    key: str
-    listing: Listing
-    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    viewers: int = 0
-    visitors: Grant = field(default_factory=lambda: Grant("", "view"))  # withdrawn to end them
-
-    @property
-    def id(self) -> str:
-        return f"{self.host.registration.host_id}.{self.key}"
+    viewers: int
+    relayed_bytes: int
 
 
 class Exchange:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.started_at = datetime.now(UTC)
-        self.hosts: dict[str, Host] = {}
-        self.relayed = LastHour()
+        self.allowances = Allowances(settings)
+        self.directory = Directory(self.allowances)
+        file = DataDir(settings.data_dir).switchyard_database
+        self.register = Register(Storage(settings.database_url, file))
+        self.services = {"database": self.register.storage.service}
+        self.peers: list[Peer] = []
+        # Told of each change to a host that is connected here, with the publication's key if any.
+        self.watchers: list[Callable[[Host, str], None]] = []
+        self.relayed = LastHour()  # these three are for the hosts that are connected here
         self.viewers = 0
-        self.listeners: list[Callable[[Publication], None]] = []  # told of each new listing
+        self.refusals: Counter[str] = Counter()
         self._limits = settings.switchyard
-        self._allowances = Allowances(settings)
-        self._published = 0
-
-    def __iter__(self) -> Iterator[Publication]:
-        return (each for host in self.hosts.values() for each in host.publications.values())
-
-    def get(self, address: str) -> Publication:
-        host_id, _, key = address.partition(".")
-        if not re.fullmatch(r"[0-9a-f]{32}\.[0-9a-f]{8}", address):
-            raise NotFound(
-                "link_not_found", "That is not the address of a session. Is it complete?"
-            )
-        if not (host := self.hosts.get(host_id)):
-            raise host_away()
-        if not (publication := host.publications.get(key)):
-            raise Unavailable("not_published", "This session is not shared now. It may have ended.")
-        return publication
 
     def end(self, publication: Publication) -> None:
         """The session runs on at its home, as do its direct connections."""
-        self._withdraw(publication.host, publication.key)
-        publication.host.trunk.tell("unpublished", id=publication.key)
+        host = publication.host
+        self._withdraw(host, publication.key)
+        host.trunk.tell("unpublished", id=publication.key if host.is_here else publication.id)
         publication.visitors.withdraw(
             Unavailable("not_published", "The operator ended this share.")
         )
 
     def knock(self, address: str) -> Allowance:
         """Count one new connection."""
-        if not (allowance := self._allowances.of(address)).connections.take():
-            raise Limited("too_many_connections", "This address connects too often. Wait a moment.")
+        if not (allowance := self.allowances.of(address)).connections.take():
+            words = "This address connects too often. Wait a moment."
+            raise self._limited("too_many_connections", words)
         return allowance
+
+    def _limited(self, code: str, words: str) -> Limited:
+        self.refusals[code] += 1
+        return Limited(code, words)
+
+    def _changed(self, host: Host, key: str = "") -> None:
+        for watcher in self.watchers if host.is_here else ():
+            watcher(host, key)
 
     # Hosts
 
@@ -98,24 +87,31 @@ class Exchange:
         """An open host comes with its address's allowance."""
         if registration.relay_only and not self._limits.relay:
             raise _relay_off()
-        earlier = self.hosts.get(registration.host_id)
+        earlier = self.directory.host(registration.host_id)
         if allowance and not earlier and allowance.hosts >= 2 * self._limits.open_host_sessions:
-            raise Limited(
-                "too_many_hosts", f"{allowance.hosts} hosts at this address are connected."
-            )
-        if earlier:
-            earlier.trunk.evict(Conflict("replaced", "This host has connected again."))
-            self._part_with(earlier)
-        trunk = Trunk(channel, protocol.MAX_CONTROL_BYTES)
-        host = Host(registration, trunk, allowance, bytes_bucket(self._limits.relay_k_bps))
-        self.hosts[registration.host_id] = host
-        if allowance:
-            allowance.hosts += 1
+            words = f"{allowance.hosts} hosts at this address are connected."
+            raise self._limited("too_many_hosts", words)
+        if earlier and earlier.is_here:
+            self.replace(earlier)
+        host = Host(
+            registration.host_id,
+            registration.machine,
+            allowance.subscriber if allowance else "",
+            Trunk(channel, protocol.MAX_CONTROL_BYTES),
+            is_here=True,
+            pace=bytes_bucket(self._limits.relay_k_bps),
+        )
+        self.directory.add(host)
         try:
-            trunk.tell("registered", **self._terms(is_open=bool(allowance)).fields())
-            await trunk.run(partial(self._on_message, host))
+            self._changed(host)
+            host.trunk.tell("registered", **self._terms(is_open=bool(allowance)).fields())
+            await host.trunk.run(partial(self._on_message, host))
         finally:
             self._part_with(host)
+
+    def replace(self, earlier: Host) -> None:
+        earlier.trunk.evict(Conflict("replaced", "This host has connected again."))
+        self._part_with(earlier)
 
     def _terms(self, *, is_open: bool) -> Terms:
         return Terms(
@@ -123,15 +119,13 @@ class Exchange:
             relay=self._limits.relay,
             max_sessions=self._limits.open_host_sessions if is_open else None,
             max_links=self._limits.open_host_links if is_open else None,
+            keeps_links=True,
         )
 
     def _part_with(self, host: Host) -> None:
-        for key in list(host.publications):
-            self._withdraw(host, key)
-        if self.hosts.get(host.registration.host_id) is host:
-            del self.hosts[host.registration.host_id]
-            if host.allowance:
-                host.allowance.hosts -= 1
+        if self.directory.host(host.id) is host:
+            self.directory.remove(host)
+            self._changed(host)
 
     async def _on_message(self, host: Host, message: Message) -> None:
         key = protocol.text(message, "id")
@@ -142,67 +136,95 @@ class Exchange:
                 self._publish(host, key, Listing.read(message.get("facts")))
             except Limited as refusal:
                 host.trunk.tell("refused", id=key, **protocol.error_fields(refusal))
+        elif message["t"] == "link" and key in host.publications:
+            self._note_link(host.publications[key], LinkNotice.read(message))
 
     def _publish(self, host: Host, key: str, listing: Listing) -> None:
         if not re.fullmatch(r"[0-9a-f]{8}", key):
             raise Invalid("bad_frame", '"id" must be eight hexadecimal digits.')
         if key not in host.publications:
-            self._make_room(host.allowance)
-            host.publications[key] = Publication(host, key, listing)
+            self._make_room(self.directory.allowance_of(host))
             host.trunk.tell("published", id=key)
-        host.publications[key].listing = listing
-        for listener in self.listeners:
-            listener(host.publications[key])
+        self.directory.publish(host, key, listing)
+        self._changed(host, key)
 
     def _make_room(self, allowance: Allowance | None) -> None:
         limits, most = self._limits, self.settings.max_sessions
-        if self._published >= most:
-            raise Limited(
-                "too_many_sessions", f"The switchyard is full, with {most} (maxSessions)."
-            )
-        if allowance:
-            if allowance.sessions >= limits.open_host_sessions:
-                words = f"This address already shares {allowance.sessions} sessions"
-                raise Limited("too_many_sessions", f"{words} (switchyard.openHostSessions).")
-            if not allowance.registrations.take():
-                words = f"An address may share {limits.open_host_registrations_per_minute} sessions"
-                raise Limited("too_many_registrations", f"{words} a minute.")
-            allowance.sessions += 1
-        self._published += 1
+        if self.directory.published >= most:
+            words = f"The switchyard is full, with {most} (maxSessions)."
+            raise self._limited("too_many_sessions", words)
+        if allowance and allowance.sessions >= limits.open_host_sessions:
+            words = f"This address already shares {allowance.sessions} sessions"
+            raise self._limited("too_many_sessions", f"{words} (switchyard.openHostSessions).")
+        if allowance and not allowance.registrations.take():
+            words = f"An address may share {limits.open_host_registrations_per_minute} sessions"
+            raise self._limited("too_many_registrations", f"{words} a minute.")
 
     def _withdraw(self, host: Host, key: str) -> None:
         """Its viewers stay, since the host may have last words for them."""
-        if host.publications.pop(key, None):
-            self._published -= 1
-            if host.allowance:
-                host.allowance.sessions -= 1
+        if self.directory.withdraw(host, key):
+            self._changed(host, key)
+
+    # Links
+
+    def _note_link(self, publication: Publication, link: LinkNotice) -> None:
+        links, allowance = publication.links, self.directory.allowance_of(publication.host)
+        if links.get(link.tag) != link and (not allowance or allowance.notices.take()):
+            self.register.note(publication.id, link)
+        links[link.tag] = link
+        if len(links) > MAX_LINKS:
+            del links[next((tag for tag in links if links[tag].refusal), link.tag)]
+
+    def _check_link(self, publication: Publication, tag: str) -> None:
+        """Of an open host's live links, those over the limit wait for one of the others to end."""
+        host, most = publication.host, self._limits.open_host_links
+        if host.subscriber and tag in publication.links:
+            links = (link for each in host.publications.values() for link in each.links.values())
+            if tag in [link.tag for link in links if not link.refusal][most:]:
+                words = f"This link's machine has over {most} links (switchyard.openHostLinks)."
+                raise self._limited("link_refused", words)
 
     # Viewers
 
-    async def relay(self, channel: Channel, address: str, allowance: Allowance) -> None:
-        publication = self.get(address)
+    async def relay(self, channel: Channel, address: str, tag: str, allowance: Allowance) -> None:
+        """At the replica that the viewer has reached."""
+        try:
+            publication = self.directory.get(address)
+        except Unavailable as absence:
+            raise await self.register.refusal(address, tag) or absence from None
+        viewer = _Paced(channel, allowance.from_viewers)
+        allowance.viewers += 1
+        try:
+            if publication.host.is_here:
+                await self.carry(viewer, publication, tag)
+            else:
+                with await publication.host.trunk.open(id=address, tag=tag) as circuit:
+                    await until_one_ends(None, pump(viewer, circuit), pump(circuit, viewer))
+        finally:
+            allowance.viewers -= 1
+
+    async def carry(self, viewer: Channel, publication: Publication, tag: str) -> None:
+        """At the host's replica, which so sees all of a session's viewers."""
         host, seats = publication.host, self.settings.max_viewers_per_session
         connections = seats * (SEATS_IN_A_RUN if publication.listing.kind == "run" else 1)
         if publication.viewers >= connections + SPARE_CONNECTIONS:
             words = f"This session already has {seats} viewers (maxViewersPerSession)."
-            raise Limited("too_many_viewers", words)
+            raise self._limited("too_many_viewers", words)
+        self._check_link(publication, tag)
         carried = 0
 
         async def pace(buckets: list[Bucket], length: int) -> None:
             nonlocal carried
-            if length > MAX_FRAME_BYTES:
-                raise TooLarge(
-                    "frame_too_large", f"A relayed frame is at most {MAX_FRAME_BYTES} bytes."
-                )
             if (carried := carried + length) > SIGNALLING_BYTES and not self._limits.relay:
                 raise _relay_off()
             self.relayed.add(length)
             for bucket in buckets:
-                await bucket.spend(length + 64)  # so that a flood of small frames costs too
+                await bucket.spend(length + FRAME_COST_BYTES)
 
-        from_host = [host.pace, *([host.allowance.from_hosts] if host.allowance else [])]
+        allowance = self.directory.allowance_of(host)
+        from_host = [host.pace, *([allowance.from_hosts] if allowance else [])]
         servers, timeout = ice.all_servers(self.settings), self.settings.relay_timeout_ms
-        self._count(publication, allowance, 1)
+        self._count(publication, 1)
         try:
             with (
                 publication.visitors.eviction() as evicted,
@@ -210,17 +232,35 @@ class Exchange:
                     id=publication.key, ice=servers, timeoutMs=timeout
                 ) as circuit,
             ):
-                inward = pump(channel, circuit, partial(pace, [allowance.from_viewers]))
+                inward = pump(viewer, circuit, partial(pace, []))
                 await until_one_ends(
-                    evicted, inward, pump(circuit, channel, partial(pace, from_host))
+                    evicted, inward, pump(circuit, viewer, partial(pace, from_host))
                 )
         finally:
-            self._count(publication, allowance, -1)
+            self._count(publication, -1)
 
-    def _count(self, publication: Publication, allowance: Allowance, step: int) -> None:
+    def _count(self, publication: Publication, step: int) -> None:
         self.viewers += step
         publication.viewers += step
-        allowance.viewers += step
+        self._changed(publication.host, publication.key)
+
+
+class _Paced:
+    """A viewer's channel, read no faster than its address may send."""
+
+    def __init__(self, channel: Channel, bucket: Bucket) -> None:
+        self._channel = channel
+        self._bucket = bucket
+
+    async def receive(self) -> bytes:
+        if len(frame := await self._channel.receive()) > MAX_FRAME_BYTES:
+            words = f"A relayed frame is at most {MAX_FRAME_BYTES} bytes."
+            raise TooLarge("frame_too_large", words)
+        await self._bucket.spend(len(frame) + FRAME_COST_BYTES)
+        return frame
+
+    async def send(self, frame: bytes) -> None:
+        await self._channel.send(frame)
 
 
 def _relay_off() -> Forbidden:

@@ -2,22 +2,28 @@
 
 import hashlib
 import secrets
+from datetime import UTC, datetime
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from conductor import protocol
-from conductor.errors import Invalid, Unauthorized
+from conductor.errors import Forbidden, Invalid, Unauthorized
 from conductor.protocol import Message, plain
 from conductor.settings import describe
 from conductor.transport.channel import Channel, expect
 from conductor.transport.keys import HostKey, has_signed, host_id
 
 LABEL = b"conductor host 1"
+LINK_LABEL = b"conductor link 1"
 STEP_TIMEOUT_S = 10
+MAX_LINKS = 200  # that a switchyard remembers of one publication
 
 Words = Annotated[str, AfterValidator(plain)]
+Expiry = Annotated[
+    AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+]
 T = TypeVar("T", bound="Told")
 
 
@@ -49,6 +55,34 @@ class Listing(Told):
     state: Literal["idle", "working", "needs_input", "done", "error"] = "idle"
 
 
+class LinkNotice(Told):
+    """All that a switchyard learns of a link."""
+
+    tag: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    expires_at: Expiry | None = None
+    revoked: bool = False
+
+    @classmethod
+    def of(cls, secret: str, expires_at: datetime | None, *, revoked: bool = False) -> "LinkNotice":
+        """The tag names the link, and opens nothing."""
+        tag = hashlib.sha256(LINK_LABEL + secret.encode()).hexdigest()[:32]
+        return cls(tag=tag, expires_at=expires_at, revoked=revoked)
+
+    @property
+    def refusal(self) -> Forbidden | None:
+        if self.revoked:
+            return link_revoked()
+        return link_expired() if self.expires_at and self.expires_at <= datetime.now(UTC) else None
+
+
+def link_revoked() -> Forbidden:
+    return Forbidden("link_revoked", "This link was revoked. Ask for a new one.")
+
+
+def link_expired() -> Forbidden:
+    return Forbidden("link_expired", "This link has expired. Ask for a new one.")
+
+
 class Terms(Told):
     """What the server is, and what it allows this host."""
 
@@ -56,6 +90,7 @@ class Terms(Told):
     relay: bool = True
     max_sessions: int | None = None
     max_links: int | None = None
+    keeps_links: bool = False  # it wants a notice of each
 
 
 class Registration(NamedTuple):

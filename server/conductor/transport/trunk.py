@@ -53,7 +53,9 @@ class Circuit:
 
 
 class Trunk:
-    def __init__(self, channel: Channel, max_message_bytes: int = MAX_MESSAGE_BYTES) -> None:
+    def __init__(
+        self, channel: Channel, max_message_bytes: int = MAX_MESSAGE_BYTES, *, paced: bool = True
+    ) -> None:
         self.circuits: dict[int, Circuit] = {}
         self.evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
         self._channel = channel
@@ -61,7 +63,7 @@ class Trunk:
         self._numbers = count(1)
         self._untold = Mailbox()
         self._calls: dict[int, asyncio.Future[Any]] = {}
-        self._pace = Bucket(MESSAGES_A_SECOND, 4 * MESSAGES_A_SECOND)
+        self._pace = Bucket(MESSAGES_A_SECOND if paced else 0, 4 * MESSAGES_A_SECOND)
 
     async def run(self, on_message: Callable[[Message], Awaitable[None]]) -> NoReturn:
         try:

@@ -8,6 +8,7 @@ const REFRESH_MS = 5000;
 
 const form = document.getElementById("operator");
 const panel = document.getElementById("status");
+const problems = panel.querySelector(".problem");
 const ask = (path, method) =>
   request(path, { method, headers: { Authorization: `Bearer ${recall("operatorToken")}` } });
 
@@ -47,6 +48,8 @@ async function refresh() {
     }
     shownSessions = JSON.stringify(sessions);
     [form.hidden, panel.hidden] = [true, false];
+    problems.textContent = status.problems.join(" ");
+    problems.hidden = !status.problems.length;
     clearProblem(form);
   } catch (error) {
     if (error.final) remember("operatorToken", "");

@@ -69,7 +69,7 @@ function show() {
 
 async function check(link) {
   try {
-    await invitationOf(link, linkRoute(link.id, link.server), () => false);
+    await invitationOf(link, await linkRoute(link), () => false);
     states.set(link.token, "running");
   } catch (error) {
     states.set(link.token, error.final ? "ended" : "idle");

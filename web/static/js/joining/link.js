@@ -29,7 +29,7 @@ class JoinLink extends HTMLElement {
     if (!/^[\w-]+$/.test(link.token)) {
       throw new Error("This link is incomplete: the part after # is missing or damaged.");
     }
-    const route = linkRoute(id, server);
+    const route = await linkRoute(link);
     const invitation = await invitationOf(link, route, (problem) => {
       showProblem(form, `${problem} This page keeps trying.`);
       return this.isConnected;

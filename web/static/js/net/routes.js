@@ -2,7 +2,7 @@
 // The pipe calls on.open(), then on.frame(bytes), and on.close(code) unless it was told to close.
 
 import { serverIsBack, url } from "../server.js";
-import { sealed } from "./seal.js";
+import { sealed, tagOf } from "./seal.js";
 
 const PUBLISHED = /^([0-9a-f]{32})\.[0-9a-f]{8}$/;
 
@@ -28,7 +28,7 @@ export const ownRoute = {
 };
 
 /** The route of a link, whose server may be another than this page's. */
-export function linkRoute(linkId, server) {
+export async function linkRoute({ id: linkId, server, token }) {
   const base = server || location.origin + url("");
   const back = server ? undefined : serverIsBack;
   const hostId = PUBLISHED.exec(linkId)?.[1];
@@ -41,6 +41,7 @@ export function linkRoute(linkId, server) {
         "localhost. Open it over https://, or join it from a Conductor on your own computer.",
     );
   }
-  const carrier = (on) => socketPipe(`${base}/ws/relay/${linkId}`, on);
+  const address = `${base}/ws/relay/${linkId}?link=${await tagOf(token)}`;
+  const carrier = (on) => socketPipe(address, on);
   return { open: (_path, on) => sealed(carrier, hostId, on), back, sealed: true };
 }

@@ -11,6 +11,12 @@ const IMPOSTOR = "The machine that answered is not the one that made this link."
 const hex = (buffer) =>
   Array.from(new Uint8Array(buffer), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
+/** What a switchyard knows a link by. It opens nothing. */
+export async function tagOf(secret) {
+  const labelled = new TextEncoder().encode(`conductor link 1${secret}`);
+  return hex(await crypto.subtle.digest("SHA-256", labelled)).slice(0, 32);
+}
+
 /** Two functions, each for the next frame of its direction. Throws unless the host is the pinned one. */
 async function agree(own, ownPoint, reply, hostId) {
   const { subtle } = crypto;

@@ -112,12 +112,14 @@ def test_a_turn_that_fails_is_an_error_that_the_client_does_not_repeat(chatter):
         next(pieces)
 
 
+@pytest.mark.full
 def test_a_stop_sequence_ends_the_answer_and_the_turn(chatter):
     assert chatter.ask("say one END two\nhold never", stop=["END", "zzz"]) == "one "
     assert chatter.status()["last"]["status"] == "cancelled"
     assert "".join(chatter.pieces("say ends with EN", stop="END")) == "ends with EN"
 
 
+@pytest.mark.full
 def test_json_is_the_last_message_alone_or_an_error(chatter):
     json_object = {"response_format": {"type": "json_object"}}
     assert chatter.ask('say Let me look.\nsay {"a": 1}', **json_object) == '{"a": 1}'

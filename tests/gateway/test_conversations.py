@@ -50,6 +50,7 @@ def test_the_header_comes_before_the_user_and_a_reset_begins_anew(server, chatte
     assert [each["name"] for each in chatter.conversations()] == ["openai-u", "openai-a"]
 
 
+@full
 def test_an_edited_chat_gets_an_agent_that_never_heard_the_old_branch(chatter):
     chatter.ask("one", chat="a")
     chatter.ask("one", "one", "regretted", chat="a")
@@ -59,6 +60,7 @@ def test_an_edited_chat_gets_an_agent_that_never_heard_the_old_branch(chatter):
     assert len(chatter.conversations()) == 1
 
 
+@full
 def test_instructions_last_until_others_come(chatter):
     chatter.ask("one", chat="a", system="Old rules.")
     chatter.ask("two", chat="a")
@@ -69,6 +71,7 @@ def test_instructions_last_until_others_come(chatter):
     assert three.endswith("<instructions>\nNew rules.\n</instructions>\n\nthree")
 
 
+@full
 def test_a_chat_keeps_its_past_through_a_change_of_model_and_of_engine(chatter):
     chatter.ask("the code is 4417\nsay Noted.", chat="a", system="Rules.", model="opus")
     session = chatter.session
@@ -86,6 +89,7 @@ def test_a_context_over_80_percent_is_compacted_before_the_next_message(chatter)
     assert chatter.ask("history", chat="a") == "fill 80 | fill 81 | /compact | history"
 
 
+@full
 def test_the_requests_of_one_chat_take_turns_while_others_go_on(server, chatter, meanwhile):
     first = meanwhile(chatter.ask, "hold go", chat="a")
     chatter.at_work()

@@ -30,6 +30,7 @@ def test_a_keys_agents_get_its_directory_and_mode(server, folder, chatters):
                 chatter.ask("hi", model="composer-2")
 
 
+@pytest.mark.full
 def test_a_key_reaches_v1_only(server, folder):
     key, reached = new_key(server, "mine", folder), set()
     with server.client(key) as client:

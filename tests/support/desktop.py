@@ -81,7 +81,7 @@ class Screen(ExitStack):
         self.xdotool("key", *keys)
 
     def type(self, text):
-        self.xdotool("type", text)
+        self.xdotool("type", text.replace("\n", "\r"))  # or it would press Linefeed
 
     def notifications(self):
         return [json.loads(line) for line in lines_of(self.folder / "notifications")]

@@ -14,7 +14,7 @@ from tests.support.hosting import HOST_TOKEN
 from tests.support.server import STUB_AGENT, alive
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.timeout(300)]
 
 YARD = "Yard · Conductor"
 TERMINAL_IS_LIVE = "document.querySelector('session-terminal')?.dataset.state === 'live'"
@@ -34,6 +34,12 @@ def app(screen, new_server):
 
 def pid_of_server(app):
     return app.ask("GET", "/api/server")["pid"]
+
+
+def click(selector, words=""):
+    """An expression that is true once it has clicked."""
+    found = f"[...document.querySelectorAll({json.dumps(selector)})]"
+    return f"{found}.filter((e) => e.innerText.includes('{words}'))[0].click() ?? true"
 
 
 def test_a_day_with_the_app(app, screen):
@@ -213,6 +219,24 @@ def test_it_follows_a_server_that_takes_over_and_remembers_its_zoom(app, screen)
     app.ended()
     app.start()  # despite the lock that it left
     screen.front(YARD)
+
+
+@pytest.mark.full
+def test_every_page_and_the_editor_work_in_its_engine_under_a_base_path(screen, new_server):
+    """The app's output is searched for uncaught errors afterwards."""
+    server = new_server(config={"basePath": "/work"}).start()
+    (server.project / "notes.py").write_text("answer = 42\n")
+    session = server.sh("cat", name="Reader")
+    invite = endpoints.invite(f"{server.url}/join/{server.link(session)['url'].split('/join/')[1]}")
+    with App(screen, server).start(invite) as app:
+        screen.front("Reader")
+        for page in ("Roundhouse", "Crews", "Commons", "Events", "Usage", "Agents", "Settings"):
+            app.until(click(f"a[href='/work/{page.lower()}']"))
+            screen.front(page)
+        app.until(click(f"a[href='/work/sessions/{session}']"))
+        app.until(click("[role=tab]", "Files"))
+        app.until(click("[role=treeitem]", "notes.py"))
+        app.until("/answer.=.42/.test(document.querySelector('.view-lines')?.innerText)")
 
 
 @pytest.mark.full

@@ -28,6 +28,7 @@ def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_pa
     owner.terminal.prompt("echo in''stalled")
     owner.terminal.shows("installed")
     assert server.run("doctor").returncode == 0
+    assert "needs the `desktop` extra" in server.run("desktop").stderr
 
     with Shell.with_stubs(server, tmp_path) as shell:
         conclave = {"command": str(programs / "conclave")}

@@ -174,4 +174,5 @@ class App:
             for process in engine:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-        assert "Traceback" not in "\n".join(lines_of(self.log)), self.log.read_text()
+        said = "\n".join(lines_of(self.log))
+        assert not re.search("Traceback|js: Uncaught", said), said

@@ -63,6 +63,7 @@ def run(kind: type[Machine], invite: str, data_dir: str) -> int:
         return _show(app, instance, kind(folder, _preferences(folder), given), invite)
     finally:
         instance.release()
+        app.shutdown()  # which waits for the web engine to store its cookies
 
 
 def _preferences(folder: Path) -> preferences.Preferences:
@@ -89,7 +90,7 @@ def _show(app: Application, instance: Instance, machine: Machine, invite: str) -
     app.quit_asked.connect(shell.quit)
     with _on_signals(shell.leave):
         status = app.exec()
-    shiboken6.delete(shell.window)  # in this order, or the profile does not store its cookies
+    shiboken6.delete(shell.window)  # a page must go before its profile
     shiboken6.delete(profile)
     return status
 

@@ -32,7 +32,8 @@ class Splash(QFrame):
         settings.clicked.connect(self.settings_asked)
         self._retry.clicked.connect(self.retry_asked)
         self._remedies = QWidget()
-        self._remedies.setLayout(look.row(None, leave, settings, self._retry, None))
+        self._remedies.setLayout(buttons := look.row(None, leave, settings, self._retry, None))
+        buttons.setContentsMargins(0, 14, 0, 0)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(32, 28, 32, 28)
@@ -42,10 +43,8 @@ class Splash(QFrame):
         for part in (mark, name, version):
             layout.addWidget(part)
         layout.addSpacing(16)
-        for piece in (self._bar, self._doing, self._problem):
+        for piece in (self._bar, self._doing, self._problem, self._remedies):
             layout.addWidget(piece)
-        layout.addSpacing(4)
-        layout.addWidget(self._remedies)
 
     def say(self, doing: str) -> None:
         self._doing.setText(doing)

@@ -54,6 +54,7 @@ class Window(QMainWindow):
         super().__init__()
         self._state = state
         self._signing_in = False
+        self._base = ""  # the server's base path
         self._destination = ""
         self._percent = 100
         self._view = QWebEngineView()
@@ -87,8 +88,8 @@ class Window(QMainWindow):
     def sign_in(self, url: str) -> None:
         """By a one-time address. Afterwards it is on the page that it was on."""
         here = self.page.url()
-        if here.path() not in ("", SIGN_IN) and not self._destination:
-            self._destination = here.toString().removeprefix(origin_of(here))
+        if here.path() and not here.path().endswith(SIGN_IN) and not self._destination:
+            self._destination = here.toString().removeprefix(origin_of(here) + self._base)
         self._signing_in = True
         self.page.trust(origin_of(QUrl(url)))
         self.page.load(QUrl(url))
@@ -101,7 +102,7 @@ class Window(QMainWindow):
         if self._signing_in:
             self._destination = path
         else:
-            self.page.load(QUrl(self.page.origin + path))
+            self.page.load(QUrl(self.page.origin + self._base + path))
 
     def come_forward(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
@@ -144,13 +145,14 @@ class Window(QMainWindow):
 
     def _on_loaded(self) -> None:
         self.page.setZoomFactor(self._percent / 100)
-        if self.page.url().path() == SIGN_IN:
+        if (path := self.page.url().path()).endswith(SIGN_IN):
             if not self._signing_in:
                 self.signed_out.emit()
         elif self._signing_in:
             self._signing_in = False
+            self._base = path.rpartition("/")[0]  # it is on the home page
             destination, self._destination = self._destination, ""
-            if destination:
+            if destination and self._base + destination != path:
                 self.go(destination)
             self.arrived.emit()
 

@@ -14,13 +14,14 @@ def test_the_server_reads_what_was_chosen_over_its_config_file(tmp_path):
         allowedRoots=[str(root)],
         defaultCwd=str(root),
         yolo=False,
+        reach="manual",
         publish=False,
         switchyard="https://yard.test",
         switchyardToken="token",
     )
     read = settings.load(config, {}, chosen.variables())
     assert (read.allowed_roots, read.default_cwd) == ([root], root)
-    assert (read.yolo, read.max_sessions) == (False, 3)
+    assert (read.yolo, read.reach.mode, read.max_sessions) == (False, "manual", 3)
     assert (read.rendezvous.enabled, read.rendezvous.server) == (False, "https://yard.test")
     assert read.rendezvous.token.get_secret_value() == "token"
     assert Preferences().variables() == {}

@@ -19,9 +19,8 @@ def test_three_engines_disagree_survive_a_kill_agree_and_are_judged(agent_server
     def rounds(name):
         works = f"echo {name} > {name}.txt; mkdir -p reviews; echo APPROVE > reviews/{name}.md"
         return [
-            f"echo '- [ ] {name}.txt' > plan.md; {YES}",
-            f"{works}; wait_for go; {NO if name == 'codex' else YES}",
-            YES,
+            f"echo '- [ ] {name}.txt' > plan.md; wait_for go; {NO if name == 'codex' else YES}",
+            f"{works}; {YES}",
             f"grep -q 'Sign it' plan.md && echo signed >> {name}.txt; {YES}",
         ]
 
@@ -37,26 +36,26 @@ def test_three_engines_disagree_survive_a_kill_agree_and_are_judged(agent_server
     seats = [f"--agent={name}:{name}" for name in ENGINES]
     one = council.id = says("start", task, "-d", str(repository.path), *seats)
     for name in ENGINES:
-        council.begins(name, 2)
+        council.begins(name, 1)
     says("inject", one, "Mind the gap")
     server.kill()
     council.release("go")
     server.start()
 
-    assert "consensus, round 3" in says("status", one, "--wait")
-    assert [key for key, vote in council.votes().items() if vote != ("YES", "")] == [(2, "codex")]
+    assert "consensus, round 2" in says("status", one, "--wait")
+    assert [key for key, vote in council.votes().items() if vote != ("YES", "")] == [(1, "codex")]
     for name in ENGINES:
         session = council.councillor(name)["sessionId"]
         hits = server.api.get(f"/api/headless/{session}/grep?pattern=Mind the gap").json()["hits"]
-        assert (len(hits), council.turns(name)) == (1, 3)
+        assert (len(hits), council.turns(name)) == (1, 2)
     review = json.loads(says("review", one, "--json"))
     assert (review["totalFiles"], review["openTasks"], len(review["reviews"])) == (7, 3, 3)
 
     says("reject", one, "Sign it", "--resume")
-    assert "consensus, round 4" in says("status", one, "--wait")
+    assert "consensus, round 3" in says("status", one, "--wait")
     assert says("accept", one).startswith(f"Council {one}: accepted")
     assert repository.git("ls-files").split() == ["README.md", *(f"{n}.txt" for n in ENGINES)]
     assert repository.git("show", "main:codex.txt") == "codex\nsigned"
     assert repository.git("branch", "--format=%(refname:short)") == "main"
     (line,) = server.api.get("/api/usage").json()["runs"]
-    assert (line["kind"], line["turns"], line["outputTokens"]) == ("council", 12, 12 * 2 * 20)
+    assert (line["kind"], line["turns"], line["outputTokens"]) == ("council", 9, 9 * 2 * 20)

@@ -75,6 +75,7 @@ def test_a_council_plans_works_agrees_and_is_accepted(server, repository):
     assert line["costUsd"] == 1.5
 
 
+@pytest.mark.full
 def test_one_that_fails_times_out_or_quotes_counts_as_no(server, repository):
     terms = {"maxRounds": 1, "agentTimeoutMs": 4000}
     council = Council(

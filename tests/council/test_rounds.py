@@ -218,11 +218,11 @@ def test_kills_at_any_moment_lose_and_repeat_nothing(new_server):
         name: [plans(name), *[f"echo line >> {name}.txt; {NO}"] * 5, YES] for name in ("a", "b")
     }
     council = Council(server, repository := Repository(server), **scripts).start()
-    while council.get()["status"] == "running":
+    for _ in range(10):
         time.sleep(chance.uniform(0, 0.8))
         server.kill()
         server.start()
-    assert (council.get()["status"], council.turns("a"), council.turns("b")) == ("consensus", 7, 7)
+    assert (council.ended()["round"], council.turns("a"), council.turns("b")) == (7, 7, 7)
     assert council.post("accept")["kept"] == []
     assert [(repository.path / f"{name}.txt").read_text() for name in "ab"] == ["line\n" * 5] * 2
 

@@ -15,6 +15,8 @@ from conductor.commons.radar.radar import Radar
 from conductor.serving.parts import part
 from conductor.workspace.trials.merges import ConflictedFile, Kind
 
+BEHIND = "The trials are still running, so the latest edits may be missing. Ask again."
+
 router = APIRouter()
 
 
@@ -92,13 +94,14 @@ async def conflicts(
     visit: Visiting, commons: TheCommons, radar: Annotated[Radar, part(Radar)]
 ) -> Conflicts:
     """What would conflict if the live checkouts were merged now, uncommitted work included."""
-    picture = await radar.look(visit.place.repo)
+    current, picture = await radar.look(visit.place.repo), radar.pictures.of(visit.place.repo)
+    notes = [*picture.notes.items(), *([] if current else [(None, BEHIND)])]
     here = Path(visit.place.root) if visit.place.checkout else None
     answers = [ConflictAnswer.of(conflict, here) for conflict in picture.open]
     return Conflicts(
         conflicts=sorted(answers, key=lambda answer: not answer.yours),
         root=here,
         watched=picture.watched,
-        blind_spots=[BlindSpot(root=root, reason=note) for root, note in picture.notes.items()],
+        blind_spots=[BlindSpot(root=root, reason=note) for root, note in notes],
         notices=await commons.take_notices(visit),
     )

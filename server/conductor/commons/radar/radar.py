@@ -10,7 +10,7 @@ from time import monotonic
 from conductor.commons.commons import Commons
 from conductor.commons.members import Members
 from conductor.commons.radar import wording
-from conductor.commons.radar.conflicts import Conflict, Occupants, Party, Picture
+from conductor.commons.radar.conflicts import Conflict, Occupants, Party
 from conductor.commons.radar.pictures import Pictures
 from conductor.commons.radar.station import Station
 from conductor.commons.radar.telling import Teller
@@ -68,13 +68,13 @@ class Radar:
     def on_commons(self) -> None:
         self._stirred.set()
 
-    async def look(self, repo: str) -> Picture:
-        """As it is now, since an agent may ask the moment that it has saved a file."""
+    async def look(self, repo: str) -> bool:
+        """Read all again, for an agent that has just saved. Returns whether that ended in time."""
         answered = self._asked.setdefault(repo, asyncio.Event())
         self._stirred.set()
         with suppress(TimeoutError):
             await asyncio.wait_for(answered.wait(), ASKER_WAIT_S)
-        return self.pictures.of(repo)
+        return answered.is_set()
 
     # Who is where
 

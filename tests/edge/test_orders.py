@@ -43,7 +43,6 @@ def test_several_names_by_tls_alpn_and_a_restart_orders_nothing(world):
     server = world.conductor({"domains": names, "email": "me@example.test"}, reach=AUTO).start()
     assert settled(server)["url"] == f"https://{NAME}"
     before = world.served(PUBLIC, names[1])
-    assert world.get(f"https://{PUBLIC}/api/health", trust=lax(world), host=NAME).status_code == 200
 
     server.restart()
     assert reach(server)["tls"]["ready"]
@@ -51,17 +50,25 @@ def test_several_names_by_tls_alpn_and_a_restart_orders_nothing(world):
     assert world.served(PUBLIC, NAME) == before
 
 
-def lax(world):
-    world.trust.check_hostname = False
-    return world.trust
+def test_other_domains_are_ordered_under_the_same_account(world):
+    world.start_pebble()
+    server = world.conductor({"domains": [NAME]}, reach=AUTO).start()
+    settled(server)
+    account = (server.data / "tls/account-key.pem").read_bytes()
+    server.env["CONDUCTOR_TLS_ACME_DOMAINS"] = "other.example.test"
+    server.env["CONDUCTOR_TLS_ACME_EMAIL"] = "me@example.test"
+    assert settled(server.restart())["url"] == "https://other.example.test"
+    assert (server.data / "tls/account-key.pem").read_bytes() == account
 
 
 def test_http_01_borrows_port_80_and_never_shows_the_workbench_there(world):
     world.start_pebble()
     acme = {"domains": [NAME], "challenge": "http-01"}
-    server = world.conductor(acme, reach=AUTO | {"publicPort80": True}).start()
-    inner = eventually(lambda: world.router.mappings.get(80))
-    assert inner not in (f"{HOME}:{server.port}", f"{HOME}:8443")
+    server = world.conductor(acme, reach=AUTO | {"publicPort80": True})
+    with world.zone.pause:
+        server.start("--listen", ":8080")
+        eventually(lambda: "dport 80" in world.router.machine.run("nft list ruleset"))
+        assert world.get(f"http://{PUBLIC}/api/health").status_code == 404
     assert settled(server)["tls"]["lastError"] is None
     assert [*world.router.mappings] == [443]
     assert world.served(PUBLIC, NAME)

@@ -74,13 +74,14 @@ def _serve(chosen: Settings, options: Namespace) -> int:
         log.info(
             "Conductor %s is at %s, with its data in %s", __version__, addresses.own, data.root
         )
+        if tls := addresses.edge.listening:
+            log.info("HTTPS listens on %s", tls)
         if adopted := len(started.running.sessions.at_work):
             log.info("Running sessions adopted: %d", adopted)
         _warn(chosen, addresses)
         if options.print_listen:
             line = {"listen": str(addresses.listening), "publicUrl": addresses.public}
-            if addresses.edge.listening:
-                line["tlsListen"] = str(addresses.edge.listening)
+            line |= {"tlsListen": str(tls)} if tls else {}
             generated = {} if chosen.workbench_token else {"workbenchToken": started.token}
             print(json.dumps({**line, "pid": os.getpid(), "version": __version__, **generated}))
             sys.stdout.flush()
@@ -106,12 +107,6 @@ def _serve(chosen: Settings, options: Namespace) -> int:
 
 
 def _warn(chosen: Settings, addresses: "Addresses") -> None:
-    if listening := addresses.edge.listening:
-        log.info(
-            "HTTPS is on %s, %s",
-            listening,
-            f"at {addresses.secure}" if addresses.secure else "and not ready yet",
-        )
     if not addresses.loopback_only:
         log.warning("Listening on %s over plain HTTP: trust that network", addresses.listening)
     if chosen.yolo:

@@ -118,6 +118,7 @@ class OrderedCertificate(Supply):
             self._not_before, self._pause = now(), FIRST_RETRY
         else:  # it failed, or a wrong clock makes even a new certificate look old
             self._not_before, self._pause = now() + self._pause, min(2 * self._pause, LAST_RETRY)
+        self._announce()
 
     async def _order(self, names: list[str]) -> None:
         await asyncio.to_thread(self._prepare)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from async_upnp_client.aiohttp import AiohttpRequester
 from async_upnp_client.client import UpnpService
 from async_upnp_client.client_factory import UpnpFactory
-from async_upnp_client.exceptions import UpnpActionError, UpnpError
+from async_upnp_client.exceptions import UpnpActionError
 from async_upnp_client.search import SsdpSearchListener
 from async_upnp_client.utils import CaseInsensitiveDict, get_local_ip
 
@@ -120,5 +120,7 @@ def _as_problem(what: str) -> Iterator[None]:
         if refusal.error_code == _TAKEN:
             cause = "it leads elsewhere already. Free it, or set reach.publicPort"
         raise Unavailable("router_failed", f"{what}: {cause}.") from None
-    except (UpnpError, OSError, LookupError, ValueError, SyntaxError) as error:
+    except Unavailable:
+        raise
+    except Exception as error:  # the library lets through whatever a strange answer causes
         raise Unavailable("router_failed", f"{what}: {cause_of(error)}.") from None

@@ -1,6 +1,7 @@
 """The zone example.test: its name server, and the three kinds of provider that can edit it."""
 
 import json
+import threading
 from urllib.parse import parse_qs, urlsplit
 
 import dns.flags
@@ -19,6 +20,7 @@ class Zone:
     def __init__(self, machine, ending, address, folder):
         self.home = address  # where every name but the name server's leads
         self.aliases = {}
+        self.pause = threading.Lock()  # no question is answered while a test holds it
         self.unseen_for = 0  # how many questions a new record is missing from the answers
         self.url = f"http://{address}:8000"
         self.script = folder / "edit-zone"
@@ -45,7 +47,8 @@ class Zone:
             print(*words, file=journal)
 
     def _on_question(self, packet):
-        question = dns.message.from_wire(packet)
+        with self.pause:
+            question = dns.message.from_wire(packet)
         answer = dns.message.make_response(question, recursion_available=True)
         answer.flags |= dns.flags.AA
         name = str(question.question[0].name).lower()

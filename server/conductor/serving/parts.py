@@ -53,7 +53,7 @@ class Instance:
 
 
 def part(kind: type) -> Any:
-    """A dependency on the one object of this class that app.py built."""
+    """A dependency on the one object of this class that the server was built with."""
 
     async def provide(connection: HTTPConnection) -> object:
         return connection.app.state.parts[kind]

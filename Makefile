@@ -67,6 +67,7 @@ bench-browser: chromium
 	$(BIN)/python -m bench.browser $(ARGS)
 
 bench-commons: .venv/.tools
+	$(BIN)/python -m bench.commons
 	$(BIN)/python -m bench.radar $(ARGS)
 
 bench-conclave: .venv/.tools .cache/agents/.done .cache/agent-conclave/.done

@@ -185,6 +185,7 @@ def studies_and_councils(server: Assembly) -> None:
     chair = Chair(councils, seating, server.data.root)
     server[Ledger].accounts += [studies.account, councils.account]
     sessions.on_resume += [studies.hand_on, councils.hand_on]
+    server[Radar].exemptions.append(councils.plan_of)
     server.add(studies, councils, chair)
     server.loading += [studies.load, councils.load]
     server.starting.append(chair.carry_on)

@@ -52,6 +52,9 @@ class Councils:
             return self.find(session.setup.key.removeprefix(KEY_PREFIX).partition(":")[0])
         return None
 
+    def plan_of(self, session_id: str) -> list[str]:
+        return [council.plan] if (council := self.of_session(session_id)) else []
+
     def account(self, session_id: str) -> Account | None:
         council = self.of_session(session_id)
         return Account("council", council.id, council.title) if council else None

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -37,6 +38,8 @@ class Radar:
         data: DataDir,
     ) -> None:
         self.pictures = pictures
+        # Each names, for a session, the files that are merged for it by other rules than git's.
+        self.exemptions: list[Callable[[str], list[str]]] = []
         self._commons = commons
         self._sessions = sessions
         self._worktrees = worktrees
@@ -105,6 +108,7 @@ class Radar:
         began, occupants = monotonic(), self._occupants.get(repo, {})
         asked, picture = self._asked.pop(repo, None), self.pictures.of(repo)
         found = await self._survey(repo, list(occupants), afresh=asked is not None)
+        self._drop_exempt(found, occupants)
         picture.update(found, occupants, now())
         if asked:
             asked.set()
@@ -128,6 +132,14 @@ class Radar:
         targets = {worktree.path: worktree.target for worktree in self._worktrees}
         bases = {root: targets.get(root, "") for root in roots}
         return await self._stations[repo].sweep(bases, afresh=afresh)
+
+    def _drop_exempt(self, found: Findings, occupants: Occupants) -> None:
+        for pair, files in list(found.conflicts.items()):
+            ids = [p.session_id for root in pair if root for p in occupants[root] if p.session_id]
+            exempt = {path for ask in self.exemptions for each in ids for path in ask(each)}
+            found.conflicts[pair] = [file for file in files if file.path not in exempt]
+            if not found.conflicts[pair]:
+                del found.conflicts[pair]
 
     def _herald(self, conflict: Conflict) -> None:
         """Each of our sessions has one event when it is raised, and one when it clears."""

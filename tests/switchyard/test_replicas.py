@@ -44,6 +44,7 @@ def hosting(replica, *seen_by, **options):
 
 
 @pytest.mark.real
+@pytest.mark.timeout(240)
 def test_a_session_outlasts_the_broker_and_a_replica_and_a_revocation_outlasts_its_host(
     yard, new_server, guests
 ):
@@ -86,7 +87,8 @@ def test_a_session_outlasts_the_broker_and_a_replica_and_a_revocation_outlasts_i
     for guest in (moved, far):
         guest.expect("error", code="link_revoked")
     eventually(lambda: revocations(yard))
-    server.kill()
+    server.api.post("/api/shutdown", json={"sessions": True})
+    server.wait()
     for replica in (one, two):
         published(replica, 0)
         assert come(replica).closed() == (4403, "link_revoked")
@@ -226,6 +228,7 @@ def test_replicas_that_start_together_share_a_database_with_other_programs(yard)
 
 
 @pytest.mark.full
+@pytest.mark.timeout(240)
 def test_it_does_not_start_with_what_it_cannot_use_and_says_why(yard):
     def refusal(**config):
         result = yard.replica("refused", **config).run("serve", "--listen", "127.0.0.1:0")

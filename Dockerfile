@@ -10,7 +10,7 @@ COPY server server
 COPY skills skills
 COPY web web
 RUN python -m venv /opt/conductor \
-    && /opt/conductor/bin/pip install --quiet --no-cache-dir --constraint constraints.txt .
+    && /opt/conductor/bin/pip install --quiet --no-cache-dir --constraint constraints.txt '.[replicas]'
 
 FROM python:3.12-slim-bookworm
 RUN apt-get update \

@@ -1,22 +1,17 @@
-"""A pad's headings, and the sections under them. These calls can take seconds on a full pad."""
+"""A pad's sections, each under its heading. These calls block."""
 
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
-from typing import TYPE_CHECKING
 
+from conductor.commons.pads.headings import headings_of
 from conductor.commons.pads.text import appended, lines_of
 from conductor.errors import Invalid, NotFound
 from conductor.protocol import plain
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 MAX_HEADING_CHARS = 200  # of a longer one, only these count
 NAMED_IN_ERRORS = 8
 
 
-@dataclass
+@dataclass(slots=True)
 class Section:
     """It runs from its heading to the next of the same or a higher rank. Lines count from 0."""
 
@@ -38,33 +33,18 @@ class Section:
         return _folded(name) in map(_folded, names)
 
 
-def new_parser() -> "MarkdownIt":
-    """One dialect for the commands and the page, so that they agree on what a heading is."""
-    from markdown_it import MarkdownIt
-
-    options = {"html": False, "linkify": False, "alerts": False}
-    return MarkdownIt("gfm-like2", options | {"strikethrough_single_tilde": False})
-
-
-@cache
-def _block_parser() -> "MarkdownIt":
-    return new_parser().disable(["inline", "text_join"])
-
-
 def sections_of(body: str) -> list[Section]:
     """A heading in code, a quotation or a list begins none."""
     sections: list[Section] = []
     unended: list[Section] = []
     length = len(lines_of(body))
-    for token, words in pairwise(_block_parser().parse(body)):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            level, (start, content) = int(token.tag[1]), token.map
-            while unended and unended[-1].level >= level:
-                unended.pop().end = start
-            parents = tuple(each.heading for each in unended)
-            heading = plain(words.content, MAX_HEADING_CHARS)
-            sections.append(Section(heading, level, parents, start, content, length))
-            unended.append(sections[-1])
+    for start, content, level, words in headings_of(body):
+        while unended and unended[-1].level >= level:
+            unended.pop().end = start
+        parents = (*unended[-1].parents, unended[-1].heading) if unended else ()
+        heading = plain(words, MAX_HEADING_CHARS)
+        sections.append(Section(heading, level, parents, start, content, length))
+        unended.append(sections[-1])
     return sections
 
 

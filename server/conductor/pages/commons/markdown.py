@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from conductor.commons.pads.sections import new_parser
+from conductor.commons.pads.headings import new_parser
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

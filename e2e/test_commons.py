@@ -212,3 +212,12 @@ def test_the_command_signs_a_browser_in_on_the_scratchpads(server, repository, l
     page.goto(Prompt(server, repository.path).says("scratchpads", "--no-open").strip())
     expect(page.get_by_role("region", name="Scratchpads")).to_contain_text("Users")
     expect(page).to_have_url(f"{server.url}{lead.page}?tab=scratchpads")
+
+
+@full
+def test_more_overlaps_than_are_listed_are_not_miscounted(server, repository, lead, owner):
+    for number in range(21):
+        Member(server, repository.path, f"agent{number}").post("claim", glob="api/**")
+    row = owner.go("/commons").page.get_by_role("listitem").filter(has_text=repository.path.name)
+    expect(row).to_contain_text("over 200 overlaps")
+    expect(region(owner.go(lead.page), "Overlaps")).to_contain_text("Overlaps · over 200")

@@ -88,3 +88,23 @@ def test_any_history_agrees_with_a_plain_model():
             assert {participant.key for participant in board.live(at(minute))} == live, seed
             seen_levels |= set(expected.values())
     assert seen_levels == {"hard", "stale"}
+
+
+def test_overlaps_between_worktrees_crowd_out_no_conflict():
+    board = new_board()
+    for number in range(25):
+        claim(board, f"a{number}", 0, checkout=f"tree{number}")
+    claim(board, "z", 0, checkout="tree24")
+    first, *others = overlaps.among_participants(board, at(1))
+    assert (first.level, first.other.participant.key) == ("hard", "z")
+    assert [pair.level for pair in others] == ["elsewhere"] * overlaps.MAX_PAIRS
+
+
+def test_a_claim_that_holds_anywhere_conflicts_once_with_each_other():
+    board = new_board()
+    for key in "abc":
+        claim(board, key, 0, checkout=key)
+    attend(board, "b", 0, "another")
+    pairs = overlaps.among_participants(board, at(1))
+    found = [(p.level, p.claim.participant.key, p.other.participant.key) for p in pairs]
+    assert found == [("hard", "a", "b"), ("hard", "b", "c"), ("elsewhere", "a", "c")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from conductor.commons.areas import Area, Index
@@ -86,17 +86,33 @@ def of_areas(
 
 
 def among_participants(board: Board, now: datetime) -> list[Pair]:
-    """Each claim in force with the others' claims and edits that it overlaps, gravest first."""
+    """Each claim in force with the others' claims and edits that it overlaps, gravest first.
+
+    It stops at one more than MAX_PAIRS, and looks for conflicts first, so none is crowded out.
+    """
     held = [mark for mark in claims(board, now) if mark.in_force]
-    pairs = islice(_pairs(held, _indexed(held + edits(board, now))), MAX_PAIRS)
+    marks = held + edits(board, now)
+    apart = (pair for pair in _pairs(held, marks) if pair.level not in CONFLICTS)
+    pairs = islice(chain(_conflicting(held, marks), apart), MAX_PAIRS + 1)
     return sorted(pairs, key=lambda pair: LEVELS.index(pair.level))
 
 
-def _pairs(held: list[Mark], index: Index[Mark]) -> Iterator[Pair]:
+def _conflicting(held: list[Mark], marks: list[Mark]) -> Iterator[Pair]:
+    for where in dict.fromkeys(map(_holds_in, held)):
+        near = [mark for mark in marks if mark.level(where) in CONFLICTS]
+        yield from _pairs([claim for claim in held if _holds_in(claim) == where], near)
+
+
+def _holds_in(claim: Mark) -> str:
+    """Its checkout, or none in particular."""
+    return "" if claim.level("another") == "hard" else claim.checkout
+
+
+def _pairs(held: list[Mark], marks: list[Mark]) -> Iterator[Pair]:
+    index = _indexed(marks)
     for claim in held:
-        own, area = claim.participant, claim.what.area
+        own, area, where = claim.participant, claim.what.area, _holds_in(claim)
         met = (mark for mark in index.overlapping(area) if mark.participant is not own)
-        where = "" if claim.level("another") == "hard" else claim.checkout
         for _, level, mark in _telling([Overlap(area, mark.level(where), mark) for mark in met]):
             if isinstance(mark.what, Edit) or own.key < mark.participant.key:  # each pair once
                 yield Pair(level, claim, mark)

@@ -10,7 +10,7 @@ from conductor.commons import overlaps
 from conductor.commons.activity import Entry, has_words
 from conductor.commons.board import Board, Claim, Participant
 from conductor.commons.commons import Commons
-from conductor.commons.overlaps import Level, Mark
+from conductor.commons.overlaps import MAX_PAIRS, Level, Mark
 from conductor.commons.pads.pads import Pads
 from conductor.commons.pads.rows import Pad
 from conductor.commons.repositories import Repository
@@ -73,7 +73,7 @@ class CommonsRegions:
     async def _contexts(self, view: View) -> Mapping[str, Mapping[str, object]]:
         """By the name of each region."""
         if view.page == "commons":
-            return {"repositories": {"summaries": await self._summaries()}}
+            return {"repositories": {"summaries": await self._summaries(), "most": MAX_PAIRS}}
         try:
             board = self._commons.board(view.repo)
             return await (self._of_pad if view.page == "pad" else self._of_board)(view, board)
@@ -100,7 +100,11 @@ class CommonsRegions:
         live = {someone.key: someone for someone in board.live(now())}
         if view.tab == "overview":
             pairs = overlaps.among_participants(board, now())
-            contexts["commons-overlaps"] = {"pairs": pairs, "limit": OVERLAPS_UNFOLDED}
+            contexts["commons-overlaps"] = {
+                "pairs": pairs,
+                "limit": OVERLAPS_UNFOLDED,
+                "most": MAX_PAIRS,
+            }
             contexts["commons-participants"] = {"board": board, "now": now()}
         contexts["commons-header"] = {"pad": None}
         common = {"repository": board.repository, "participants": live}

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -261,3 +262,34 @@ def test_the_verbs_as_mcp_tools(me, other):
 
     with ThreadPoolExecutor() as pool:
         pool.submit(asyncio.run, call_each()).result()
+
+
+@full
+def test_text_that_is_not_utf8_is_refused_and_not_trimmed(me, other):
+    latin = os.fsdecode(b"caf\xe9")
+    for words in (
+        ("scratchpad", "create", "Plan", "--reason", latin),
+        ("claim", "src", "--reason", latin),
+        ("fact", "Tabs", "--tag", latin),
+    ):
+        assert '"caf?" is not UTF-8' in me.refuses(*words)
+    assert "UTF-8" in me.refuses("check", latin)
+    assert other.get("activity")["activity"] == []
+
+
+@full
+def test_a_name_from_a_file_with_crlf_is_the_same_name(server, repository, me, other):
+    Prompt(server, repository.path, CONDUCTOR_COMMONS_SESSION="me\r").says("claim", "src")
+    assert me.says("check", "src/a.py") == "Clear.\n"
+    assert "control characters" in me.refuses("status", "--session", "a\nb")
+
+
+@full
+def test_exit_codes_outlive_a_flag_before_the_verb_and_a_reader_that_has_gone(server, me, other):
+    me.refuses("--data-dir", server.data, "preflight", "--base", "nothing", status=2)
+    other.claim("src/")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as gone:
+        check = [server.command, "commons", "check", "src/a.py"]
+        assert subprocess.call(check, stdout=gone, cwd=me.cwd, env=me.env) == 1

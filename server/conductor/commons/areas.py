@@ -63,7 +63,8 @@ def escaped(path: str) -> str:
 
 def checked_text(text: str) -> str:
     if not text.strip() or _CONTROL.search(text):
-        raise Invalid("bad_glob", "A path or glob must not be empty or hold control characters.")
+        words = "must be UTF-8, and not be empty or hold control characters."
+        raise Invalid("bad_glob", f"A path or glob {words}")
     if len(text) > MAX_AREA_CHARS:
         raise Invalid("bad_glob", f"A path or glob has at most {MAX_AREA_CHARS} characters.")
     return text

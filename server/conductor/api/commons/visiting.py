@@ -1,5 +1,6 @@
 """From a request's query and token to a Visit."""
 
+import re
 from typing import Annotated
 
 from fastapi import Depends, Query
@@ -12,7 +13,7 @@ from conductor.commons.visit import Actor, Visit
 from conductor.errors import Invalid
 from conductor.serving.parts import Director, TheVoice, part
 
-Id = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Id = Annotated[str, Field(max_length=200)]
 
 
 class Whence(BaseModel):
@@ -44,6 +45,8 @@ async def _visit(
     else:
         raise Invalid("no_repository", "Give `cwd`, as an absolute path, or else `repo`.")
     rungs = Rungs(whence.session, whence.harness_session, whence.conductor_session, whence.terminal)
+    if re.search(r"[\x00-\x1f\x7f-\x9f]", "".join((*rungs, whence.harness))):
+        raise Invalid("bad_identity", "A session's id or name must not hold control characters.")
     actor = identities.identify(caller, place, rungs, whence.harness)
     if not actor and caller.sign_in:
         actor = Actor.person(voice)

@@ -4,6 +4,8 @@ from conductor.cli.commons.caller import Caller
 from conductor.cli.commons.output import Output
 from conductor.errors import ConductorError
 
+_FAILURES = {"hook": 0, "preflight": 2}  # the exit codes of verbs that do not fail with 1
+
 
 def main(arguments: list[str]) -> int:
     if arguments in (["hook", "pre-edit"], ["hook", "post-edit"]):
@@ -11,12 +13,19 @@ def main(arguments: list[str]) -> int:
 
         return hook.run(arguments[1])
     output = Output(as_json="--json" in arguments)
-    verb = next((word for word in _without_flags(arguments)[0] if word[:1] != "-"), "")
     try:
         return _run(arguments, output)
     except ConductorError as error:
-        output.fail(error)
-        return 0 if error.code == "disabled" or verb == "hook" else 2 if verb == "preflight" else 1
+        status = 0 if error.code == "disabled" else _FAILURES.get(_verb(arguments), 1)
+        return output.fail(error, status)
+
+
+def _verb(arguments: list[str]) -> str:
+    """Even of a command that cannot be parsed."""
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if word[:1] != "-" and before not in ("--session", "--data-dir"):
+            return word
+    return ""
 
 
 def _run(arguments: list[str], output: Output) -> int:

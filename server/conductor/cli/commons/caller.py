@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from conductor.protocol import Message
 
 QUICK_TIMEOUT_S = 2
+SHOWN_CHARS = 60  # before a byte that is not UTF-8
 
 _UNRESERVED = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./")
 
@@ -54,6 +55,8 @@ class Caller:
 
     def ask(self, method: str, route: str, body: object = None, **query: object) -> Message:
         """Once, of a server that is started for it if none runs."""
+        for value in body.values() if isinstance(body, dict) else ():
+            _utf8(" ".join(value) if isinstance(value, list) else str(value))
         client = self.client
         client.ensure_server()
         return client.request(method, self.path(route, **query), body) or {}
@@ -86,10 +89,14 @@ def _directory(text: str) -> str:
         raise Invalid("cwd_missing", "The current directory has been removed.") from None
 
 
-def _quoted(value: object) -> str:
+def _utf8(text: str) -> bytes:
     try:
-        data = str(value).encode()
-    except UnicodeError:
-        shown = os.fsencode(str(value)).decode(errors="replace")
-        raise Invalid("not_utf8", f'"{shown}" is not UTF-8.') from None
+        return text.encode()
+    except UnicodeEncodeError as error:
+        shown = text[max(0, error.start - SHOWN_CHARS) : error.end].encode(errors="replace")
+        raise Invalid("not_utf8", f'"{shown.decode()}" is not UTF-8.') from None
+
+
+def _quoted(value: object) -> str:
+    data = _utf8(str(value))
     return "".join(chr(byte) if byte in _UNRESERVED else f"%{byte:02X}" for byte in data)

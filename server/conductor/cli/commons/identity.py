@@ -22,7 +22,7 @@ def rungs(given: str = "", native: str = "", harness: str = "") -> dict[str, str
     signalled = [name for name, (ids, signs) in _HARNESSES.items() if _first(*ids, *signs)]
     harness = harness or (ancestry.nearest(signalled) if signalled else "")
     found = {
-        "session": given or _first(GIVEN),
+        "session": given.strip() or _first(GIVEN).strip(),  # an .env file may have CRLF
         "harnessSession": native or _first(*_HARNESSES.get(harness, ((),))[0]),
         "conductorSession": _first("CONDUCTOR_SESSION_ID"),
     }

@@ -55,21 +55,22 @@ class Output:
         for notice in () if self.as_json else told.notices:
             self.remark(Told({}, notice).text())
         if text := self.rendered(told):
-            self.write(f"{text}\n")
+            self.write(f"{text}\n", told.status)
         return told.status
 
-    def fail(self, error: ConductorError) -> None:
+    def fail(self, error: ConductorError, status: int) -> int:
         self.remark(f"conductor: {' '.join(error.message.split())}")
-        if self.as_json:
-            self.show(Told({"error": {"code": error.code, "message": error.message}}, ""))
+        return self.show(
+            Told({"error": {"code": error.code, "message": error.message}}, "", status)
+        )
 
     def remark(self, line: str) -> None:
         print(line, file=sys.stderr)
 
-    def write(self, text: str) -> None:
-        """As UTF-8 in any locale. A reader that has seen enough, as `head` does, is no failure."""
+    def write(self, text: str, status: int = 0) -> None:
+        """As UTF-8 in any locale. If the reader has gone, as `head` does, it exits with `status`."""
         try:
             sys.stdout.buffer.write(text.encode(errors="replace"))
             sys.stdout.flush()
         except BrokenPipeError:
-            os._exit(0)
+            os._exit(status)

@@ -290,6 +290,6 @@ def test_exit_codes_outlive_a_flag_before_the_verb_and_a_reader_that_has_gone(se
     other.claim("src/")
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "wb") as gone:
+    with os.fdopen(writing, "wb") as gone:
         check = [server.command, "commons", "check", "src/a.py"]
         assert subprocess.call(check, stdout=gone, cwd=me.cwd, env=me.env) == 1

@@ -69,3 +69,67 @@ def test_an_editor_is_told_once_of_each_claim_with_who_and_why(server, repositor
     (late,) = editor.post("post-edit", files=[{"path": "docs/a.md"}])["notices"]
     assert "have edited docs/a.md" in late
     assert "worked on" in holder.warnings("docs/a.md")[0]
+
+
+def test_a_conversation_that_began_elsewhere_brings_its_claims_along(server, repository):
+    earlier = Visitor(server, repository.path, harnessSession="thread-2")
+    earlier.post("task", intent="Rework storage")
+    earlier.claim("src/")
+    session = server.shell(cwd=str(repository.path), name="builder")
+    resumed = inside(server, session, repository.path, harnessSession="thread-2")
+    assert resumed.warnings("src/a.py") == []
+    (claim,) = Visitor(server, repository.path).get("status")["claims"]
+    assert [claim["participant"][each] for each in ("name", "task")] == [
+        "builder",
+        "Rework storage",
+    ]
+    assert resumed.post("release", glob="src/")["released"]
+
+
+def test_a_running_session_joins_a_commons_that_is_enabled_or_purged(server, repository):
+    onlooker = Visitor(server, repository.path)
+    onlooker.request("PATCH", "repository", {"disabled": True})
+    server.shell(cwd=str(repository.path), name="builder")
+    assert onlooker.others() == []
+    onlooker.request("PATCH", "repository", {"disabled": False})
+    eventually(lambda: onlooker.others() == ["builder"])
+
+    there = worktree(repository)
+    server.shell(cwd=str(there), name="homeless")
+    eventually(lambda: onlooker.others() == ["builder", "homeless"])
+    repository.git("worktree", "remove", "--force", there)
+    assert onlooker.request("DELETE", "repository").status_code == 204
+    assert onlooker.others() == ["builder"]
+
+
+@pytest.mark.full
+def test_claims_follow_a_rename_and_a_resumed_agent_hears_that_they_have_ended(server, repository):
+    onlooker = Visitor(server, repository.path)
+    session = server.agent(cwd=str(repository.path), name="builder")
+    inside(server, session, repository.path).claim("src/")
+    server.api.patch(f"/api/sessions/{session}", json={"name": "mason"}).raise_for_status()
+    eventually(lambda: onlooker.others() == ["mason"])
+    assert "which mason claimed" in Visitor(server, repository.path, "x").warnings("src/a.py")[0]
+
+    server.submit(session, "hello")
+    server.api.delete(f"/api/sessions/{session}")
+    server.ended(session)
+    heir = server.api.post(f"/api/sessions/{session}/resume").raise_for_status().json()["id"]
+    resumed = inside(server, heir, repository.path)
+    (notice,) = eventually(lambda: resumed.get("status")["notices"])
+    assert "so did your claims: src/**." in notice
+    assert (onlooker.level("src/a.py"), resumed.get("status")["notices"]) == ("clear", [])
+
+
+@pytest.mark.full
+def test_a_session_that_is_taken_over_is_the_same_participant(server, repository, shell):
+    onlooker, shell.cwd = Visitor(server, repository.path), repository.path
+    shell.answer(name := shell.spawn("say hello"))
+    session = shell.child(name)["sessionId"]
+    Visitor(server, repository.path, conductorSession=session).claim("src/")
+    server.api.post(f"/api/headless/{session}/take-over").raise_for_status()
+    server.shows(session, "Stub agent")
+    assert inside(server, session, repository.path).level("src/a.py") == "clear"
+    assert (onlooker.others(), onlooker.level("src/a.py")) == ([name], "hard")
+    shell.session("hand-back", name)
+    assert (onlooker.others(), onlooker.level("src/a.py")) == ([name], "hard")

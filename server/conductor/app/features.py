@@ -163,6 +163,7 @@ def commons_and_radar(server: Assembly) -> None:
     edits = Edits(commons)
     members = Members(commons, edits, sessions)
     sessions.on_add.append(members.on_added)
+    sessions.on_resume.append(members.on_resume)
     server[Records].on_record.append(members.on_session)
     sessions.on_removal.append(members.on_session)
     server[Events].listeners.append(members.on_event)

@@ -77,13 +77,15 @@ class ActivityLog:
         area: Area | None = None,
         since: datetime | None = None,
         pad: int | None = None,
+        by: str | None = None,
         other_than: str | None = None,
     ) -> list[Entry]:
-        """Newest first. `other_than` is a participant's key."""
+        """Newest first. `by` and `other_than` are participants' keys."""
         conditions: list[Any] = [Entry.repo == repo]
         conditions += [Entry.kind == kind] if kind else []
         conditions += [Entry.at >= since] if since else []
         conditions += [Entry.pad == pad] if pad else []
+        conditions += [Entry.key == by] if by else []
         conditions += [Entry.key != other_than] if other_than else []
         query = select(Entry).where(*conditions).order_by(col(Entry.id).desc())
 

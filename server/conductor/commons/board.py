@@ -176,6 +176,19 @@ class Board:
             elif (other := presence.edits.get(edit.area.text)) and other.guessed > edit.guessed:
                 del presence.edits[edit.area.text]
 
+    def absorb(self, participant: Participant, former: Participant) -> None:
+        """They have turned out to be one agent, which must not run into its own claims."""
+        participant.task = participant.task or former.task
+        participant.told = [*former.told, *participant.told][-MAX_TOLD:]
+        participant.notices = former.notices | participant.notices
+        for checkout, earlier in list(former.presences.items()):
+            self.leave(former, checkout)
+            presence = participant.presences.setdefault(checkout, earlier)
+            held = {claim.glob for claim in presence.claims}
+            presence.claims += [claim for claim in earlier.claims if claim.glob not in held]
+            presence.edits = earlier.edits | presence.edits
+            presence.pad = presence.pad or earlier.pad
+
     def leave(self, participant: Participant, checkout: str) -> list[Claim]:
         """Returns the claims that this frees."""
         presence = participant.presences.pop(checkout, None)

@@ -13,7 +13,7 @@ from conductor.commons.facts import Facts
 from conductor.commons.places import Place, Places
 from conductor.commons.repositories import MAX_SETTING_S, Repositories, Setting
 from conductor.commons.visit import Actor, Visit
-from conductor.errors import Conflict
+from conductor.errors import Conflict, NotFound
 from conductor.hub.changes import Changes
 from conductor.hub.sessions import Sessions
 from conductor.session.session import Session
@@ -131,6 +131,21 @@ class Commons:
             raise Conflict("no_checkout", "This needs a checkout. Give `cwd`, not `repo`.")
         return self.board(visit.place.repo).attend(actor, visit.place, now())
 
+    async def join(self, session_id: str) -> None:
+        """Register a session of ours in the checkout where it started."""
+        home, session = self.homes.get(session_id), self._sessions.find(session_id)
+        if home and session and session.state.running and self.is_enabled(home.repo):
+            await self.store(self.attend(Visit(home, actor_of(session))))
+
+    async def reunite(self, visit: Visit) -> None:
+        """A session's agent may have been here before, known only by its harness's id."""
+        place, board = visit.place, self.board(visit.place.repo)
+        native = visit.actor.aliases.get("native", "") if visit.actor else ""
+        former = board.participants.get(native)
+        if former and not former.session_id and place.checkout and self.is_enabled(place.repo):
+            board.absorb(participant := self.attend(visit), former)
+            await asyncio.gather(self.store(participant), self.store(former))
+
     async def record(
         self,
         visit: Visit,
@@ -218,8 +233,12 @@ class Commons:
     async def configure(self, repo: str, chosen: dict[Setting, int], disabled: bool | None) -> None:
         repository = self.repositories.get(repo)
         repository.chosen |= chosen
+        enabling = repository.disabled and disabled is False
         repository.disabled = repository.disabled if disabled is None else disabled
         await self.repositories.put(repository)
+        for session_id, home in list(self.homes.items()):
+            if enabling and home.repo == repository.id:
+                await self.join(session_id)
         self.announce()
 
     async def purge(self, repo: str) -> None:
@@ -232,5 +251,12 @@ class Commons:
         self._boards.pop(board.repository.id, None)
         for session_id, home in list(self.homes.items()):
             if home.repo == board.repository.id:
-                self.homes[session_id] = await self.places.locate(home.root)
+                await self._move_on(session_id, home.root)
         self.announce()
+
+    async def _move_on(self, session_id: str, root: str) -> None:
+        try:
+            self.homes[session_id] = await self.places.locate(root)
+        except NotFound:  # its worktree has been removed
+            self.homes.pop(session_id, None)
+        await self.join(session_id)

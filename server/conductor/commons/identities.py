@@ -44,7 +44,8 @@ class Identities:
         if caller.kind == "agent" and not caller.reaches(session.id):
             raise Forbidden("forbidden", f'"{plain(key)}" is another session. Use your own name.')
         actor = actor_of(session)
-        others = {"given": rungs.given, "native": rungs.native} if session is inside else {}
+        others = {"native": key} if key == rungs.native else {}
+        others |= {"given": rungs.given, "native": rungs.native} if session is inside else {}
         aliases = {rung: alias for rung, alias in others.items() if alias not in ("", session.id)}
         return Actor(actor.key, actor.name, actor.harness, actor.session_id, aliases)
 

@@ -50,7 +50,9 @@ async def _visit(
     actor = identities.identify(caller, place, rungs, whence.harness)
     if not actor and caller.sign_in:
         actor = Actor.person(voice)
-    return Visit(place, actor, "" if whence.repo else whence.cwd)
+    visit = Visit(place, actor, "" if whence.repo else whence.cwd)
+    await commons.reunite(visit)
+    return visit
 
 
 Visiting = Annotated[Visit, Depends(_visit)]

@@ -68,7 +68,7 @@ class Output:
         print(line, file=sys.stderr)
 
     def write(self, text: str, status: int = 0) -> None:
-        """As UTF-8 in any locale. If the reader has gone, as `head` does, it exits with `status`."""
+        """As UTF-8 in any locale. If the reader goes, as `head` does, it exits with `status`."""
         try:
             sys.stdout.buffer.write(text.encode(errors="replace"))
             sys.stdout.flush()

@@ -107,6 +107,15 @@ def test_the_owners_plan_reviews_branches_and_remote_are_untouched(server, repos
 
 
 @pytest.mark.full
+def test_accept_spares_a_plan_that_the_owner_has_written_since(server, repository):
+    council = Council(server, repository, {"maxRounds": 1}, a=[YES])
+    council.start().ended()
+    repository.commit({"plan.md": "Mine\n"})
+    assert council.post("accept")["status"] == "accepted"
+    assert (repository.path / "plan.md").read_text() == "Mine\n"
+
+
+@pytest.mark.full
 def test_every_commit_goes_through_the_repositorys_filters(server, repository):
     for direction in ("clean", "smudge"):
         repository.git("config", f"filter.secret.{direction}", "tr a-z n-za-m")

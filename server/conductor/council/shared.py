@@ -61,9 +61,12 @@ class SharedBranch:
 
     def reviews(self, commit: str) -> list[str]:
         """Anything else in their folder is work."""
-        listing = ("--literal-pathspecs", "ls-tree", "-z", "--name-only", commit, "--")
-        paths = self._git.items(*listing, f"{self._council.reviews}/")
+        paths = self._listed(commit, f"{self._council.reviews}/")
         return [path for path in paths if PurePosixPath(path).suffix == ".md"]
+
+    def _listed(self, commit: str, path: str) -> list[str]:
+        listing = ("--literal-pathspecs", "ls-tree", "-z", "--name-only", commit, "--")
+        return self._git.items(*listing, path)
 
     def _descends(self, commit: str, ancestor: str) -> bool:
         return self._git.attempt("merge-base", "--is-ancestor", ancestor, commit)[0] == 0
@@ -96,9 +99,10 @@ class SharedBranch:
             self._commit(tree, f"Put the feedback on council {council.id} in its plan", tip)
 
     def remove_papers(self) -> None:
-        """The plan and the reviews, whose paths were free when the council began."""
+        """The plan and the reviews, if the council wrote them. Otherwise a path is the owner's."""
         council, tip = self._council, self.tip()
-        papers = dict.fromkeys([council.plan, *self.reviews(tip)])
+        own = council.accepted_tip  # `tip` may be the owner's, if this is done a second time
+        papers = dict.fromkeys([*self._listed(own, council.plan), *self.reviews(own)])
         target = self._git.commit_of(f"refs/heads/{council.target}")
         if target and self._descends(target, tip):  # so that the owner's edits cannot conflict
             self.move_to(tip := target)

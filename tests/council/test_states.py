@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 from pydantic import TypeAdapter
 
-from conductor.council.council import MAX_BARREN_ROUNDS, Council, Message
+from conductor.council.council import MAX_BARREN_ROUNDS, MAX_REPLY_CHARS, Council, Message
 from conductor.errors import ConductorError
 from conductor.turns.asking import Reply
 from tests.support.councils import in_memory
@@ -91,3 +91,23 @@ def test_whatever_is_asked_in_whatever_order(seed):
         assert council.status != "consensus" or council.round.unanimous
         assert before != "accepted" or council.status == "accepted"
     assert stored.validate_json(stored.dump_json(council, by_alias=True)) == council
+
+
+def test_a_vote_outlasts_the_cutting_of_a_long_reply():
+    council, half = in_memory(), "words\n" * (MAX_REPLY_CHARS // 6)
+    for part in council.round.parts.values():
+        part.hear(Reply("done", f"```\n{half}```\n{half}[CONSENSUS: YES]"))
+        assert part.reply.text.count("```") == 1
+    stored = TypeAdapter(Council)
+    assert stored.validate_json(stored.dump_json(council, by_alias=True)).round.unanimous
+
+
+def test_a_message_is_repeated_to_a_councillor_whose_turn_failed():
+    council, message = in_memory(), Message("key", "Owner", "Count per user")
+    council.inject(message)
+    play(council, NO, NO, NO)
+    assert [council.news_for(agent.name) for agent in council.agents] == [[message]] * 3
+    play(council, NO, FAILED, NO)
+    assert [council.news_for(agent.name) for agent in council.agents] == [[], [message], []]
+    play(council, NO, NO, NO)
+    assert not any(council.news_for(agent.name) for agent in council.agents)

@@ -8,11 +8,12 @@
     at rest    → "rejecting" → rejected        → "accepting" → accepted        → running
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from conductor.agents.engines.reader import clipped
 from conductor.council import votes
 from conductor.council.terms import Councillor, Terms
 from conductor.council.votes import Vote
@@ -23,6 +24,7 @@ from conductor.turns.asking import Reply
 from conductor.workspace.worktrees import Place, Worktree
 
 MAX_MESSAGES = 200
+MAX_REPLY_CHARS = 20_000  # the session's own transcript has the rest
 MAX_TITLE_CHARS = 80
 MAX_BARREN_ROUNDS = 3  # in a row, in which no councillor finished its turn
 KEY_PREFIX = "council:"
@@ -50,6 +52,12 @@ class Part:
     reply: Reply | None = None
     merged: bool = False  # or there was nothing to merge
     setback: str = ""  # why its work could not be
+    cast: Vote | None = None  # as read from the whole reply
+
+    def hear(self, reply: Reply) -> None:
+        """The vote is read first, since the cut may take one end of a code block away."""
+        self.cast = votes.read(reply.text)
+        self.reply = replace(reply, text=clipped(reply.text, MAX_REPLY_CHARS))
 
     @property
     def finished(self) -> bool:
@@ -61,7 +69,9 @@ class Part:
             return None
         if not self.finished:
             return Vote(False, self.reply.text)
-        return Vote(False, self.setback) if self.setback else votes.read(self.reply.text)
+        if self.setback:
+            return Vote(False, self.setback)
+        return self.cast or votes.read(self.reply.text)
 
 
 @dataclass
@@ -175,6 +185,11 @@ class Council:
     @property
     def undelivered(self) -> list[Message]:
         return [message for message in self.messages if message.round is None]
+
+    def news_for(self, name: str) -> list[Message]:
+        """Since that councillor last finished a turn. One that broke off may have heard nothing."""
+        heard = max((r.number for r in self.rounds[:-1] if r.parts[name].finished), default=0)
+        return [message for message in self.messages if (message.round or 0) > heard]
 
     @property
     def has_unknown_cost(self) -> bool:

@@ -2,10 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from pathlib import Path
 
-from conductor.agents.engines.reader import clipped
 from conductor.council import news, prompts
 from conductor.council.checkout import Checkout
 from conductor.council.council import SHARED, Council, Step
@@ -18,8 +16,6 @@ from conductor.hub.errands import Errands
 from conductor.turns.asking import Reply
 from conductor.turns.rows import Turn
 from conductor.workspace.diffs import readable
-
-MAX_REPLY_CHARS = 20_000  # the session's own transcript has the rest
 
 
 class Driver:
@@ -99,7 +95,7 @@ class Driver:
                 options=terms.limits,
             )
             reply = await self._seating.asking.ask(session, turn, terms.agent_timeout_ms / 1000)
-        current.parts[agent.name].reply = replace(reply, text=clipped(reply.text, MAX_REPLY_CHARS))
+        current.parts[agent.name].hear(reply)
         await self._councils.save(council)
 
     async def _merge(self, council: Council) -> None:

@@ -53,8 +53,7 @@ def for_round(council: Council, agent: Councillor, charter: str) -> str:
         current.parts[agent.name].notice,
         *(
             f"# {'Rejected by' if m.kind == 'rejection' else 'A message from'} {m.by}\n\n{m.text}"
-            for m in council.messages
-            if m.round == current.number
+            for m in council.news_for(agent.name)
         ),
         f"# The task\n\n{council.terms.task}",
         *_last_round(council, agent),

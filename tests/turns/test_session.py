@@ -1,5 +1,8 @@
 """A headless session through the routes and frames that every session has."""
 
+import os
+import signal
+
 import pytest
 
 from tests.support.waiting import eventually
@@ -122,6 +125,20 @@ def test_leaving_the_terminal_hands_back_and_stopping_ends_it(shell, child):
     server.shows(session, "Stub agent")
     assert server.api.delete(f"/api/sessions/{session}").json()["status"] == "stopped"
     eventually(lambda: not server.keepers())
+
+
+@pytest.mark.full
+def test_a_take_over_during_a_hand_back_is_not_lost(shell, child):
+    server, (name, session) = shell.server, child
+    shell.release("go")
+    shell.answer(name)
+    take_over(server, session)
+    server.shows(session, "Stub agent")
+    for _ in range(3):
+        os.kill(eventually(lambda: server.session(session)["pid"]), signal.SIGTERM)
+        while server.session(session)["terminal"]:  # no pause, since the moment is short
+            pass
+        assert take_over(server, session)["status"] == "taken-over"
 
 
 def test_a_take_over_that_fails_says_why_and_changes_nothing(shell, child, tmp_path):

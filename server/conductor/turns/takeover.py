@@ -58,14 +58,14 @@ class Takeover:
         self._log = worker.facilities.log
         self.terminal: Borrowed | None = None
         self._lending: asyncio.Task[None] | None = None
-        self._recalled = False
+        self._returning = False  # it is on its way back to the agent
         self._failure: ConductorError | None = None
 
     def follow(self) -> None:
         if self._queue.setup.custody == "person":
             self._attach()
         if self._queue.setup.custody != "agent":
-            self._recalled, self._failure = False, None
+            self._returning, self._failure = False, None
             self._lending = asyncio.create_task(self._lend())
 
     async def release(self, reason: ConductorError) -> None:
@@ -77,6 +77,7 @@ class Takeover:
     async def ask(self, by: str) -> None:
         """Returns once the terminal runs, or at once if a turn must end first."""
         queue = self._queue
+        await queue.until(lambda: not (self._lending and self._returning))
         async with queue.lock:
             if queue.closed or not self._session.state.running:
                 raise stopped(self._session.profile.name)
@@ -89,7 +90,7 @@ class Takeover:
             raise self._failure
 
     async def hand_back(self) -> None:
-        self._recalled = True
+        self._returning = True
         self._queue.news.announce()
         await self._queue.until(lambda: self.terminal or not self._lending)
         if self.terminal:
@@ -99,11 +100,12 @@ class Takeover:
     async def _lend(self) -> None:
         queue, words = self._queue, "Handed back"
         try:
-            await queue.until(lambda: self._recalled or not queue.running)
-            if not (self.terminal or self._recalled):
+            await queue.until(lambda: self._returning or not queue.running)
+            if not (self.terminal or self._returning):
                 await self._start()
             if terminal := self.terminal:
                 await terminal.over()
+                self._returning = True
                 await terminal.release(_changed_hands())
                 if failure := terminal.start_error or terminal.exit_code:
                     last_line = (await terminal.screen_text()).rstrip().rpartition("\n")[2]

@@ -82,6 +82,14 @@ def test_only_its_asker_and_the_owner_reach_a_plan_and_an_abort_ends_it(shell):
     assert server.request(token, "POST", f"/api/plans/{plan['id']}/abort").status_code == 403
     aborted = server.api.post(f"/api/plans/{plan['id']}/abort").json()
     assert (aborted["status"], aborted["plan"], aborted["failures"]) == ("aborted", None, [])
+
+
+def test_a_planner_whose_copy_is_gone_is_not_resumed(shell):
+    server = shell.server
+    plan = start(shell, "plans", projectDir=Repository(server).path, task="say the plan")
+    [planner] = ended(server, "plans", plan)["agents"]
+    error = server.api.post(f"/api/sessions/{planner['sessionId']}/resume").json()["error"]
+    assert (error["code"], error["message"].endswith(" is gone.")) == ("cwd_missing", True)
     assert server.session(plan["agents"][0]["sessionId"])["status"] == "stopped"
 
 

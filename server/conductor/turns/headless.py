@@ -14,7 +14,7 @@ from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog
 from conductor.agents.identity import handed_down
 from conductor.auth.tokens import digest, new_id, new_secret
-from conductor.errors import ConductorError, Conflict, Limited, NotFound
+from conductor.errors import ConductorError, Conflict, Invalid, Limited, NotFound
 from conductor.hub.events import Events
 from conductor.hub.preparation import DEFAULT_SIZE
 from conductor.hub.rows import Stored
@@ -132,6 +132,9 @@ class Headless:
     async def resume(self, ended: Session) -> Session:
         """A new session with the same name, conversation, environment and unread results."""
         was = self.get(ended.id)
+        if not await asyncio.to_thread(os.path.isdir, was.profile.cwd):
+            words = f"{was.profile.name} cannot resume: its directory {was.profile.cwd} is gone."
+            raise Invalid("cwd_missing", words)
         async with self._making:
             if any(other.profile.resumed_from == was.id for other in self._sessions):
                 raise Conflict("already_resumed", "This session has been resumed already.")

@@ -84,6 +84,13 @@ def test_what_the_provider_refuses_is_an_error_and_no_answer(new_chatter, engine
 
 
 @full
+@pytest.mark.parametrize("programs", ["agents", "agents/opencode-2"])
+def test_a_model_that_opencode_lacks_is_not_found(new_chatter, programs):
+    with pytest.raises(openai.NotFoundError, match="mock/absent"):
+        new_chatter("opencode/mock/absent", programs).ask("hi")
+
+
+@full
 @pytest.mark.parametrize("engine", ["claude", "codex"])
 def test_a_schema_reaches_the_model(new_chatter, model, engine):
     schema = {"type": "object", "properties": {"cars": {"type": "integer"}}, "required": ["cars"]}

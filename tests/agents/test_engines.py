@@ -109,3 +109,15 @@ def test_no_line_can_break_a_reader_or_leave_what_cannot_be_stored(name):
         texts += [text for entry in reader.entries for text in (entry.title, entry.text)]
         assert "".join(texts).encode().decode() == "".join(texts)
         assert all(0 <= figure < 1e16 for figure in reader.usage.values())
+
+
+def test_opencodes_unexpected_error_is_looked_up_in_its_log():
+    data = {"message": "Unexpected server error. Check server logs for details.", "ref": "err_2"}
+    reader = engines.load("opencode").reader({})
+    reader.feed(json.dumps({"type": "error", "error": {"data": data}}).encode() + b"\n")
+    log = (
+        'level=ERROR message=failed ref=err_1 error="Another" cause="…"\n'
+        'level=ERROR message=failed ref=err_2 error="Model not found: a/b." cause="…"\n'
+    )
+    assert reader.verdict(1, log) == (False, "Model not found: a/b.")
+    assert reader.verdict(1, "") == (False, data["message"])

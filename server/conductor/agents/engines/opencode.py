@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from types import MappingProxyType
 
 from conductor.agents.adapters.opencode import COMMONS_PLUGIN, CONTENT, add_plugins, is_version_2
@@ -15,15 +16,27 @@ from conductor.json_files import parse_json
 _READER = "conductor-reader"
 _ONLY_READING = {"*": "deny"} | dict.fromkeys(("read", "grep", "glob", "list"), "allow")
 
+# Of some errors, such as an unknown model, version 1 tells only a `ref` that leads to its log.
+_LOGGING = ("--print-logs", "--log-level=ERROR")
+_LOGGED = re.compile(r' ref=(\S+) error="((?:[^"\\]|\\.)+)"')
+
 
 class OpenCodeReader(Reader):
     """There is no opening event and no closing one."""
+
+    _ref: object = None  # of its error
+
+    def verdict(self, exit_code: int | None, stderr: str) -> tuple[bool, str]:
+        succeeded, text = super().verdict(exit_code, stderr)
+        causes = (cause for ref, cause in _LOGGED.findall(stderr) if ref == self._ref)
+        return succeeded, text if succeeded else next(causes, text)
 
     def read(self, event: Event) -> None:
         part = event.get("part") or {}
         if event["type"] == "error":
             error = event["error"]
             self.error = whole(error.get("data", error).get("message") or error.get("name"))
+            self._ref = error.get("data", error).get("ref")
             self.conversation = whole(event.get("sessionID", self.conversation))
             return
         self.name(event["sessionID"])
@@ -70,6 +83,7 @@ class OpenCode(Engine):
             ours += _agent(brief)
         if not is_version_2(wiring.version):
             ours += brief.flags({"model": "--model", "effort": "--variant"})
+            ours += () if wiring.last_value("--log-level") else _LOGGING
         elif "effort" not in options:
             ours += ["--standalone", *brief.flags({"model": "--model"})]
         elif "model" in options:

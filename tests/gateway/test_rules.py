@@ -20,6 +20,7 @@ from tests.support.gateway import messages
 
 KEY, SETTINGS = ApiKey(WORKBENCH, "owner", "/", "plan", ""), OpenaiSettings()
 HI = {"messages": messages("hi")}
+JSON = {"type": "json_object"}
 IMAGE = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:"}}]}
 
 
@@ -42,6 +43,7 @@ def ask(body, **headers):
         (HI | {"stream": "yes"}, "invalid_value", "stream"),
         (HI | {"tool_choice": "required"}, "unsupported_parameter", "tool_choice"),
         (HI | {"logprobs": True}, "unsupported_parameter", "logprobs"),
+        (HI | {"stop": "}", "response_format": JSON}, "unsupported_parameter", "stop"),
         (HI | {"temprature": 1}, "unknown_parameter", "temprature"),
         (HI | {"user": "a\nb"}, "invalid_value", "user"),
     ],

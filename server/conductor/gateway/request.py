@@ -127,6 +127,8 @@ class ChatRequest(_Object):
         return Chat.of([each.said(f"messages[{n}]") for n, each in enumerate(self.messages)])
 
     def require_possible(self) -> None:
+        if self.wants_json and any(self.stop):
+            raise unsupported("stop", '"stop" cannot go with a JSON "response_format".')
         given = self.model_extra or {}
         for name, value in given.items():
             if name in HINTS or (name == "tools" and given.get("tool_choice") == "none"):

@@ -17,6 +17,8 @@ from conductor.hub.push.subscriptions import Subscription
 from conductor.protocol import Size
 from conductor.session.state import Activity, State, now
 from tests.support.browsers import Browser
+from tests.support.conclave import stub_harnesses
+from tests.support.gateway import Chatter
 from tests.support.push import PRIVATE_PUSH, encoded
 from tests.support.waiting import eventually
 
@@ -55,6 +57,17 @@ def test_each_browser_is_pushed_what_it_asked_for(new_shell, push_service):
     server.sh("exit 3")
     assert everything.take()["event"] == "exit_nonzero"
     assert questions.requests.empty()
+
+
+@pytest.mark.full
+def test_a_chat_through_v1_is_not_pushed(new_server, push_service, tmp_path):
+    path = f"{stub_harnesses(tmp_path / 'stubs')}:/usr/bin:/bin"
+    server = new_server(config=PRIVATE_PUSH, env={"PATH": path}).start()
+    mailbox = Browser(server).sign_in().subscribe(push_service.mailbox())
+    with Chatter(server) as chatter:
+        assert chatter.ask("say for my client") == "for my client"
+    say(server, server.sh("sleep 99"), "done", "for the phone")
+    assert mailbox.take()["message"] == "for the phone"
 
 
 def test_a_restart_brings_only_what_is_still_so(new_server, push_service):

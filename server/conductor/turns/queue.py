@@ -287,7 +287,10 @@ class TurnQueue:
     def _show(self, state: AttentionState, words: str, *before: Activity) -> None:
         attention = Attention(state, words[: 4 * MAX_MESSAGE_CHARS])
         self._session.state.knowledge.attention.shown = attention
-        self.changed(*before, Activity("attention", attention.message, details={"state": state}))
+        details: dict[str, Any] = {"state": state}
+        if self.setup.origin == "gateway":  # its client shows the result
+            details["quiet"] = True
+        self.changed(*before, Activity("attention", attention.message, details=details))
 
 
 def _input(turn: Turn) -> Activity:

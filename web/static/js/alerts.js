@@ -31,6 +31,7 @@ export function onEvents({ events, last, pushed }) {
 /** `pushed` lists the events that reach this browser by push. It is empty while push fails. */
 function alertOf({ event, sessionId, session, entry }, pushed) {
   const fresh = Date.now() - Date.parse(entry.at) < FRESH_MS;
+  if (entry.quiet) return;
   if (!fresh || sessionId === sessionLookedAt() || !isRouted(event, "notify")) return;
   if (isOn("chime")) chime();
   const wanted = (isOn("notifications") || isOn("push")) && isPermitted();

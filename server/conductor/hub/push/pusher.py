@@ -67,7 +67,8 @@ class Pusher:
                 self._queue(event, subscription.sign_in_id)
 
     def _is_news(self, event: Event) -> bool:
-        if not (session := self._sessions.find(event.session_id)):
+        session = self._sessions.find(event.session_id)
+        if not session or event.activity.details.get("quiet"):
             return False
         kind, state = event.activity.event, session.state.attention.state
         if "needs_input" in (kind, state):

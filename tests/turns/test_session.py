@@ -2,6 +2,9 @@
 
 import os
 import signal
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 
@@ -134,11 +137,16 @@ def test_a_take_over_during_a_hand_back_is_not_lost(shell, child):
     shell.answer(name)
     take_over(server, session)
     server.shows(session, "Stub agent")
-    for _ in range(3):
-        os.kill(eventually(lambda: server.session(session)["pid"]), signal.SIGTERM)
-        while server.session(session)["terminal"]:  # no pause, since the moment is short
-            pass
-        assert take_over(server, session)["status"] == "taken-over"
+    pid = server.session(session)["pid"]
+    db = sqlite3.connect(server.data / "conductor.db")
+    with ThreadPoolExecutor() as threads, closing(db):
+        db.execute("BEGIN IMMEDIATE")  # so that the hand-back cannot be stored yet
+        os.kill(pid, signal.SIGTERM)
+        server.shows(session, "all done")
+        asking = threads.submit(take_over, server, session)
+        wait([asking], timeout=0.5)
+        db.rollback()
+        assert asking.result()["status"] == "taken-over"
 
 
 def test_a_take_over_that_fails_says_why_and_changes_nothing(shell, child, tmp_path):

@@ -88,6 +88,8 @@ def main() -> None:
     parser.add_argument("--engine", choices=COMMANDS, action="append", help="default: all")
     parser.add_argument("--runs", type=int, default=30)
     options = parser.parse_args()
+    if options.runs < 2:
+        parser.error("--runs must be at least 2")
     assert interfaces_up() == {"lo"}, __doc__
     with tempfile.TemporaryDirectory() as name, ModelMock() as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()

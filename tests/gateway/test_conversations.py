@@ -150,6 +150,15 @@ def test_hang_ups_and_resets_at_any_moment_leave_nothing_at_work(configured, mea
 
 
 @full
+def test_a_chats_past_outlasts_an_engine_that_fails_at_once(chatter):
+    chatter.ask("the code is 4417", chat="a")
+    with pytest.raises(openai.InternalServerError):
+        chatter.ask("fail", chat="a", model="codex")
+    chatter.ask("repeat it", chat="a")
+    assert "the code is 4417" in chatter.heard()[0]
+
+
+@full
 def test_instructions_too_long_for_a_command_line_go_in_the_message(chatter):
     assert chatter.ask("say fine", system="rule\n" * 30_000) == "fine"
     assert chatter.heard()[0].count("rule\n") == 30_000

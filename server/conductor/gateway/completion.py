@@ -129,10 +129,10 @@ class Completion:
         )
 
     async def _past(self, loan: Loan) -> list[history.Said]:
-        if self.ask.history or not (loan.inherits and loan.replaced):
+        if self.ask.history or not (earlier := loan.last_answered):
             return self.ask.chat.history
-        transcript = await loan.replaced.transcript.latest(MAX_ENTRIES_RETOLD)
-        return history.retold(transcript, loan.replaced.turns.engine.compact_command)
+        transcript = await earlier.transcript.latest(MAX_ENTRIES_RETOLD)
+        return history.retold(transcript, earlier.turns.engine.compact_command)
 
     async def _relay(self, session: HeadlessSession, number: int, listener: Listener) -> None:
         async def tell(piece: str) -> None:

@@ -38,7 +38,7 @@ class Loan(NamedTuple):
     conversation: Conversation
     turn_key: str
     replaced: HeadlessSession | None  # of the conversation that this one takes the place of
-    inherits: bool  # it is the same chat, with another agent
+    last_answered: HeadlessSession | None  # in the same chat, perhaps with another agent
 
 
 class Conversations:
@@ -88,7 +88,7 @@ class Conversations:
         self._store(conversation)
         self._busy.add(conversation.id)
         try:
-            yield Loan(conversation, owed.turn, earlier, inherits=bool(forerunner))
+            yield Loan(conversation, owed.turn, earlier, self._session_of.get(conversation.past_in))
         finally:
             self._busy.remove(conversation.id)
             if self.session_of(conversation):
@@ -100,7 +100,8 @@ class Conversations:
     def christen(self, conversation: Conversation) -> str:
         """A name for its session, apart from that of every other that may yet run."""
         name = "openai-" + re.sub(r"[^\w.-]", "-", conversation.session_key[:MAX_KEY_CHARS_IN_NAME])
-        taken = any(each.name == name and not each.retired for each in self._all.values())
+        namesakes = (each for each in self._all.values() if each.name == name)
+        taken = any(not (each.retired and self.session_of(each)) for each in namesakes)
         conversation.name = f"{name}-{conversation.id[:6]}" if taken or self._runs(name) else name
         return conversation.name
 
@@ -134,7 +135,9 @@ class Conversations:
     def _new(self, ask: Ask, forerunner: Conversation | None) -> Conversation:
         conversation = Conversation(new_id(), ask.key.id, ask.source, ask.session_key)
         conversation.history = list(forerunner.history if forerunner else ask.history)
-        conversation.instructions = forerunner.instructions if forerunner else ""
+        if forerunner:
+            conversation.instructions = forerunner.instructions
+            conversation.past_in = forerunner.past_in
         self._all[conversation.id] = conversation
         return conversation
 

@@ -35,6 +35,7 @@ class Conversation:
     model: str = ""  # as the client last named it
     instructions: str = ""  # the system messages that it goes by
     history: list[str] = field(default_factory=list)  # a fingerprint of each message
+    past_in: str = ""  # the conversation that last answered this chat, whose transcript has it
     owed: Owed | None = None
     retired: bool = False  # nothing goes on with it
     used_at: datetime = field(default_factory=now)
@@ -57,6 +58,7 @@ class Conversation:
 
     def answer(self, ask: Ask, text: str) -> None:
         self.history += fingerprints([*ask.chat.news, Said("assistant", text)])
+        self.past_in = self.id
         self.instructions, self.owed, self.used_at = self.instructions_for(ask), None, now()
 
     def break_off(self) -> None:

@@ -4,11 +4,13 @@ function __conductor_complete
     set -l typed (commandline --current-token --cut-at-cursor)
     set -l before (commandline --current-process --tokenize --cut-at-cursor)
     set -l offers (command conductor completion --words $before "$typed" 2>/dev/null)
+    set -l flag (string match --regex -- '^--[^=]*=' "$typed")
+    set -l path (string replace --regex -- '^--[^=]*=' '' "$typed")
     switch "$offers[1]"
         case :files
-            __fish_complete_path "$typed"
+            printf '%s\n' "$flag"(__fish_complete_path "$path")
         case :folders
-            __fish_complete_directories "$typed"
+            printf '%s\n' "$flag"(__fish_complete_directories "$path")
         case '?*'
             printf '%s\n' $offers
     end

@@ -29,7 +29,6 @@ STARTS = {
         ("conductor hooks --home x install co", ["codex", "copilot"]),
         ("conductor commons preflight --fail-on ", ["soft", "hard", "never"]),
         ("conductor commons --json preflight a --fail-on=h", ["--fail-on=hard"]),
-        ("conductor commons preflight --fail-on = h", ["hard"]),
         ("conductor serve --config ", [":files"]),
         ("conductor host --link view -- claude --he", [":files"]),
         ("/usr/bin/conclave spawn --harness c", ["claude", "codex"]),
@@ -57,6 +56,8 @@ def test_tab_completes_after_an_install(server, folder, shell):
         "conductor switchy\t--li\t": "conductor switchyard --listen",
         f"conductor up tabbed-{shell[0]}\t": f"conductor up {crew}",
         "conductor serve --config my\t": r"--config my\ settings.json",
+        "conductor serve --config=my\t": r"--config=my\ settings.json",
+        "conductor hooks --home a:b=c inst\t": "conductor hooks --home a:b=c install",
         "conclave spawn --harness=op\t": "conclave spawn --harness=opencode",
     }.items():
         viewer.type(f"\x15{typed}")

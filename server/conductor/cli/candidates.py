@@ -18,7 +18,7 @@ def lines(words: list[str]) -> list[str]:
     flag, equals, value = last.partition("=") if last.startswith("--") else ("", "", "")
     for word in typed + [flag] * bool(equals):
         line.read(word)
-    last = "" if last == "=" else value if equals else last
+    last = value if equals else last
     offers = line.flags() if last.startswith("-") and line.takes_flags else line.values()
     if isinstance(offers, str):
         return [offers]
@@ -43,9 +43,8 @@ class _Line:
 
     def read(self, word: str) -> None:
         if self._flag:
-            if word != "=":  # bash makes a word of it
-                setattr(self._given, self._flag.dest, word)
-                self._flag = None
+            setattr(self._given, self._flag.dest, word)
+            self._flag = None
         elif word.startswith("-") and self.takes_flags:
             self._read_flag(word)
         elif self._positionals:

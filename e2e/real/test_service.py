@@ -74,6 +74,16 @@ def test_systemd_accepts_the_unit(server, tmp_path):
 
 
 @full
+def test_the_unit_knows_the_desktop_folder_and_needs_no_config_file_of_the_data_directory(server):
+    put(server.data / "conductor.json", "{}")
+    env = {"XDG_CONFIG_HOME": "/xdg", "CONDUCTOR_DESKTOP_DIR": "/app", "CONDUCTOR_CONFIG": ""}
+    unit = server.run("service", "install", "--print", "--manager", "systemd", env=env).stdout
+    assert '"XDG_CONFIG_HOME=/xdg"' in unit
+    assert '"CONDUCTOR_DESKTOP_DIR=/app"' in unit
+    assert "--config" not in unit
+
+
+@full
 def test_what_stands_in_the_way_is_named_and_left_alone(server):
     def refusal(*words, **env):
         result = server.run("service", *words, "--manager", "systemd", env=env)

@@ -19,7 +19,10 @@ from conductor.paths import DataDir, abbreviate
 from conductor.settings import Settings
 
 # A manager gives a service none of these as the user has them. No secret is among them.
-CARRIED = ("PATH", "SHELL", "LANG", "EDITOR", "VISUAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+CARRIED = (
+    *("PATH", "SHELL", "LANG", "EDITOR", "VISUAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+    *("XDG_CONFIG_HOME", "CONDUCTOR_DESKTOP_DIR"),  # or it would serve the desktop app's secrets
+)
 
 
 def run(options: Namespace) -> int:
@@ -64,10 +67,12 @@ def _job(settings: Settings, listen: str | None) -> Job:
     binary = own_binary()
     command = [str(binary)] if binary else [sys.executable, "-P", "-m", "conductor"]
     command += ["serve", "--data-dir", str(settings.data_dir)]
-    command += ["--config", str(settings.source)] if settings.source else []
+    data = DataDir(settings.data_dir)
+    if settings.source not in (None, data.config):  # that one is found, and may be removed
+        command += ["--config", str(settings.source)]
     command += ["--listen", listen] if listen else []
     env = {name: value for name in CARRIED if (value := os.environ.get(name))}
-    return Job(command, env, DataDir(settings.data_dir))
+    return Job(command, env, data)
 
 
 def _address(manager: Manager, client: Client) -> str:

@@ -1,13 +1,22 @@
 """`conductor backup` and `restore`."""
 
+import gzip
 import io
 import sqlite3
 import tarfile
+from argparse import Namespace
 from contextlib import closing
 
 import pytest
 
+from conductor.cli import backup
+from conductor.errors import Invalid
+from conductor.paths import DataDir
+from conductor.store import snapshots
+from conductor.workspace.files.fence import Fence
+from conductor.workspace.files.policy import Policy
 from tests.support.crews import save
+from tests.support.trees import verdict
 
 
 def crews(server):
@@ -84,3 +93,45 @@ def test_a_bad_backup_changes_nothing(new_server, content, words):
         "server.lock",
         "sessions",
     }
+
+
+@pytest.fixture
+def data(tmp_path):
+    made = DataDir(tmp_path / "data")
+    made.messages.mkdir(parents=True)
+    made.database.write_bytes(database_of("0001"))
+    return made
+
+
+@pytest.mark.parametrize("damaged", [b"my token", b"workbench-token"])
+def test_one_changed_byte_in_a_file_or_its_header_is_noticed(data, tmp_path, damaged):
+    members = {"conductor.db": database_of("0001"), "workbench-token": b"my token"}
+    whole = gzip.compress(gzip.decompress(archive(members)), compresslevel=0)
+    (file := tmp_path / "saved").write_bytes(whole.replace(damaged, damaged.capitalize()))
+    with pytest.raises(Invalid, match="is not a whole backup"):
+        backup.restore(file, data)
+    assert not data.backups.exists()
+
+
+def test_files_that_a_deduplicator_has_linked_are_restored(data, tmp_path):
+    (data.messages / "one").write_text("the same")
+    (data.messages / "two").hardlink_to(data.messages / "one")
+    backup.back_up(data, tmp_path / "saved")
+    backup.restore(tmp_path / "saved", other := DataDir(tmp_path / "other"))
+    assert (other.messages / "two").read_text() == "the same"
+
+
+def test_the_copy_before_a_migration_outlasts_those_of_a_clock_that_was_ahead(data):
+    data.backups.mkdir()
+    ahead = [data.backups / f"2999010{day}-000000-format-0001.db" for day in (1, 2, 3)]
+    for file in ahead:
+        file.touch()
+    kept = snapshots.before_migrating(data.database, "0001", data.backups)
+    assert set(data.backups.iterdir()) == {kept, *ahead[1:]}
+
+
+def test_a_backup_that_is_made_in_a_project_is_served_to_nobody(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    backup.run(Namespace(data_dir=data.root, file=None, restoring=False))
+    (file,) = tmp_path.glob("*.tar.gz")
+    assert "its own data" in verdict(Policy(tmp_path, Fence([]), view_only=False), file.name)

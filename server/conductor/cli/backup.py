@@ -1,5 +1,6 @@
 """`conductor backup` and `conductor restore`."""
 
+import gzip
 import os
 import sqlite3
 import stat
@@ -22,7 +23,8 @@ from conductor.store import snapshots
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import SOCKET_FILE
 
-_DAMAGE = (tarfile.TarError, EOFError, zlib.error, sqlite3.DatabaseError)
+_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error, sqlite3.DatabaseError)
+_CHUNK_BYTES = 1024 * 1024
 
 
 def run(options: Namespace) -> int:
@@ -33,14 +35,20 @@ def run(options: Namespace) -> int:
         if aside:
             print(f"What it held before is in {abbreviate(aside)}.")
     else:
-        target = absolute(options.file or f"conductor-{_now()}.tar.gz")
+        target = absolute(options.file or _usual_name())
         back_up(data, target)
-        print(f"Wrote {abbreviate(target)}. It holds tokens and keys, so keep it private.")
+        print(f"Backed {abbreviate(data.root)} up in {abbreviate(target)}.")
+        print("It holds tokens and keys, so keep it private, and out of any project.")
     return 0
 
 
 def _now() -> str:
     return time.strftime("%Y%m%d-%H%M%S")
+
+
+def _usual_name() -> str:
+    """No session serves a file whose name begins with one of these."""
+    return f"conductor-{_now()}.tar.gz"
 
 
 def back_up(data: DataDir, target: Path) -> None:
@@ -51,14 +59,16 @@ def back_up(data: DataDir, target: Path) -> None:
         raise Conflict("exists", f"{target} exists, and was left as it is. Name another file.")
     try:
         with TemporaryDirectory(prefix=".conductor-", dir=target.parent) as scratch:
-            draft = Path(scratch, "draft")
+            draft = Path(scratch, _usual_name())
             with (
                 open(draft, "wb", opener=open_private) as file,
-                tarfile.open(fileobj=file, mode="w:gz", compresslevel=6) as archive,
+                tarfile.open(
+                    fileobj=file, mode="w:gz", compresslevel=6, dereference=True
+                ) as archive,
             ):
                 for database in filter(Path.exists, data.databases):
-                    snapshots.copy(database, copy := Path(scratch, database.name))
-                    archive.add(copy, copy.name)
+                    snapshots.copy(database, copy := Path(f"{draft}.{database.name}"))
+                    archive.add(copy, database.name)
                 for path in _files(data):
                     _add(archive, path, str(path.relative_to(data.root)))
             draft.rename(target)
@@ -116,11 +126,13 @@ def _is_kept(socket: Path) -> bool:
 def _unpack(source: Path, into: DataDir) -> None:
     """And check it, before anything is replaced."""
     try:
-        with tarfile.open(source) as archive:
+        with gzip.open(source) as content, tarfile.open(fileobj=content, mode="r:") as archive:
             for member in archive:
                 path = _place(member, into)
                 with open(path, "wb", opener=open_private) as file:
                     copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type]
+            while content.read(_CHUNK_BYTES):  # tar stops short of the checksum
+                pass
         if not (revision := snapshots.revision_of(into.database)):
             raise tarfile.TarError("it has no database")
         with closing(sqlite3.connect(into.database)) as db:

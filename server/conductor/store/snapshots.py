@@ -46,6 +46,7 @@ def before_migrating(database: Path, revision: str, folder: Path) -> Path:
     except (OSError, sqlite3.Error) as error:
         words = f"Cannot back {database} up in {folder}: {error}. It was not upgraded."
         raise Unavailable("backup_failed", f"{words} Free some room there.") from None
-    for old in sorted(folder.glob("*-format-*.db"))[:-KEPT_BEFORE_MIGRATIONS]:
+    earlier = set(folder.glob("*-format-*.db")) - {target}  # the clock may have gone back
+    for old in sorted(earlier, reverse=True)[KEPT_BEFORE_MIGRATIONS - 1 :]:
         old.unlink()
     return target

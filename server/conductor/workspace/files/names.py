@@ -26,6 +26,7 @@ _SECRET_SUFFIXES = (
     *(".tfstate", ".tfvars", DRAFT_SUFFIX),
 )
 _SECRET_NAME = re.compile(r"\.envs?([._-]|$)|\.?id_(rsa|dsa|ecdsa|ed25519)")
+_BACKUP = re.compile(r"conductor-\d{8}-\d{6}\.tar")  # as `conductor backup` names its file
 _HARMLESS_SUFFIXES = (".example", ".sample", ".template", ".dist", ".pub")
 _COPY_SUFFIXES = (".bak", ".backup", ".old", ".orig", ".local", ".swp", ".swo")
 _PRIVATE_KEY = re.compile(
@@ -49,6 +50,10 @@ def original(name: str) -> str:
     """The name of which this one is an editor's or a backup's copy, or else itself."""
     name = name.lstrip("#").rstrip("#~")
     return name.rpartition(".")[0] if name.endswith(_COPY_SUFFIXES) else name
+
+
+def is_backup(name: str) -> bool:
+    return bool(_BACKUP.match(name))
 
 
 def is_git_setting(folder: str, name: str) -> bool:

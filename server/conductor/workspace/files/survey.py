@@ -72,6 +72,8 @@ class Survey:
 
     def file(self, above: Spot, name: str, facts: os.stat_result | None = None) -> Spot:
         spot = self._below(above, name, facts)
+        if names.is_backup(names.fold(name)):
+            return spot._replace(own=True)
         for folder, original in self._copied:
             if folder == above.folded and original in names.fold(name):
                 return spot._replace(own=True)

@@ -29,7 +29,8 @@ def test_the_server_reads_what_was_chosen_over_its_config_file(tmp_path):
 
 def test_they_are_private_and_no_session_serves_them_or_their_data(tmp_path, monkeypatch):
     environ = {"HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path / "xdg")}
-    monkeypatch.setattr("os.environ", environ)
+    for name, value in environ.items():
+        monkeypatch.setenv(name, value)
     (folder := preferences.own_folder()).mkdir(parents=True)
     preferences.save(folder, chosen := Preferences(dataDir="~/data", yolo=False))
     assert preferences.load(folder) == chosen

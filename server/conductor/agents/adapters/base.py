@@ -24,7 +24,7 @@ HARMLESS_TOOLS = """
     commons_scratchpad_list commons_scratchpad_read commons_scratchpad_history
     commons_scratchpad_create commons_scratchpad_use commons_scratchpad_append
     commons_scratchpad_replace commons_scratchpad_edit_section commons_scratchpad_rename
-    commons_scratchpad_move
+    commons_scratchpad_move commons_conflicts
 """.split()  # noqa: SIM905
 DIRECTING_TOOLS = """
     conclave_spawn conclave_send session_start session_send session_switch session_compact team_send

@@ -1,6 +1,7 @@
 """Behind a reverse proxy: whose forwarded headers are believed, and the path that we are under."""
 
 import re
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI
@@ -23,7 +24,12 @@ class Proxied:
         self._app = app
         self._believing = ProxyHeadersMiddleware(app, settings.trusted_proxies)  # type: ignore[arg-type]
         self._base = settings.base_path or urlsplit(settings.public_url or "").path
-        self._areas = {_area(route.path or "") for route in iter_route_contexts(routes.routes)}
+        self._routes = routes
+
+    @cached_property
+    def _areas(self) -> set[str]:
+        """Not at the start: listing the routes makes FastAPI build them all."""
+        return {_area(route.path or "") for route in iter_route_contexts(self._routes.routes)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         base, app = "" if is_local(scope) else self._base, self._app

@@ -9,8 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlmodel import Session as Transaction
@@ -36,8 +34,8 @@ class Database:
 
     async def open(self) -> None:
         """Create the database, or bring it up to this release, in one transaction."""
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._safeguard)
-        await self.run(self._migrate)
+        if await asyncio.get_running_loop().run_in_executor(self._thread, self._prepare):
+            await self.run(self._migrate)
 
     async def close(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self.engine.dispose)
@@ -62,11 +60,12 @@ class Database:
                 "Check that the disk has room and that the file is a Conductor database.",
             ) from None
 
-    def _safeguard(self) -> None:
+    def _prepare(self) -> bool:
+        """Whether it needs migrating. If so, and it holds anything, it is backed up."""
         try:
             revision, known = snapshots.revision_of(self._path), snapshots.known_revisions()
         except sqlite3.Error:
-            return  # migrating fails too, and says why
+            return True  # migrating fails too, and says why
         if revision and revision not in known:
             words = f"was written by a newer Conductor (format {revision}). Upgrade this one."
             raise Unavailable("database_newer", f"{self._path} {words}")
@@ -75,13 +74,16 @@ class Database:
                 self._path, revision, DataDir(self._path.parent).backups
             )
             log.info("Upgrading the database. It is kept as it was in %s", kept)
+        return revision != known[-1]
 
     def _migrate(self, transaction: Transaction) -> None:
+        from alembic import command, config  # slow, and most starts do without it
+
         with suppress(OSError):  # then connecting fails too, and says why
             self._path.touch(mode=0o600)
-        config = Config(attributes={"connection": transaction.connection()})
-        config.set_main_option("script_location", "conductor.store:migrations")
-        command.upgrade(config, "head")
+        chosen = config.Config(attributes={"connection": transaction.connection()})
+        chosen.set_main_option("script_location", "conductor.store:migrations")
+        command.upgrade(chosen, "head")
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -50,6 +50,7 @@ def test_saving_a_built_in_unchanged_changes_nothing(new_server, sign_in):
     assert after | {"signal": None} == before | {"source": "saved", "signal": None}
 
 
+@pytest.mark.full
 def test_a_launch_with_yolo_and_a_prompt_is_resumed_with_yolo(server, owner):
     owner.go("/yard").press("Launch agent")
     owner.dialog.get_by_role("radio", name=re.compile(r"^\s*known")).check()

@@ -84,6 +84,7 @@ class Device:
         self.worker.evaluate(TAP)
 
 
+@pytest.mark.full
 def test_a_push_is_shown_once_and_a_tap_leads_to_its_session(new_server, sign_in, push_service):
     server = new_server(config=PRIVATE_PUSH).start()
     session, other = server.sh("sleep 99", name="api"), server.sh("sleep 99", name="docs")

@@ -1,5 +1,6 @@
 """Saving in the editor, and commenting on lines."""
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.files import USERS, FilesPage
@@ -68,6 +69,7 @@ def test_a_save_keeps_the_files_form_and_stops_at_anothers_change(project, files
     expect(files.editor.locator(".editor-line:visible")).to_contain_text("line endings")
 
 
+@pytest.mark.full
 def test_comments_go_to_the_chat_and_a_review_to_the_agent(project, files, owner, new_browser):
     keys = owner.keyboard
     guest = FilesPage(join(new_browser(), project.server.link(project.session)["url"]).page).show()

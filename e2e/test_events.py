@@ -1,5 +1,6 @@
 """The Events page, badges and notifications."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.waiting import eventually
@@ -67,6 +68,7 @@ def test_a_question_raises_a_notification_and_progress_none(server, owner):
     assert set(shown) == {"api: needs input | Merge it?"}
 
 
+@pytest.mark.full
 def test_hooks_are_installed_from_the_page(new_server, sign_in):
     server = new_server().start()
     page = sign_in(server).go("/events?tab=integrations").page

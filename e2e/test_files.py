@@ -239,6 +239,7 @@ def test_the_focused_tile_and_a_phone_open_files_too(project, owner, sign_in):
     expect(files.editor.get_by_role("form")).to_contain_text("api/users.py:3–6")
 
 
+@pytest.mark.full
 def test_a_hosts_files_go_and_return_with_it(new_server, hosts, sign_in):
     server = new_server().start()
     project, owner = Project(server, hosts), sign_in(server)

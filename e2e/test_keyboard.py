@@ -84,6 +84,7 @@ def test_the_palette_keeps_a_choice_that_was_made_before_its_list_came(server, o
     page.wait_for_url("**/roundhouse")
 
 
+@pytest.mark.full
 def test_each_page_has_a_key_and_lists_its_own(server, owner):
     page, keys = owner.page, owner.keyboard
     session = recorder(server)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from e2e.workbench import received, recorder
@@ -94,6 +95,7 @@ def test_back_and_forward_bring_live_pages(server, owner):
     owner.terminal.shows("in-two").state("live")
 
 
+@pytest.mark.full
 def test_on_this_computer_gives_the_command_to_run(server, owner):
     owner.go("/yard").press("Launch agent")
     owner.dialog.get_by_label("On this computer").check()

@@ -269,6 +269,7 @@ def test_text_that_comes_back_with_the_page_keeps_the_editors_keys_after_a_save(
     project.holds("README.md", b"# Followed\ndd")
 
 
+@pytest.mark.full
 def test_the_model_follows_any_edits_under_any_guesses(owner):
     assert owner.go("/yard").page.evaluate(MIRRORING) == []
 

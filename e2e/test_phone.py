@@ -175,6 +175,7 @@ def test_the_keyboard_hides_no_prompt_and_resizes_nothing(server, phone, sizer):
     assert (server.size(session), server.screen(session)) == (size, screen)
 
 
+@pytest.mark.full
 def test_the_reading_view_follows_keeps_its_place_and_is_remembered(server, phone):
     script = r"""stty -echo; seq -f 'row %g' 700; printf '\033[31mred\033[m '; seq -s ' ' 60
         while read more; do seq -f "$more %g" 50; done"""

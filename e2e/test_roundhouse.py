@@ -33,6 +33,7 @@ class Roundhouse:
         return self.page.locator(".frame", has_text=name)
 
 
+@pytest.mark.full
 def test_it_turns_by_itself_but_never_away_from_a_person(server, owner):
     page, keys = owner.page, owner.keyboard
     page.clock.install()

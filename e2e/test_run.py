@@ -14,6 +14,7 @@ def tile(person, name):
     return person.page.get_by_role("article", name=name, exact=True)
 
 
+@pytest.mark.full
 def test_a_run_is_steered_from_its_page(server, owner):
     run = launch(
         server,

@@ -38,6 +38,7 @@ def test_choices_are_made_by_keyboard_and_kept(owner):
     expect(owner.dialog.locator(".qr")).to_have_count(0)
 
 
+@pytest.mark.full
 def test_a_phone_is_paired_over_plain_http_and_revoked(new_server, new_browser):
     server = new_server(config={"allowedHosts": ["workbench.test"]}).start()
     url = f"http://workbench.test:{server.port}"

@@ -201,6 +201,7 @@ def test_the_pointer_folds_shares_stops_and_resizes(server, owner):
     assert server.ended(other)["status"] == "stopped"
 
 
+@pytest.mark.full
 def test_the_rail_says_it_all_in_corners_and_tooltips(server, owner):
     gone, busy = server.sh("exit 0", name="gone"), server.shell(name="busy")
     run = crews.launch(server, crews.member("core"), crews.member("review", "run ls"), name="api")

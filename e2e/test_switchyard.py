@@ -17,6 +17,7 @@ def link(switchyard, new_server, hosts):
     return hosts(new_server(), switchyard.url, *STUB_AGENT, flags=["--link", "control"]).link()
 
 
+@pytest.mark.full
 def test_an_invite_opens_in_ones_own_conductor_and_is_kept(link, owner, switchyard):
     page, fetched = owner.go("/yard").page, []
     page.on("request", lambda request: fetched.append(request.url))

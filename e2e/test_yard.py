@@ -223,6 +223,7 @@ def test_an_eighth_tab_loads_and_launches(server, owner):
     assert tab.launch("Shell") != session
 
 
+@pytest.mark.full
 def test_one_window_sizes_a_session_and_the_others_scale(server, owner, sign_in, new_browser):
     session = server.sh("trap 'stty size' WINCH; while :; do sleep .05; done")
     desktop = owner.open(session)

@@ -146,6 +146,7 @@ def test_a_command_inside_a_session_has_only_that_sessions_rights(server):
     assert "A session's own token cannot do this" in server.screen(session)
 
 
+@pytest.mark.full
 def test_stopping_an_agent_spares_the_server_that_it_started(new_server, tmp_path):
     server = new_server().start()
     go = tmp_path / "go"

@@ -42,6 +42,7 @@ def test_a_sessions_token_covers_its_own_children_only(shell):
         assert server.request(bearer, method, path, json={}).status_code == status, (method, path)
 
 
+@pytest.mark.full
 def test_depth_and_numbers_have_limits(new_shell):
     limits = {"maxDepth": 2, "maxChildren": 2, "maxRunning": 3, "maxSessions": 6}
     shell = new_shell(config={"headless": limits})
@@ -100,6 +101,7 @@ def test_stopping_a_parent_can_stop_its_children_and_theirs(shell):
     assert shell.child(spared)["status"] == "busy"
 
 
+@pytest.mark.full
 def test_the_verbs_as_mcp_tools(shell):
     inside = shell.inside(shell.server.agent(name="lead"))
 

@@ -38,6 +38,7 @@ def test_waiters_share_the_results_out(shell):
     assert sorted(waiter.communicate()[0].split()[-1] for waiter in waiters) == [b"1", b"2", b"3"]
 
 
+@pytest.mark.full
 def test_turns_and_a_blocked_wait_outlast_the_server(new_shell):
     shell = new_shell()
     server = shell.server.start()

@@ -201,6 +201,7 @@ def test_misuse_gets_the_usage(shell):
         assert not re.search(r"\0|x00", errors)
 
 
+@pytest.mark.full
 def test_five_commands_at_once_start_one_server(new_shell):
     shell = new_shell()
     spawns = [shell.start("spawn", "--harness", "claude", f"say {n}") for n in range(5)]

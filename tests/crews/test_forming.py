@@ -88,6 +88,7 @@ def test_a_launch_that_fails_spares_the_agent_that_asked_for_it(server):
     assert server.session(own)["status"] == "running"
 
 
+@pytest.mark.full
 def test_the_mcp_tools_do_what_the_commands_do(server):
     own = server.agent()
     members = [{"name": "me"}, member("a", manual=True)]

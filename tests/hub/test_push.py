@@ -70,6 +70,7 @@ def test_a_chat_through_v1_is_not_pushed(new_server, push_service, tmp_path):
     assert mailbox.take()["message"] == "for the phone"
 
 
+@pytest.mark.full
 def test_a_restart_brings_only_what_is_still_so(new_server, push_service):
     server = new_server(config=PRIVATE_PUSH).start()
     mailbox = Browser(server).sign_in().subscribe(push_service.mailbox())

@@ -40,6 +40,7 @@ def test_the_next_server_has_the_same_process_screen_token_and_links(new_server,
     server.shows(session, "\n4417")
 
 
+@pytest.mark.full
 def test_a_stopping_server_says_how_many_run_on(new_server):
     server = new_server().start()
     server.shell(), server.shell()

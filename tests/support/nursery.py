@@ -1,4 +1,4 @@
-"""Starts servers by forking a process that has made their imports, which are most of a start.
+"""Starts servers by forking a process that has done what is the same in every start.
 
 Each then runs the command's own `main`, with its own arguments, environment and directory.
 """
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
 
 RUN_S = 60
 
@@ -107,11 +108,27 @@ def await_order():
     return json.loads(order)
 
 
-if __name__ == "__main__":
-    gc.disable()
+def warm_up():
+    """What every server does alike, whatever its settings: imports, routes and templates."""
+    import alembic.command  # noqa: F401
+    from fastapi.routing import iter_route_contexts
+
     import conductor.cli.serve
     import conductor.cli.usage
     import conductor.server
+    from conductor.pages.rendering import _templates
+
+    conductor.app.routes = cache(conductor.app.routes)
+    for as_switchyard in (False, True):
+        list(iter_route_contexts(conductor.app.routes(as_switchyard=as_switchyard).routes))
+    for name in _templates.list_templates(["html"]):
+        _templates.get_template(name)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    warm_up()
+    import conductor.cli
 
     sys.argv, folder, variables = await_order()
     os.chdir(folder)

@@ -247,6 +247,7 @@ def test_handing_back_is_the_telling(server, scene):
     assert scene.warnings(ada) == []
 
 
+@pytest.mark.full
 def test_a_restart_repeats_no_event_and_no_telling_and_drops_none(new_server):
     server = new_server().start()
     scene = Scene(server)

@@ -8,9 +8,11 @@ import signal
 from collections import Counter
 from pathlib import Path
 
+import psutil
 import pytest
 
 from conductor.paths import listen_unix
+from tests.support.server import alive
 from tests.support.waiting import PATIENCE_S, eventually
 
 
@@ -38,7 +40,6 @@ def test_waiters_share_the_results_out(shell):
     assert sorted(waiter.communicate()[0].split()[-1] for waiter in waiters) == [b"1", b"2", b"3"]
 
 
-@pytest.mark.full
 def test_turns_and_a_blocked_wait_outlast_the_server(new_shell):
     shell = new_shell()
     server = shell.server.start()
@@ -76,6 +77,25 @@ def test_a_turn_whose_keeper_dies_fails_and_the_next_runs(shell, number):
     assert "The turn was lost" in shell.run("wait", child)[1]
     shell.release("go")
     assert shell.answer(child) == "next"
+
+
+def test_what_forks_the_keepers_is_replaced_if_it_dies_and_goes_with_its_server(new_shell):
+    shell = new_shell()
+    server = shell.server.start()
+
+    def forker():
+        return psutil.Process(eventually(server.keepers)[0].ppid())
+
+    first = shell.spawn("hold go\nsay one")
+    forker().kill()
+    shell.release("go")
+    assert shell.answer(first) == "one"
+    second = shell.spawn("hold on\nsay two")
+    pid = forker().pid
+    server.restart()
+    eventually(lambda: not alive(pid), "it to end")
+    shell.release("on")
+    assert shell.answer(second) == "two"
 
 
 def test_a_parent_in_our_terminal_is_typed_to_once_it_rests(shell):

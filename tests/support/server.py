@@ -46,7 +46,6 @@ STUBS = [
     {"id": "python", "command": [sys.executable, "-S", "-u", "-c"], "allowArgs": True},
     {"id": "script", "command": ["./saved-on-windows.sh"]},
 ]
-KEEPERS = {"conductor.terminal.keeper", "conductor.terminal.pipe_keeper"}
 PYTHON_PRELUDE = "import os, select, signal, sys, time, tty\n"
 
 
@@ -54,6 +53,16 @@ def alive(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def kept_folder(process):
+    """A keeper's, or else "". One on pipes is forked, so only the log that it has open tells."""
+    with suppress(psutil.Error):
+        if "conductor.terminal.keeper" in (line := process.cmdline()):
+            return line[-2]
+        if "conductor.terminal.pipe_keeper" in line:
+            return next((str(Path(f.path).parent) for f in process.open_files() if f.fd == 2), "")
+    return ""
 
 
 class Server:
@@ -139,16 +148,11 @@ class Server:
         )
 
     def keepers(self):
-        """Ours and no others: their command line names a folder of our data directory."""
-        return [
-            process
-            for process in psutil.process_iter(["cmdline"])
-            if KEEPERS.intersection(line := process.info["cmdline"] or [])
-            and any(word.startswith(f"{self.data}/") for word in line)
-        ]
+        """Ours and no others: their folder is in our data directory."""
+        return [p for p in psutil.process_iter() if kept_folder(p).startswith(f"{self.data}/")]
 
     def keeper(self, session_id):
-        return next(k for k in self.keepers() if k.cmdline()[-2].endswith(session_id))
+        return next(k for k in self.keepers() if kept_folder(k).endswith(session_id))
 
     def __enter__(self):
         return self

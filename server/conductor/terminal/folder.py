@@ -4,26 +4,23 @@ Everything here blocks, so call it from a thread.
 """
 
 import json
-import os
 import shutil
 import socket
 import struct
 import subprocess
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from conductor.errors import Unavailable
-from conductor.paths import STANDALONE_MARK, connect_unix, listen_unix, open_private, write_private
+from conductor.paths import connect_unix, listen_unix, open_private, write_private
 from conductor.protocol import Message
 from conductor.terminal import wire
+from conductor.terminal.starting import PipeKeepers, start_keeper
 
-START_TIMEOUT_S = 60
 CONNECT_TIMEOUT_S = 2
 
-# All that a keeper needs of our environment: enough to find the same Python and packages.
-_INHERITED = ("HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
+_PIPE_KEEPERS = PipeKeepers()
 
 
 class Ending(NamedTuple):
@@ -46,9 +43,6 @@ class KeeperFolder:
 
         `files` are put in the folder first, for the program to read.
         """
-        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        module = "keeper" if isinstance(launch, wire.Launch) else "pipe_keeper"
-        keeper = [sys.executable, "-P", "-m", f"conductor.terminal.{module}", str(self.path)]
         log_path = self.path / wire.LOG_FILE
         try:
             self.path.mkdir(mode=0o700, exist_ok=True)
@@ -58,18 +52,10 @@ class KeeperFolder:
                 listen_unix(self.socket_path) as listener,
                 open(log_path, "ab", opener=open_private) as log,
             ):
-                subprocess.run(
-                    [*keeper, str(listener.fileno())],
-                    input=json.dumps(launch._asdict()).encode(),
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=[listener.fileno()],
-                    cwd="/",
-                    env=env | {STANDALONE_MARK: "1"},
-                    start_new_session=True,
-                    timeout=START_TIMEOUT_S,
-                    check=True,
-                )
+                if isinstance(launch, wire.Launch):
+                    start_keeper(self.path, launch, listener.fileno(), log)
+                else:
+                    _PIPE_KEEPERS.start(self.path, launch, listener.fileno(), log)
         except subprocess.CalledProcessError as error:
             lines = log_path.read_text(errors="replace").splitlines() or [str(error)]
             raise Unavailable("launch_failed", f"The keeper did not start: {lines[-1]}") from None

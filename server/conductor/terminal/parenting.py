@@ -1,4 +1,4 @@
-"""What a keeper does before it starts its program. A turn waits for this, so it imports little."""
+"""What a keeper does before it starts its program."""
 
 import ctypes
 import os

@@ -13,7 +13,7 @@ from conductor.commons.commons import Commons, actor_of
 from conductor.commons.edits import MAX_QUOTE_CHARS, Edits, Touch
 from conductor.commons.places import Place, top_of
 from conductor.commons.visit import Actor, Visit
-from conductor.commons.wording import clipped
+from conductor.commons.wording import KINDS_OF_OPS, clipped
 from conductor.errors import Invalid, NotFound
 from conductor.hub.errands import Errands
 from conductor.hub.events import Event
@@ -23,7 +23,6 @@ from conductor.session.session import Session
 from conductor.session.state import Activity, now
 from conductor.turns.session import HeadlessSession
 
-KINDS = {"edit": "edit", "write": "create", "delete": "delete"}
 ENDED = "its session ended, and freed "
 
 
@@ -145,7 +144,7 @@ def _by_checkout(cwd: str, touches: list[Activity]) -> dict[str, list[Touch]]:
     """Blocks. A file that it only reads tells that it is at work, and no more."""
     found: dict[str, list[Touch]] = defaultdict(list)
     for touch in touches:
-        path, kind = Path(cwd, touch.details["path"]), KINDS.get(touch.details["op"])
+        path, kind = Path(cwd, touch.details["path"]), KINDS_OF_OPS.get(touch.details["op"])
         with suppress(NotFound):
             root = top_of(str(path.parent) if kind else cwd)
             touched = found[root]

@@ -4,6 +4,8 @@ import re
 
 from conductor.errors import Invalid
 
+KINDS_OF_OPS = {"edit": "edit", "write": "create", "delete": "delete"}  # activity, by a file's op
+
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 

@@ -6,10 +6,10 @@ import os
 from conductor.agents.tool_calls import files_report
 from conductor.cli.commons.caller import Caller
 from conductor.cli.payload import MISREADINGS, standard_input
+from conductor.commons.wording import KINDS_OF_OPS
 from conductor.errors import ConductorError
 
 EVENTS = {"pre-edit": "PreToolUse", "post-edit": "PostToolUse"}
-KINDS = {"edit": "edit", "write": "create", "delete": "delete"}
 
 
 def run(moment: str, session: str = "", data_dir: str | None = None) -> int:
@@ -27,7 +27,11 @@ def run(moment: str, session: str = "", data_dir: str | None = None) -> int:
 def _notices(moment: str, payload: bytes, session: str, data_dir: str | None) -> list[str]:
     call = json.loads(payload)
     uses = files_report(call["tool_name"], call["tool_input"], call.get("cwd"))["files"]
-    files = [{"path": use["path"], "kind": KINDS[use["op"]]} for use in uses if use["op"] in KINDS]
+    files = [
+        {"path": use["path"], "kind": KINDS_OF_OPS[use["op"]]}
+        for use in uses
+        if use["op"] != "read"
+    ]
     if not files:
         return []
     caller = Caller(

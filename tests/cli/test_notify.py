@@ -1,6 +1,5 @@
 """`conductor notify` and `conductor mcp`, run as a session's program would run them."""
 
-import asyncio
 import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from mcp import Client, StdioServerParameters
 from conductor.agents.adapters.base import DIRECTING_TOOLS, HARMLESS_TOOLS
 from conductor.terminal.intake import BURST
 from tests.support.server import CONDUCTOR
-from tests.support.waiting import PATIENCE_S, eventually
+from tests.support.waiting import PATIENCE_S, eventually, finished
 
 
 def entries(server, session, kind):
@@ -133,8 +132,7 @@ def test_the_mcp_tools_report_and_ask(server, session):
             await client.call_tool("ask", {"question": "Which?", "choices": ["a", "b"]})
             return names, await client.call_tool("ask", {"question": "?", "choices": [*"abcdefg"]})
 
-    with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
-        names, refusal = pool.submit(asyncio.run, converse()).result()
+    names, refusal = finished(converse())
     assert names == {
         *HARMLESS_TOOLS,
         *DIRECTING_TOOLS,

@@ -1,18 +1,16 @@
 """`conductor commons`, as agents and people type it."""
 
-import asyncio
 import json
 import os
 import shlex
 import signal
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.commons import Prompt, Visitor, new_repository, worktree
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, finished
 
 full = pytest.mark.full
 
@@ -260,8 +258,7 @@ def test_the_verbs_as_mcp_tools(me, other):
                 answer = await client.call_tool(f"commons_{verb}", arguments)
                 assert words in answer.content[0].text, verb
 
-    with ThreadPoolExecutor() as pool:
-        pool.submit(asyncio.run, call_each()).result()
+    finished(call_each())
 
 
 @full

@@ -1,13 +1,11 @@
 """What an agent's token covers, and what keeps a runaway agent in check."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, finished
 
 
 def test_a_sessions_token_covers_its_own_children_only(shell):
@@ -42,7 +40,6 @@ def test_a_sessions_token_covers_its_own_children_only(shell):
         assert server.request(bearer, method, path, json={}).status_code == status, (method, path)
 
 
-@pytest.mark.full
 def test_depth_and_numbers_have_limits(new_shell):
     limits = {"maxDepth": 2, "maxChildren": 2, "maxRunning": 3, "maxSessions": 6}
     shell = new_shell(config={"headless": limits})
@@ -140,8 +137,7 @@ def test_the_verbs_as_mcp_tools(shell):
             await call("session_stop", name="aide")
             assert "aide" not in await call("session_list")
 
-    with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
-        pool.submit(asyncio.run, converse()).result()
+    finished(converse())
 
 
 @pytest.mark.full

@@ -1,14 +1,13 @@
 """`conductor council` and the MCP tools."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.councils import NO, YES, Council
 from tests.support.crews import Repository
+from tests.support.waiting import finished
 
 pytestmark = pytest.mark.full
 
@@ -105,6 +104,5 @@ def test_an_agent_directs_its_own_council_and_no_other(server, repository, shell
             assert (await call("abort", id=one))["status"] == "aborted"
             assert (await call("accept", id=one))["status"] == "accepted"
 
-    with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
-        pool.submit(asyncio.run, converse()).result()
+    finished(converse())
     assert repository.git("ls-files").split() == ["README.md", "a.txt"]

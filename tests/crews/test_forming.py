@@ -1,14 +1,13 @@
 """An agent forms a crew with its own token, through `conductor crew` and the MCP tools."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.crews import Repository, Run, member, prompted, refusal, report
 from tests.support.server import CONDUCTOR
+from tests.support.waiting import finished
 
 
 def acting_as(server, session):
@@ -23,8 +22,7 @@ def use_tools(env, *calls):
         async with Client(StdioServerParameters(command=CONDUCTOR, args=["mcp"], env=env)) as mcp:
             return [(await mcp.call_tool(*call)).content[0].text for call in calls]
 
-    with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
-        return pool.submit(asyncio.run, converse()).result()
+    return finished(converse())
 
 
 def test_an_agent_forms_a_crew_around_itself(server, tmp_path):

@@ -98,7 +98,6 @@ FACTS |= {"questionId": None, "dialog": False, "reportsItself": False, "conversa
 FACTS |= {"usage": {}, "waiting": [], "viewers": 0, "said": 0}
 
 
-@pytest.mark.full
 def test_a_hosts_nonsense_spoils_nothing_for_the_others(server):
     def publishing(**entry):
         host = register(server, server.token)

@@ -20,7 +20,7 @@ from tests.support.browsers import Browser
 from tests.support.conclave import stub_harnesses
 from tests.support.gateway import Chatter
 from tests.support.push import PRIVATE_PUSH, encoded
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, finished
 
 
 def stored(server, statement="SELECT endpoint FROM push_subscriptions"):
@@ -182,8 +182,7 @@ def test_old_turns_are_no_news_and_a_flood_keeps_its_newest():
             pusher.offer(Event(number, str(number), "api", "sh", done))
         await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
 
-    with ThreadPoolExecutor() as pool:
-        pool.submit(asyncio.run, flood([0] * (MAX_PENDING + 5) + [61] * 5)).result()
+    finished(flood([0] * (MAX_PENDING + 5) + [61] * 5))
     assert sorted(map(int, sent)) == [*range(5, MAX_PENDING + 5)]
 
 

@@ -1,9 +1,7 @@
 """The stub harness takes its steps from the task or the focus."""
 
-import asyncio
 import json
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -11,7 +9,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.crews import Repository, refusal
 from tests.support.trees import fingerprint
-from tests.support.waiting import PATIENCE_S, eventually
+from tests.support.waiting import PATIENCE_S, eventually, finished
 
 FAULT = {"file": "app.py", "line": 1, "severity": "high", "title": "It divides by zero"}
 REPLY = json.dumps({"findings": [FAULT], "verdicts": [{"finding": 1, "real": True}]})
@@ -182,8 +180,7 @@ def test_an_agent_gets_twenty_reviewers_and_a_plan_by_mcp(shell):
             plan = await study(client, "ultraplan", task="say Step one")
             return plan, await study(client, "ultrareview", reviewers=20, focus=f"say {REPLY}")
 
-    with ThreadPoolExecutor() as pool:
-        plan, review = pool.submit(asyncio.run, both()).result()
+    plan, review = finished(both())
     assert plan["plan"] == "Step one"
     assert [agent["status"] for agent in review["agents"]] == ["done"] * 20
     assert "## Findings (1)" in review["report"]

@@ -1,6 +1,5 @@
 """The switchyard's tables, on SQLite and on a real PostgreSQL."""
 
-import asyncio
 import shutil
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from conductor.switchyard import storage
 from conductor.switchyard.register import LINKS, RETENTION, Register
 from conductor.transport.registration import MAX_LINKS, LinkNotice
 from tests.support.replicas import Postgres
+from tests.support.waiting import finished
 
 NEXT_RELEASE = """
 from alembic import op
@@ -41,7 +41,7 @@ def using(request, tmp_path):
             finally:
                 await register.storage.close()
 
-        yield lambda scenario: asyncio.run(using(scenario))
+        yield lambda scenario: finished(using(scenario))
 
 
 async def store(register, *secrets, revoked=False):

@@ -1,6 +1,5 @@
 """`conductor commons scratchpad`, `scratchpads`, and the same verbs as MCP tools."""
 
-import asyncio
 import os
 import pty
 import shlex
@@ -15,7 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.commons import Prompt, new_repository
 from tests.support.pads import Member
-from tests.support.waiting import PATIENCE_S
+from tests.support.waiting import PATIENCE_S, finished
 
 full = pytest.mark.full
 
@@ -208,8 +207,7 @@ def test_the_verbs_as_mcp_tools(me):
         async with Client(command) as mcp:
             return [await mcp.call_tool(f"commons_scratchpad_{c[0]}", c[1]) for c in calls]
 
-    with ThreadPoolExecutor() as pool:  # a browser test may have left its loop in this thread
-        results = pool.submit(asyncio.run, converse()).result()
+    results = finished(converse())
     for (*_, words), result in zip(calls, results, strict=True):
         assert words in result.content[0].text
         assert result.is_error == ("stale" in words)

@@ -1,6 +1,5 @@
 """The radar in a real server: what it shows, and whom it tells."""
 
-import asyncio
 import time
 
 import pytest
@@ -12,7 +11,7 @@ from conductor.workspace.repository.checkout import Checkout
 from tests.support import crews
 from tests.support.commons import Prompt, Visitor
 from tests.support.radar import Scene, clone, edit, worktree
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, finished
 
 
 @pytest.fixture
@@ -129,7 +128,7 @@ def test_the_tool_names_others_conflicts_and_gives_their_hunks_if_asked(server, 
         ) as c:
             return [await c.call_tool("commons_conflicts", {"full": f}) for f in (False, True)]
 
-    brief, whole = (answer.content[0].text for answer in asyncio.run(answers()))
+    brief, whole = (answer.content[0].text for answer in finished(answers()))
     assert brief.endswith("  list.txt (content)")
     assert "line 5 by b" in whole
 
@@ -247,7 +246,6 @@ def test_handing_back_is_the_telling(server, scene):
     assert scene.warnings(ada) == []
 
 
-@pytest.mark.full
 def test_a_restart_repeats_no_event_and_no_telling_and_drops_none(new_server):
     server = new_server().start()
     scene = Scene(server)

@@ -15,6 +15,7 @@ from conductor.auth.gate import Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
 from conductor.auth.tokens import digest
+from conductor.background import Tasks
 from conductor.host.pasting import Pasting
 from conductor.hub.changes import Changes
 from conductor.hub.integrations import Integrations
@@ -55,25 +56,21 @@ async def running(
     shut_down: Callable[[], None],
 ) -> AsyncIterator[Running]:
     opening.check(settings)
-    server, cookie_name = (
-        Assembly(settings, token),
-        f"conductor_{digest(str(settings.data_dir))[:8]}",
-    )
+    server = Assembly(settings, token)
+    cookie_name = f"conductor_{digest(str(settings.data_dir))[:8]}"
     server.add(addresses, Probes(), Instance(cookie_name, on_demand, shut_down))
     for feature in FEATURES:
         feature(server)
     addresses.rendezvous = await _rendezvous(server)
     app = _application(server)
-    publishing: list[asyncio.Task[None]] = []
+    publishing = Tasks()
 
     async def wind_down() -> None:
         for close in server.closing:
             close()
         for release in (*server.releasing, server[Sessions].release):
             await release()
-        for task in publishing:
-            task.cancel()
-        await asyncio.gather(server[Pasting].close(), *publishing, return_exceptions=True)
+        await asyncio.gather(publishing.close(), server[Pasting].close())
 
     async with AsyncExitStack() as cleanup:
         await _open(server, cleanup)
@@ -85,7 +82,7 @@ async def running(
         for resume in server.resuming:
             await resume()
         if addresses.rendezvous:
-            publishing.append(asyncio.create_task(addresses.rendezvous.run()))
+            publishing.start(addresses.rendezvous.run())
         yield Running(app, server[Sessions], server[SignIns], wind_down)
 
 

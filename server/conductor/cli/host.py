@@ -6,16 +6,14 @@ import signal
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Coroutine
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import uvloop
 
 from conductor import settings
 from conductor.agents.catalog import Catalog
+from conductor.background import Tasks, set_within
 from conductor.cli.client import Client
 from conductor.cli.console import Console
 from conductor.errors import ConductorError, Forbidden, Invalid
@@ -112,13 +110,13 @@ class Hosting:
             trusting=bool(endpoint.token or endpoint.socket) and not options.switchyard,
             mine=mine,
         )
-        self._errands: set[asyncio.Task[None]] = set()
+        self._errands = Tasks()
         self._session: LocalSession | None = None
         self._early_signal = 0
 
     async def run(self) -> int:
         host, loop = self._host, asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGUSR1, lambda: self._errand(self._link()))
+        loop.add_signal_handler(signal.SIGUSR1, lambda: self._errands.start(self._link()))
         for number in PASSED_ON:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 loop.add_signal_handler(number, self._on_signal, number)
@@ -134,7 +132,7 @@ class Hosting:
                 session.signal(self._early_signal)
             async with self._console.attached_to(session, before=self._announce(session)):
                 await session.over()
-            await asyncio.wait([self._errand(host.part())])
+            await asyncio.wait([self._errands.start(host.part())])
         finally:
             connecting.cancel()
             await asyncio.gather(connecting, return_exceptions=True)
@@ -150,13 +148,7 @@ class Hosting:
         elif self._session.state.running:
             self._session.signal(number)
         else:
-            for errand in self._errands:
-                errand.cancel()
-
-    def _errand(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        self._errands.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._errands.discard)
-        return task
+            self._errands.cancel()
 
     async def _start(self) -> LocalSession:
         host, command, size = self._host, self._command, self._console.size
@@ -188,8 +180,7 @@ class Hosting:
     async def _announce(self, session: LocalSession) -> None:
         host = self._host
         host.offer(session)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(host.answered.wait(), PUBLISH_WAIT_S)
+        await set_within(host.answered, PUBLISH_WAIT_S)
         url, terms = host.uplink.endpoint.url, host.uplink.terms
         if terms and terms.switchyard:
             hint = "" if self._options.link else f" For a view link: kill -USR1 {os.getpid()}"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from conductor.agents import engines
 from conductor.agents.catalog import Catalog
+from conductor.background import all_to_their_end
 from conductor.council.checkout import Checkout
 from conductor.council.council import SHARED, Council, Leftover
 from conductor.council.shared import SharedBranch
@@ -65,10 +66,7 @@ class Seating:
     async def seat(self, council: Council, given: Surroundings) -> None:
         """See that each has a worktree and a running session."""
         await asyncio.to_thread(SharedBranch(council).provide)
-        seating = (self._provide(council, agent) for agent in council.agents)
-        for outcome in await asyncio.gather(*seating, return_exceptions=True):
-            if outcome:  # only now, so that none is still being made
-                raise outcome
+        await all_to_their_end(self._provide(council, agent) for agent in council.agents)
         for agent in council.agents:
             await self.asking.engage(self._commission(council, agent, given))
 

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from conductor.auth.tokens import digest
+from conductor.background import set_within
 from conductor.edge import pem
 from conductor.edge.proofs import Proofs
 from conductor.edge.reach import Reach
@@ -85,9 +85,7 @@ class OrderedCertificate(Supply):
                         await self._renew(self.wanted)
                         continue
                     wait_s = min(wait_s, left_s)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(wait_s):
-                        await news.wait()
+                await set_within(news, wait_s)
 
     def _fits(self) -> bool:
         return self.certificate is not None and set(self.wanted) <= set(self.certificate.names)

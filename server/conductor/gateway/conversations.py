@@ -4,10 +4,11 @@ import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from typing import Any, NamedTuple
+from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 from conductor.auth.tokens import new_id
+from conductor.background import log_failure, set_within, sweep_interval
 from conductor.errors import ConductorError, Unavailable
 from conductor.gateway.ask import Ask
 from conductor.gateway.matching import Conversation, Match, match
@@ -155,7 +156,7 @@ class Conversations:
         self._store(conversation)
 
     async def sweep_forever(self) -> None:
-        every_s = min(max(self._settings.idle_timeout.total_seconds(), 1), SWEEP_EVERY_S)
+        every_s = sweep_interval(self._settings.idle_timeout, SWEEP_EVERY_S)
         with self._freed.watch() as freed:
             while True:
                 freed.clear()
@@ -164,9 +165,7 @@ class Conversations:
                     await self._remove_the_oldest()
                 except ConductorError as error:
                     log.error("%s", error)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(every_s):
-                        await freed.wait()
+                await set_within(freed, every_s)
 
     async def _close_the_unused(self) -> None:
         timeout = self._settings.idle_timeout
@@ -215,14 +214,9 @@ class Conversations:
     def _store(self, conversation: Conversation) -> None:
         """Ahead of whatever is stored next, so there is no need to wait."""
         if conversation.id in self._all:
-            self._documents.put(conversation.id, conversation).add_done_callback(_log_failure)
+            self._documents.put(conversation.id, conversation).add_done_callback(log_failure)
 
     def _forget(self, conversation_id: str) -> None:
         self._session_of.pop(conversation_id, None)
         if self._all.pop(conversation_id, None):
-            self._documents.delete(conversation_id).add_done_callback(_log_failure)
-
-
-def _log_failure(storing: asyncio.Future[Any]) -> None:
-    if not storing.cancelled() and (error := storing.exception()):
-        log.error("%s", error)
+            self._documents.delete(conversation_id).add_done_callback(log_failure)

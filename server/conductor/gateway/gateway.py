@@ -7,6 +7,7 @@ from pathlib import Path
 
 from conductor.agents.catalog import Catalog
 from conductor.agents.environment import find_program
+from conductor.background import Tasks
 from conductor.errors import Invalid
 from conductor.gateway import models, request
 from conductor.gateway.ask import Ask, may_use, require_allowed
@@ -40,7 +41,7 @@ class Gateway:
         self._status = Status(settings)
         self._means = Means(Asking(headless, sessions), self._conversations, keys, self._status)
         self._rate = RateLimit(settings.rate_limit)
-        self._tasks: list[asyncio.Task[None]] = []
+        self._tasks = Tasks()
         try:
             self._listed = models.listed([settings.default_model, *settings.models])
         except UnknownModel as error:
@@ -52,12 +53,11 @@ class Gateway:
         await self._status.check()
         await self.keys.load()
         await self._conversations.load()
-        chores = self._conversations.sweep_forever(), self._status.run()
-        self._tasks = [*map(asyncio.create_task, chores)]
+        self._tasks.start(self._conversations.sweep_forever())
+        self._tasks.start(self._status.run())
 
     def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        self._tasks.cancel()
 
     def admit(self, secret: str, address: str) -> ApiKey:
         key = self.keys.identify(secret, address)

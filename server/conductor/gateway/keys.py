@@ -11,6 +11,7 @@ from typing import Literal
 
 from conductor.auth.throttle import Throttle
 from conductor.auth.tokens import digest, new_id, new_secret
+from conductor.background import log_failure
 from conductor.errors import Conflict, Invalid, Limited, NotFound, Unauthorized
 from conductor.protocol import plain
 from conductor.session.state import now
@@ -140,10 +141,10 @@ class Keys:
         return cwd
 
     def _note_use(self, key: ApiKey) -> None:
-        """Nobody waits for this to be stored, or minds if it is not."""
+        """Nobody waits for this to be stored."""
         if not key.used_at or now() - key.used_at >= STORE_USE_EVERY:
             key.used_at = now()
-            self._documents.put(key.id, key).add_done_callback(lambda done: done.exception())
+            self._documents.put(key.id, key).add_done_callback(log_failure)
             self._changed()
 
 

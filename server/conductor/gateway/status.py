@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Literal
 from urllib.parse import urlsplit
 
+from conductor.background import spawn
 from conductor.hub.outbound import require_public
 from conductor.protocol import plain
 from conductor.settings import OpenaiSettings
@@ -50,7 +51,7 @@ class Status:
     @contextmanager
     def following(self, session: HeadlessSession, number: int) -> Iterator[None]:
         """Tell of each tool that this turn calls meanwhile."""
-        task = asyncio.create_task(self._follow(session, number)) if self._url else None
+        task = spawn(self._follow(session, number)) if self._url else None
         try:
             yield
         finally:

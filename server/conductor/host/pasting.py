@@ -1,11 +1,11 @@
 """Answering a paste invite: we dial on the viewer's behalf, with the offer that was pasted."""
 
-import asyncio
 from collections import Counter
 from contextlib import suppress
 
 from conductor import protocol
 from conductor.auth.links import Links, Target
+from conductor.background import Tasks
 from conductor.errors import ConductorError, Limited
 from conductor.host.hosted import HostedSession
 from conductor.protocol import Hello, Role
@@ -38,12 +38,10 @@ class Pasting:
         self._links = links
         self._dialer = Dialer(settings.ice)
         self._viewers: Counter[str] = Counter()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.close()
 
     async def answer(self, session: Session, blob: str, role: Role) -> str:
         """The viewer gets a link that nobody sees, so that it can be listed and revoked."""
@@ -54,8 +52,7 @@ class Pasting:
             )
         self._viewers[session.id] += 1
         asked, told = Mailbox(), Mailbox()
-        self._tasks.add(task := asyncio.create_task(self._attend(session, role, asked, told)))
-        task.add_done_callback(self._tasks.discard)
+        task = self._tasks.start(self._attend(session, role, asked, told))
         line = _End(told, asked)
         try:
             await expect(line, "ice", ANSWER_TIMEOUT_S)

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import socket
-from collections.abc import AsyncIterator, Coroutine, Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from websockets.asyncio.client import ClientConnection, connect, unix_connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from conductor import protocol
+from conductor.background import Tasks, set_within
 from conductor.errors import ConductorError, Unavailable
 from conductor.paths import connect_unix
 from conductor.protocol import Message
@@ -90,7 +91,7 @@ class Uplink:
         self._trunk: Trunk | None = None
         self._facts: dict[str, Message] = {}
         self._links: dict[str, dict[str, LinkNotice]] = {}  # of each publication, by their tags
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()  # each may outlast a connection, as a direct path does
         self._hurried = asyncio.Event()
 
     # Publishing, which never waits for the network
@@ -146,14 +147,11 @@ class Uplink:
                     self.problem = error
                 self._owner.on_standing("", {})
                 await asyncio.sleep(FIRST_RETRY_S / 2)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._hurried.wait(), pause * random.uniform(0.25, 1))
+                await set_within(self._hurried, pause * random.uniform(0.25, 1))
                 pause = min(2 * pause, LAST_RETRY_S)
                 pause = pause if self.problem and self.problem.status >= 500 else REFUSED_RETRY_S
         finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            await self._tasks.close()
 
     @asynccontextmanager
     async def _connected(self) -> AsyncIterator[Trunk]:
@@ -212,11 +210,11 @@ class Uplink:
             case "open":
                 circuit = self._trunk.accept(protocol.whole_number(message, "circuit"))
                 if len(self._tasks) < MAX_TASKS:
-                    self._spawn(self._serve(circuit, message))
+                    self._tasks.start(self._serve(circuit, message))
                 else:
                     circuit.close(Unavailable("host_busy", "The host has too many connections."))
             case "call" if len(self._tasks) < MAX_TASKS:
-                self._spawn(self._reply(message))
+                self._tasks.start(self._reply(message))
             case "published" | "refused" | "unpublished" if key in self._facts:
                 self._note_standing(key, message)
                 self._owner.on_standing(key, message)
@@ -231,11 +229,6 @@ class Uplink:
             asyncio.get_running_loop().call_later(REFUSED_RETRY_S, self._offer, key)
         else:
             self.withdraw(key)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        """It may outlast this connection, as a direct path does."""
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
 
     async def _serve(self, circuit: Circuit, opening: Message) -> None:
         with suppress(ConductorError, Disconnected), circuit:

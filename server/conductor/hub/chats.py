@@ -1,7 +1,6 @@
 """Keeping chats across a restart. A session's goes when it ends, and a run's with its record."""
 
 import asyncio
-import logging
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlmodel import JSON, Field, SQLModel, col, delete, select
 
+from conductor.background import log_failure
 from conductor.hub.changes import Changes
 from conductor.hub.sessions import Sessions
 from conductor.session.chat import Chat, Line
@@ -18,8 +18,6 @@ from conductor.store.database import Database, Transaction
 QUIET_LINES_AFTER_S = 0.2  # a question is first stored as the session's state, and so shown
 
 _LINE = TypeAdapter(Line)
-
-log = logging.getLogger(__name__)
 
 
 class ChatRow(SQLModel, table=True):
@@ -85,9 +83,4 @@ class Chats:
             self._write(lambda db: (db.merge(row), db.exec(old)))
 
     def _write(self, work: Callable[[Transaction], object]) -> None:
-        self._database.run(work).add_done_callback(_log_failure)
-
-
-def _log_failure(writing: asyncio.Future[object]) -> None:
-    if not writing.cancelled() and (error := writing.exception()):
-        log.error("%s", error)
+        self._database.run(work).add_done_callback(log_failure)

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog
+from conductor.background import spawn, sweep_interval
 from conductor.errors import Conflict, NotFound, Unavailable
 from conductor.hub.changes import Changes
 from conductor.hub.records import Records
@@ -154,7 +155,7 @@ class Sessions:
         with suppress(TimeoutError):
             async with asyncio.timeout(ADOPT_WAIT_S):
                 await asyncio.gather(*(session.reached() for session in sessions))
-        self._pruning = asyncio.create_task(self._prune_forever())
+        self._pruning = spawn(self._prune_forever())
 
     async def release(self) -> None:
         if self._pruning:
@@ -194,7 +195,7 @@ class Sessions:
                         await self.remove(session)
                     except Unavailable as error:
                         log.error("%s", error)
-            await asyncio.sleep(min(max(retention.total_seconds(), 1), PRUNE_EVERY_S))
+            await asyncio.sleep(sweep_interval(retention, PRUNE_EVERY_S))
 
 
 def _not_found() -> NotFound:

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 from sqlmodel import col, delete
 
+from conductor.background import spawn, sweep_interval
 from conductor.errors import Unavailable
 from conductor.hub.records import Rider
 from conductor.hub.sessions import Sessions
@@ -34,7 +35,7 @@ class Ledger:
         self._pruning: asyncio.Task[None] | None = None
 
     def start(self) -> None:
-        self._pruning = asyncio.create_task(self._prune_forever())
+        self._pruning = spawn(self._prune_forever())
 
     def close(self) -> None:
         if self._pruning:
@@ -108,7 +109,7 @@ class Ledger:
                 await self.database.run(self._prune)
             except Unavailable as error:
                 log.error("%s", error)
-            await asyncio.sleep(min(max(self.retention.total_seconds(), 1), PRUNE_EVERY_S))
+            await asyncio.sleep(sweep_interval(self.retention, PRUNE_EVERY_S))
 
     def _prune(self, db: Transaction) -> None:
         db.exec(delete(Meter).where(col(Meter.read_at) < now() - max(self.retention, METERS_KEPT)))

@@ -1,7 +1,6 @@
 """The one WebSocket of a tab. The tab says what it shows, and gets each region that changes."""
 
 import asyncio
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, WebSocket
@@ -9,6 +8,7 @@ from pydantic import ValidationError
 
 from conductor import protocol
 from conductor.auth.sign_ins import SignIn, SignIns
+from conductor.background import set_within
 from conductor.errors import Invalid
 from conductor.hub.changes import Changes
 from conductor.hub.events import BATCH, Events
@@ -59,9 +59,7 @@ class Tab:
 
     async def update(self, regions: Regions, events: Events, pushes: Subscriptions) -> None:
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(REFRESH_EVERY_S):
-                    await self._changed.wait()
+            await set_within(self._changed, REFRESH_EVERY_S)
             self._changed.clear()
             if self._view:
                 serial, sent = self._serial, self._sent

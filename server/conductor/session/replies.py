@@ -1,11 +1,11 @@
 """What a viewer is told of the agent's state, and what it may ask to have typed."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from itertools import cycle
 from typing import NamedTuple
 
 from conductor import protocol
+from conductor.background import Tasks
 from conductor.errors import ConductorError, Limited
 from conductor.protocol import Message
 from conductor.session.attention.tracker import Attention
@@ -47,7 +47,7 @@ class Requests:
 
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
-        self._open: set[asyncio.Task[None]] = set()
+        self._open = Tasks()
         self._slots = cycle(range(64))
 
     def start(self, request: Message, begin: Callable[[Message], Awaitable[str | None]]) -> None:
@@ -60,8 +60,7 @@ class Requests:
         async def serve() -> None:
             self._viewer.tell(topic, await _result_frame(request, work))
 
-        self._open.add(task := asyncio.create_task(serve()))
-        task.add_done_callback(self._open.discard)
+        self._open.start(serve())
 
 
 async def _result_frame(request: Message, work: Awaitable[str | None]) -> bytes:

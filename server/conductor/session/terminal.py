@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from conductor.agents.agent import Agent
+from conductor.background import set_within, spawn
 from conductor.errors import ConductorError
 from conductor.paths import spill
 from conductor.protocol import Message, Size
@@ -54,7 +55,7 @@ class TerminalSession(Session):
 
     def follow(self) -> None:
         if self.state.running:
-            self._following = asyncio.create_task(self._follow())
+            self._following = spawn(self._follow())
         else:
             self._reached.set()
             self._ended.set()
@@ -168,7 +169,7 @@ class TerminalSession(Session):
             self._wanted_size = size
             self._sizing.restore(sizer)
             self._reached.set()
-            self._minding = asyncio.create_task(self.minder.run())
+            self._minding = spawn(self.minder.run())
         self.note()
 
     def on_output(self, data: bytes) -> None:
@@ -203,8 +204,5 @@ class TerminalSession(Session):
 
 
 async def _within_limit(event: asyncio.Event) -> None:
-    try:
-        async with asyncio.timeout(ANSWER_TIMEOUT_S):
-            await event.wait()
-    except TimeoutError:
-        raise not_answering() from None
+    if not await set_within(event, ANSWER_TIMEOUT_S):
+        raise not_answering()

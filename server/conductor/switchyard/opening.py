@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from pydantic import SecretStr
 
+from conductor.background import spawn
 from conductor.errors import Invalid
 from conductor.settings import Settings
 from conductor.switchyard.exchange import Exchange
@@ -37,7 +38,7 @@ async def opened(exchange: Exchange) -> AsyncIterator[None]:
         cleanup.push_async_callback(register.storage.close)
         await register.storage.open()
         cleanup.push_async_callback(register.flush)
-        cleanup.push_async_callback(_stop, asyncio.create_task(register.run()))
+        cleanup.push_async_callback(_stop, spawn(register.run()))
         if settings.broker_url:
             cleanup.push_async_callback(_stop, await _join(exchange, settings.broker_url))
             if not settings.workbench_token:

@@ -13,6 +13,7 @@ from sqlalchemy import Boolean, Column, Connection, MetaData, String, Table, del
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel.sql.sqltypes import UTCDateTime
 
+from conductor.background import set_within
 from conductor.errors import Forbidden, Unavailable
 from conductor.switchyard.storage import Storage
 from conductor.transport.registration import MAX_LINKS, LinkNotice
@@ -61,8 +62,8 @@ class Register:
             self._news.clear()
             await self.flush()
             await asyncio.sleep(1 if self.storage.service.problem else BATCH_S)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), 0 if self._unstored else CHECK_EVERY_S)
+            if not self._unstored:
+                await set_within(self._news, CHECK_EVERY_S)
 
     async def flush(self) -> None:
         batch = dict(self._unstored)

@@ -6,15 +6,14 @@ addresses have used, and the other opens a circuit on that trunk for each viewer
 
 import asyncio
 import logging
-from collections.abc import Coroutine
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from pydantic import SecretStr
 
 from conductor import protocol
+from conductor.background import Tasks, Work
 from conductor.errors import ConductorError, Unavailable
 from conductor.protocol import Message
 from conductor.switchyard.broker import BEAT_S, Broker, Line
@@ -57,12 +56,12 @@ class Replicas:
         self._url = url
         self._service = exchange.services["broker"] = Service("broker", place_of(url))
         self._followers: set[Trunk] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         exchange.watchers.append(self._on_change)
 
     async def run(self, first: asyncio.Future[None]) -> None:
         """`first` gets the outcome of the first attempt. After that it never gives up."""
-        self._spawn(self._beat())
+        self._tasks.start(self._beat())
         try:
             while True:
                 try:
@@ -77,19 +76,13 @@ class Replicas:
                     self._service.note(problem)
                 await asyncio.sleep(RETRY_S)
         finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            await self._tasks.close()
 
     def _on_dialed(self, line: Line) -> None:
-        self._spawn(_until_it_ends(line, Followed(self._exchange, line).run()))
+        self._tasks.start(_until_it_ends(line, Followed(self._exchange, line).run()))
 
     def _on_answered(self, line: Line) -> None:
-        self._spawn(_until_it_ends(line, self._lead(line)))
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.start(_until_it_ends(line, self._lead(line)))
 
     # Telling the others
 
@@ -145,7 +138,7 @@ class Replicas:
         address = protocol.text(message, "id")
         if message["t"] == "open":
             circuit = trunk.accept(protocol.whole_number(message, "circuit"))
-            self._spawn(self._carry(circuit, address, protocol.text(message, "tag")))
+            self._tasks.start(self._carry(circuit, address, protocol.text(message, "tag")))
         elif message["t"] == "unpublished":
             with suppress(Unavailable):
                 self._exchange.end(self._own(address))
@@ -218,7 +211,7 @@ class Followed:
         publication.created_at, publication.viewers = news.created_at, news.viewers
 
 
-async def _until_it_ends(line: Line, work: Coroutine[Any, Any, None]) -> None:
+async def _until_it_ends(line: Line, work: Work) -> None:
     try:
         await work
     except Disconnected:

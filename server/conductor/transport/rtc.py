@@ -18,6 +18,7 @@ from aiortc import (
 )
 from aiortc.exceptions import InvalidStateError
 
+from conductor.background import set_within
 from conductor.errors import Invalid, Unavailable
 from conductor.protocol import Message, plain
 from conductor.settings import IceSettings
@@ -67,8 +68,7 @@ class Peer:
 
     async def opened(self) -> None:
         while not self._settled.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._settled.wait(), KNOCK_EVERY_S)
+            await set_within(self._settled, KNOCK_EVERY_S)
             self._knock_again()
 
     async def send(self, frame: bytes) -> None:

@@ -14,6 +14,7 @@ from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog
 from conductor.agents.identity import handed_down
 from conductor.auth.tokens import digest, new_id, new_secret
+from conductor.background import spawn, sweep_interval
 from conductor.errors import ConductorError, Conflict, Invalid, Limited, NotFound
 from conductor.hub.events import Events
 from conductor.hub.preparation import DEFAULT_SIZE
@@ -72,7 +73,7 @@ class Headless:
         await asyncio.to_thread(self._remove_strays, set(self._kept))
 
     def start(self) -> None:
-        self._retiring = asyncio.create_task(self._retire_forever())
+        self._retiring = spawn(self._retire_forever())
 
     def close(self) -> None:
         self.facilities.closed = True
@@ -254,7 +255,7 @@ class Headless:
     async def _retire_forever(self) -> None:
         retention = self._limits.idle_retention
         while True:
-            await asyncio.sleep(min(max(retention.total_seconds(), 1), RETIRE_EVERY_S))
+            await asyncio.sleep(sweep_interval(retention, RETIRE_EVERY_S))
             try:
                 for session in self.all:
                     if session.state.running and await self.idle_for(session) >= retention:

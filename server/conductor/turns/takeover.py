@@ -5,6 +5,7 @@ import logging
 from dataclasses import replace
 from datetime import datetime
 
+from conductor.background import spawn
 from conductor.errors import ConductorError, Conflict
 from conductor.hub.errands import RETRY_S
 from conductor.hub.preparation import Order, Prepared
@@ -66,7 +67,7 @@ class Takeover:
             self._attach()
         if self._queue.setup.custody != "agent":
             self._returning, self._failure = False, None
-            self._lending = asyncio.create_task(self._lend())
+            self._lending = spawn(self._lend())
 
     async def release(self, reason: ConductorError) -> None:
         if self._lending:

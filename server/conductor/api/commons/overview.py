@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -17,6 +16,7 @@ from conductor.api.commons.answers import (
 )
 from conductor.api.commons.settings import RepositoryAnswer
 from conductor.api.commons.visiting import TheCommons, Visiting
+from conductor.background import set_within
 from conductor.commons import overlaps
 from conductor.commons.commons import Commons
 from conductor.commons.visit import Visit
@@ -95,7 +95,6 @@ async def watch(
                 answer = await _status(Visit(visit.place), commons, full=full)
                 yield answer.model_dump(mode="json", by_alias=True)
                 await asyncio.sleep(WATCH_REST_S)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), WATCH_REFRESH_S - WATCH_REST_S)
+                await set_within(changed, WATCH_REFRESH_S - WATCH_REST_S)
 
     return Lines(statuses())

@@ -1,9 +1,9 @@
 """Takes one viewer's file requests off its connection, and has each answered."""
 
-import asyncio
 import logging
 
 from conductor import protocol
+from conductor.background import Tasks
 from conductor.errors import ConductorError, Invalid, Limited
 from conductor.session.files import browsing, comments, neovim, repository, touching
 from conductor.session.files.reader import Operation, Reader
@@ -28,7 +28,7 @@ class Clerk:
         self._reader = reader
         self._arrivals = Arrivals()
         self._open = 0
-        self._tasks: set[asyncio.Task[None]] = set()  # a save outlasts its connection
+        self._tasks = Tasks()  # a save outlasts its connection
 
     def on_piece(self, frame: bytes) -> None:
         """Requests begin in the order in which they have arrived."""
@@ -40,8 +40,7 @@ class Clerk:
             self._reader.send(whole[0], _refusal(Limited("too_many_requests", words)).packed())
             return
         self._open += 1
-        self._tasks.add(task := asyncio.create_task(self._serve(*whole)))
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.start(self._serve(*whole))
 
     def on_acknowledgement(self, message: protocol.Message) -> None:
         self.departures.acknowledge(protocol.whole_number(message, "bytes"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from conductor import protocol
 from conductor.agents.identity import without_identity
+from conductor.background import Tasks
 from conductor.errors import ConductorError, Conflict, Forbidden, Invalid, Limited, TooLarge
 from conductor.session.files.holds import Hold
 from conductor.session.files.reader import Operation, Reader
@@ -20,7 +21,7 @@ from conductor.workspace.neovim.steps import parse_step
 MAX_WAITING_STEPS = 1000
 MAX_ID_CHARS = 64
 
-_noting: set[asyncio.Task[None]] = set()
+_noting = Tasks()
 
 
 async def availability(reader: Reader, _request: Parcel) -> Parcel:
@@ -135,8 +136,7 @@ def _on_written(reader: Reader, path: str) -> None:
             known = await asyncio.to_thread(reader.policy.resolve, path)
             reader.desk.touched.add(known, "write", tool="Neovim", by=reader.viewer.name)
 
-    _noting.add(task := asyncio.create_task(note()))
-    task.add_done_callback(_noting.discard)
+    _noting.start(note())
 
 
 OPERATIONS: dict[str, Operation] = {

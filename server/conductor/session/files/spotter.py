@@ -7,6 +7,7 @@ from math import inf
 from pathlib import Path
 from time import monotonic
 
+from conductor.background import set_within, spawn
 from conductor.session.files.lookout import Lookout
 from conductor.session.files.touched import SEEN_BY_GIT, Touched
 from conductor.session.state import Activity, Profile, State
@@ -78,7 +79,7 @@ class Spotter:
             self._due_at = due_at
             self._hurry.set()
         if not self._looking or self._looking.done():
-            self._looking = asyncio.create_task(self._run())
+            self._looking = spawn(self._run())
 
     # Looking
 
@@ -90,8 +91,7 @@ class Spotter:
             self._hurry.clear()
             began = monotonic()
             if (wait := max(min(self._quiet_at, self._due_at), self._rested_at) - began) > 0:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._hurry.wait(), wait)
+                await set_within(self._hurry, wait)
                 continue
             self._quiet_at = self._due_at = inf
             with suppress(GitFailed):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+from conductor.background import spawn
 from conductor.errors import ConductorError, Conflict
 from conductor.protocol import Message
 from conductor.workspace.neovim.console import Console
@@ -44,7 +45,7 @@ class Editor:
         self._edits: list[list[Any]] = []  # not yet shown
         self._shown: Message = {}
         self._problem: str | None = None  # "" once it has quit as it was told to
-        self._life = asyncio.create_task(self._live(path, companion))
+        self._life = spawn(self._live(path, companion))
 
     @classmethod
     async def start(
@@ -109,7 +110,7 @@ class Editor:
             await self._process.call("nvim_ui_attach", 80, 24, _SURFACES)
         except ConductorError as error:
             self.abandon(f"Neovim did not start. It must be 0.7 or later. {error.message}")
-        working = asyncio.create_task(self._work())
+        working = spawn(self._work())
         code = await self._process.ended
         await self._queue.join()  # each step fails at once now
         working.cancel()

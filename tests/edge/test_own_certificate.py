@@ -9,9 +9,10 @@ import pytest
 from websockets.sync.client import connect
 
 from conductor.edge.listener import MAX_HANDSHAKES
+from conductor.edge.own import OwnCertificate
 from tests.support.edge.certificates import Authority, served, trusting
 from tests.support.edge.world import reach, reach_when
-from tests.support.waiting import PATIENCE_S, eventually
+from tests.support.waiting import PATIENCE_S, eventually, finished
 
 AUTHORITY = Authority()
 TRUST = trusting(AUTHORITY.root)
@@ -51,6 +52,23 @@ def test_a_certificate_is_swapped_under_a_live_viewer_and_a_bad_one_is_not(new_s
         cookie = client.post("/sign-in", data={"token": server.token}).headers["set-cookie"]
         assert cookie.startswith("__Secure-conductor_")
         assert "; Secure" in cookie
+
+
+def test_the_last_good_pair_outlasts_a_restart_unless_other_files_are_named(tmp_path):
+    def started(chain, key):
+        supply = OwnCertificate(Path(chain), Path(key), tmp_path / "tls", lambda: None)
+        finished(supply.load())
+        return supply
+
+    tls = AUTHORITY.write(tmp_path, "home.example.test")
+    assert started(tls["certFile"], tls["keyFile"]).error is None
+    assert (tmp_path / "tls/last-good.pem").stat().st_mode & 0o777 == 0o600
+
+    Path(tls["keyFile"]).write_bytes(AUTHORITY.issue()[1])
+    again = started(tls["certFile"], tls["keyFile"])
+    assert (again.ready, again.certificate.names) == (True, ("home.example.test",))
+    assert "does not match" in again.error
+    assert not started(tls["certFile"], tmp_path / "another-key").ready
 
 
 def test_unasked_there_is_no_listener_and_no_reach(server):

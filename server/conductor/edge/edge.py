@@ -106,7 +106,9 @@ class Edge:
         if self._tls.cert_file and self._tls.key_file:
             from conductor.edge.own import OwnCertificate
 
-            return OwnCertificate(self._tls.cert_file, self._tls.key_file, self._announce)
+            return OwnCertificate(
+                self._tls.cert_file, self._tls.key_file, self._folder, self._announce
+            )
         if self._tls.acme.enabled:
             from conductor.edge.renewal import OrderedCertificate
 

@@ -33,12 +33,14 @@ class DataDir:
         self.messages = root / "messages"  # those too long to be handed to an agent directly
         self.port = root / "server.port"
         self.push_key = root / "push-key.pem"
+        self.restoring = root / "restoring.json"  # there while a restore moves files
         self.socket = root / SOCKET
         self.start_lock = root / "start.lock"  # held by the command that is starting a server
         self.tls = root / "tls"  # the ACME account, its certificates, the last public address
         self.token = root / "workbench-token"
         self.sessions = root / SESSIONS
         self.trials = root / "trials"  # the objects of the conflict radar's merges
+        self.unpacked = root / ".restore"  # a backup, while it is being checked
 
     @property
     def databases(self) -> tuple[Path, ...]:

@@ -2,10 +2,15 @@
 
 import gzip
 import io
+import json
 import sqlite3
+import subprocess
+import sys
 import tarfile
 from argparse import Namespace
 from contextlib import closing
+from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -132,6 +137,75 @@ def test_the_copy_before_a_migration_outlasts_those_of_a_clock_that_was_ahead(da
 
 def test_a_backup_that_is_made_in_a_project_is_served_to_nobody(data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    backup.run(Namespace(data_dir=data.root, file=None, restoring=False))
+    backup.run(Namespace(data_dir=data.root, config=None, file=None, restoring=False))
     (file,) = tmp_path.glob("*.tar.gz")
     assert "its own data" in verdict(Policy(tmp_path, Fence([]), view_only=False), file.name)
+
+
+def test_the_data_directory_may_be_named_by_a_config_that_has_mistakes(data, tmp_path, monkeypatch):
+    monkeypatch.delenv("CONDUCTOR_DATA_DIR", raising=False)
+    (config := tmp_path / "mine.json").write_text(json.dumps({"dataDir": str(data.root), "x": 1}))
+    data.token.write_text("of that directory")
+    backup.run(Namespace(data_dir=None, config=config, file=tmp_path / "saved", restoring=False))
+    with tarfile.open(tmp_path / "saved") as saved:
+        assert saved.extractfile("workbench-token").read() == b"of that directory"
+
+
+def contents(data):
+    files = (path for each in (*data.databases, *data.lasting) for path in (each, *each.glob("*")))
+    return {path: path.read_bytes() for path in files if path.is_file()}
+
+
+def test_a_restore_that_is_interrupted_at_any_step_changes_nothing(data, tmp_path, monkeypatch):
+    members = {"conductor.db": database_of("0002"), "messages/a": b"new", "catalog.json": b"{}"}
+    (saved := tmp_path / "saved").write_bytes(archive(members))
+    (data.messages / "a").write_text("old")
+    data.token.write_text("old")
+    before, rename = contents(data), Path.rename
+
+    def rename_or_interrupt(path, target):
+        if next(steps) == fatal:
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", rename_or_interrupt)
+    for fatal in range(6):  # three files go, and three come
+        steps = count()
+        monkeypatch.setattr(backup, "_now", fatal.__str__)
+        with pytest.raises(KeyboardInterrupt):
+            backup.restore(saved, data)
+        assert contents(data) == before
+    backup.restore(saved, data)
+    assert {str(p.relative_to(data.root)): text for p, text in contents(data).items()} == members
+
+
+KILLED_RESTORE = """
+import os, pathlib, sys
+from conductor.cli import main
+rename = pathlib.Path.rename
+def rename_and_die(path, target):
+    rename(path, target)
+    if path.parent.name == ".restore":
+        os.kill(os.getpid(), 9)
+pathlib.Path.rename = rename_and_die
+sys.argv[1:] = ["restore", "saved"]
+main()
+"""
+
+
+@pytest.mark.full
+def test_a_restore_that_was_killed_is_undone_by_the_next_start(new_server):
+    server = new_server().start()
+    server.run("backup", "saved")
+    token = server.token
+    save(server, {"name": "one", "agentId": "shell"}, name="since")
+    server.stop()
+    server.config.rename(server.data / "conductor.json")
+    del server.env["CONDUCTOR_CONFIG"]
+    command = [sys.executable, "-c", KILLED_RESTORE]
+    assert subprocess.run(command, cwd=server.project, env=server.env, check=False).returncode == -9
+    assert "has not finished" in server.run("backup", "mixed").stderr
+
+    assert (server.start().token, crews(server)) == (token, ["since"])
+    assert "A restore was cut short" in server.log.read_text()
+    server.shell()  # an agent of the config file, which the restore had moved away

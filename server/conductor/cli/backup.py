@@ -11,15 +11,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
-from shutil import copyfileobj
+from shutil import copyfileobj, rmtree
 from tempfile import TemporaryDirectory
 
-from conductor import data_dir
+from conductor import data_dir, settings
 from conductor.cli import lock
-from conductor.cli.client import Client
 from conductor.errors import Conflict, Invalid
 from conductor.paths import DataDir, abbreviate, absolute, open_private
-from conductor.store import snapshots
+from conductor.store import restoring, snapshots
 from conductor.terminal.folder import KeeperFolder
 from conductor.terminal.wire import SOCKET_FILE
 
@@ -28,7 +27,8 @@ _CHUNK_BYTES = 1024 * 1024
 
 
 def run(options: Namespace) -> int:
-    data = Client(options.data_dir).data
+    config = absolute(options.config) if options.config else None
+    data = DataDir(settings.data_dir_of(config, options.data_dir, os.environ))
     if options.restoring:
         aside = restore(absolute(options.file), data)
         print(f"Restored {abbreviate(data.root)}.")
@@ -53,8 +53,11 @@ def _usual_name() -> str:
 
 def back_up(data: DataDir, target: Path) -> None:
     """A server may be running. The file has its name only once it is whole."""
+    if data.restoring.exists():
+        words = "Start the server, which undoes it, or restore again."
+        raise Conflict("restoring", f"A restore into {data.root} has not finished. {words}")
     if not data.database.is_file():
-        raise Invalid("no_data", f"{data.root} has no database. Name another with --data-dir.")
+        raise Invalid("no_data", f"{data.root} has no database. Try --data-dir or --config.")
     if os.path.lexists(target):
         raise Conflict("exists", f"{target} exists, and was left as it is. Name another file.")
     try:
@@ -92,29 +95,30 @@ def _add(archive: tarfile.TarFile, path: Path, name: str) -> None:
 def restore(source: Path, data: DataDir) -> Path | None:
     """Returns where the present data was moved, if there was any."""
     data_dir.prepare(data)
-    if lock.acquire(data, 0) is None or any(map(_is_kept, data.sessions.rglob(SOCKET_FILE))):
-        words = "Stop them first with `conductor shutdown --sessions`."
-        raise Conflict("in_use", f"A server or sessions of {data.root} are running. {words}")
-    with (
-        data_dir.as_problem(data),
-        TemporaryDirectory(prefix=".restore-", dir=data.root) as scratch,
-    ):
-        _unpack(source, unpacked := DataDir(Path(scratch)))
+    held = lock.acquire(data, 0)
+    try:
+        if held is None or any(map(_is_kept, data.sessions.rglob(SOCKET_FILE))):
+            words = "Stop them first with `conductor shutdown --sessions`."
+            raise Conflict("in_use", f"A server or sessions of {data.root} are running. {words}")
+        with data_dir.as_problem(data):
+            return _replace_data(source, data)
+    finally:
+        if held is not None:
+            os.close(held)
+
+
+def _replace_data(source: Path, data: DataDir) -> Path | None:
+    restoring.undo(data)
+    data.unpacked.mkdir(mode=0o700)
+    try:
+        _unpack(source, DataDir(data.unpacked))
         with suppress(OSError):
             data.sessions.rmdir()  # if it is empty
-        databases = (
-            Path(f"{each}{end}") for each in data.databases for end in ("", "-wal", "-shm")
-        )
-        present = list(filter(os.path.lexists, (*databases, *data.lasting)))
-        aside = data.backups / f"{_now()}-before-restore"
-        if present:
-            data.backups.mkdir(mode=0o700, exist_ok=True)
-            aside.mkdir(mode=0o700)
-        for path in present:
-            path.rename(aside / path.name)
-        for path in unpacked.root.iterdir():
-            path.rename(data.root / path.name)
-    return aside if present else None
+        while (aside := data.backups / f"{_now()}-before-restore").exists():
+            time.sleep(lock.POLL_S)  # another restore came in this very second
+        return aside if restoring.replace(data, data.unpacked, aside) else None
+    finally:
+        rmtree(data.unpacked, ignore_errors=True)
 
 
 def _is_kept(socket: Path) -> bool:

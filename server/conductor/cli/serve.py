@@ -19,6 +19,7 @@ from conductor.cli.open import show
 from conductor.errors import Conflict
 from conductor.paths import DataDir, absolute, open_private, write_private
 from conductor.settings import Settings
+from conductor.store import restoring
 
 if TYPE_CHECKING:
     from conductor.serving.addresses import Addresses
@@ -50,8 +51,22 @@ def run(options: Namespace) -> int:
     if options.on_demand and os.fork():  # leave the caller's process tree
         os._exit(0)
     chosen = load_settings(options)
+    if undone := _undo_restore(DataDir(chosen.data_dir)):
+        chosen = load_settings(options)  # their file may have come back
     with logs.kept(chosen):
+        if undone:
+            log.warning("A restore was cut short. The data is again as it was before that")
         return _serve(chosen, options)
+
+
+def _undo_restore(data: DataDir) -> bool:
+    """One that was killed has left a mixture of two sets of data."""
+    if not os.path.lexists(data.restoring) or (held := lock.acquire(data, LOCK_WAIT_S)) is None:
+        return False
+    with data_dir.as_problem(data):
+        restoring.undo(data)
+    os.close(held)
+    return True
 
 
 def _serve(chosen: Settings, options: Namespace) -> int:

@@ -20,6 +20,8 @@ def describe(commands: Any, command: Any) -> None:
     restore = command("restore", "go back to a backup, keeping what it replaces")
     restore.add_argument("file", metavar="FILE")
     restore.set_defaults(command="backup", restoring=True)
+    for each in (backup, restore):
+        each.add_argument("--config", metavar="FILE", help="a JSON file that names the dataDir")
 
     completion = commands.add_parser("completion", help="print a shell's completion, or install it")
     completion.add_argument("what", nargs="?", choices=(*SHELLS, "install"))

@@ -1,7 +1,7 @@
 """Settings: the table of them, the kinds of value in it, and how it is loaded."""
 
 from conductor.settings.edge import AcmeSettings, ReachSettings, TlsSettings, is_address
-from conductor.settings.loading import Setting, all_settings, load
+from conductor.settings.loading import Setting, all_settings, data_dir_of, load
 from conductor.settings.mistakes import describe, validated
 from conductor.settings.table import (
     AgentSettings,
@@ -64,6 +64,7 @@ __all__ = [
     "Webhook",
     "WebhookEvent",
     "all_settings",
+    "data_dir_of",
     "describe",
     "is_address",
     "load",

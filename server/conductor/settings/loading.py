@@ -75,6 +75,17 @@ def load(config: Path | None, flags: Mapping[str, Any], environ: Mapping[str, st
     return loaded
 
 
+def data_dir_of(config: Path | None, flag: str | None, environ: Mapping[str, str]) -> Path:
+    """The one that `load` would give, whatever is wrong with the other settings."""
+    if named := flag or environ.get("CONDUCTOR_DATA_DIR", "").strip():
+        return absolute(named)
+    config = config or _default_config({}, environ)
+    values = {
+        key: v for key, v in (read_json(config) if config else {}).items() if key == "dataDir"
+    }
+    return validated(Settings, values, str(config)).data_dir
+
+
 def _inner(table: Any, name: str) -> Any:
     if not isinstance(table, dict):
         return table

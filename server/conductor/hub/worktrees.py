@@ -177,9 +177,18 @@ class Worktrees:
     async def land(self, worktree: Worktree, method: Method, message: str, seen_tip: str) -> str:
         """Returns the commit that it made."""
         async with self._changing:
-            worktree.landed, worktree.landed_as = await self._with(
-                worktree, lambda landing: (landing.tip, landing.land(method, message, seen_tip))
-            )
+            landing = await self._with(worktree, lambda landing: landing)
+            earlier = worktree.squashing
+            if method == "squash":  # git finishes it if we are killed, but keeps no note of the tip
+                worktree.squashing = landing.tip, landing.onto
+                await self._save(worktree)
+            try:
+                made = await asyncio.to_thread(landing.land, method, message, seen_tip)
+            except ConductorError:
+                worktree.squashing = earlier
+                await self._save(worktree)
+                raise
+            worktree.landed, worktree.landed_as, worktree.squashing = landing.tip, made, None
             await self._save(worktree)
         return worktree.landed_as
 
@@ -217,8 +226,9 @@ class Worktrees:
         return tidied
 
     async def _with(self, worktree: Worktree, action: Callable[[Landing], T]) -> T:
-        landed = [w for w in self._all.values() if w.landed and w.source == worktree.source]
-        others = [worktree, *landed[-LANDINGS_REMEMBERED:]]
+        related = (other for other in self._all.values() if other.source == worktree.source)
+        landed = [other for other in related if other.landed or other.squashing]
+        others = [replace(other) for other in (worktree, *landed[-LANDINGS_REMEMBERED:])]  # as now
         return await asyncio.to_thread(lambda: action(Landing(worktree, others)))
 
     async def _save(self, worktree: Worktree) -> None:

@@ -6,7 +6,9 @@ OwnersGit does, and is for what the owner has just asked for.
 
 import os
 import subprocess
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -68,7 +70,7 @@ class OwnersGit:
         env: Mapping[str, str] | None = None,
         fine: tuple[int, ...] = (0, 1),
     ) -> tuple[int, str]:
-        try:
+        with _explained(f"git {arguments[0]}"):
             result = subprocess.run(
                 [*self._program, "-C", self.directory, *arguments],
                 env={**self._environment, **(env or {})},
@@ -80,14 +82,32 @@ class OwnersGit:
                 process_group=None if self._own_session else 0,
                 check=False,
             )
-        except subprocess.TimeoutExpired:
-            raise Unavailable("git_failed", f"git {arguments[0]} took {TIMEOUT_S} s.") from None
-        except OSError as error:
-            raise Unavailable("git_failed", f"git could not be run: {error.strerror}.") from None
         if result.returncode not in fine:
-            said = (result.stdout + result.stderr).decode(errors="replace").strip()
-            raise Conflict("git_failed", f"git {arguments[0]}: {said[-MAX_COMPLAINT_CHARS:]}")
+            raise _complaint(f"git {arguments[0]}", result.stdout + result.stderr)
         return result.returncode, os.fsdecode(result.stdout).removesuffix("\n")
+
+    def see_through(self, script: str, *arguments: str, stdin: str) -> None:
+        """Steps that belong together, as a shell script. It runs to its end even if we are killed.
+
+        So it has files where `run` has pipes: a hook that wrote to a broken one would die.
+        """
+        with _explained("git"), tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as said:
+            given.write(os.fsencode(stdin))
+            given.seek(0)
+            result = subprocess.run(
+                ["/bin/sh", "-c", script, "sh", *arguments],
+                cwd=self.directory,
+                env=self._environment,
+                stdin=given,
+                stdout=said,
+                stderr=said,
+                timeout=TIMEOUT_S,
+                start_new_session=True,
+                check=False,
+            )
+            if result.returncode:
+                said.seek(0)
+                raise _complaint("git", said.read())
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -112,6 +132,21 @@ class Git(OwnersGit):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         env["SSH_ASKPASS_REQUIRE"] = "force"  # a partial clone's fetch must not use our terminal
         return env | {"GIT_OPTIONAL_LOCKS": "0"}  # an agent's own git may be at work there
+
+
+@contextmanager
+def _explained(command: str) -> Iterator[None]:
+    try:
+        yield
+    except subprocess.TimeoutExpired:
+        raise Unavailable("git_failed", f"{command} took {TIMEOUT_S} s.") from None
+    except OSError as error:
+        raise Unavailable("git_failed", f"git could not be run: {error.strerror}.") from None
+
+
+def _complaint(command: str, output: bytes) -> Conflict:
+    said = output.decode(errors="replace").strip()
+    return Conflict("git_failed", f"{command}: {said[-MAX_COMPLAINT_CHARS:]}")
 
 
 def inherited_environment() -> dict[str, str]:

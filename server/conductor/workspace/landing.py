@@ -19,6 +19,10 @@ MAX_NAMED = 5
 
 Method = Literal["merge", "squash"]
 
+_STEPS = {  # each has the commit as its argument, and the message as its input
+    "merge": 'git merge -q --no-ff --no-squash --commit --no-edit -m "$(cat)" "$1"',
+    "squash": 'git merge -q --ff --squash "$1" </dev/null && git commit -q --allow-empty --file=-',
+}
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
@@ -80,7 +84,7 @@ class Landing:
         self.branch = (self._present and self._inside.branch()) or worktree.branch
         lasts = worktree.target and self._source.commit_of(f"refs/heads/{worktree.target}")
         self.target = worktree.target if lasts else self._source.branch() or "HEAD"
-        self._onto = lasts or self._source.commit_of("HEAD")
+        self.onto = lasts or self._source.commit_of("HEAD")
 
     # Looking
 
@@ -92,7 +96,7 @@ class Landing:
             readable(self.target),
             self.tip,
             commits,
-            diffs.between(self._source, f"{self._onto}...{self.tip}") if commits else diffs.NOTHING,
+            diffs.between(self._source, f"{self.onto}...{self.tip}") if commits else diffs.NOTHING,
             self._uncommitted(),
             [readable(name) for name in conflicts],
             self._obstacle(self._source, tree) if commits else "",
@@ -113,18 +117,28 @@ class Landing:
             for other in self._others
             if other.landed and self._in_target(other.landed_as)
         ]
+        unheard = (other.squashing for other in self._others if other.squashing)
+        squashed += [tip for tip, onto in unheard if self._was_squashed(tip, onto)]
         lines = self._source.items(
             *("log", "-z", "--format=%h %s", f"-{MAX_COMMITS_SHOWN}", "--ignore-missing"),
-            *(*tips, "--not", self._onto, *squashed, "--"),
+            *(*tips, "--not", self.onto, *squashed, "--"),
         )
         return [Commit(*readable(line).split(" ", 1)) for line in lines]
 
+    def _was_squashed(self, tip: str, onto: str) -> bool:
+        """Whether the target went on from `onto` with just what that squash would make."""
+        with suppress(Conflict):  # either commit may be gone
+            since = f"{onto}..{self.onto}"
+            if trees := self._source.run("log", "--first-parent", "--format=%T", since, "--"):
+                return trees.split()[-1] == trial_merge(self._source, onto, tip)[0]
+        return False
+
     def _in_target(self, commit: str) -> bool:
-        asking = ("merge-base", "--is-ancestor", commit, self._onto)
+        asking = ("merge-base", "--is-ancestor", commit, self.onto)
         return self._source.attempt(*asking, fine=(0, 1, 128))[0] == 0
 
     def _trial(self, repository: OwnersGit) -> tuple[str, list[str]]:
-        return trial_merge(repository, self._onto, self._require_tip())
+        return trial_merge(repository, self.onto, self._require_tip())
 
     def _uncommitted(self) -> Diff:
         if not self._present:
@@ -153,7 +167,7 @@ class Landing:
     def _in_the_way(self, tree: str) -> list[str]:
         """git spares an untracked file, but would replace an ignored one without a word."""
         source = self._source
-        listing = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", self._onto, tree)
+        listing = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", self.onto, tree)
         occupied = {found for name in source.items(*listing) if (found := self._occupant(name))}
         if not occupied:
             return []
@@ -195,21 +209,17 @@ class Landing:
             raise Conflict("conflict", f"It conflicts with {self.target} in {some_of(conflicts)}.")
         if obstacle := self._obstacle(checkout, tree):
             raise Conflict("checkout_not_ready", obstacle)
+        usual = self._squash_message(commits) if method == "squash" else self._merge_message
+        script = f"{_STEPS[method]} || {{ git reset -q --merge; exit 1; }}"
         try:
-            if method == "merge":
-                words = message or f"Merge branch '{self.branch}'"
-                checkout.run(
-                    *("merge", "-q", "--no-ff", "--no-squash", "--commit", "--no-edit"),
-                    *("-m", words, self.tip),
-                )
-            else:
-                checkout.run("merge", "-q", "--ff", "--squash", self.tip)
-                words = message or self._squash_message(commits)
-                checkout.run("commit", "-q", "--allow-empty", "--file=-", stdin=words)
+            checkout.see_through(script, self.tip, stdin=message or usual)
         except Conflict as failure:
-            checkout.run("reset", "-q", "--merge")
             raise Conflict("land_failed", f"Nothing was landed. {failure.message}") from None
         return checkout.commit_of("HEAD")
+
+    @property
+    def _merge_message(self) -> str:
+        return f"Merge branch '{self.branch}'"
 
     def _squash_message(self, commits: list[Commit]) -> str:
         if len(commits) == 1:

@@ -35,6 +35,7 @@ class Worktree:
     removed: int = 0
     landed: str = ""  # its commit that was last landed...
     landed_as: str = ""  # ...and the commit that this made
+    squashing: tuple[str, str] | None = None  # a commit onto another, with no known outcome
 
     @property
     def ref(self) -> str:

@@ -8,7 +8,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.crews import Repository, Run, hands_off, launch, member, prompted, refusal, save
+from tests.support.crews import (
+    Repository,
+    Run,
+    commits,
+    hands_off,
+    launch,
+    member,
+    prompted,
+    refusal,
+    save,
+)
+from tests.support.server import alive
 from tests.support.waiting import eventually
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 25))]
@@ -83,6 +94,7 @@ def test_what_happens_with_no_server_counts_and_records_last(new_server):
 
 
 @pytest.mark.full
+@pytest.mark.fault(23)
 def test_a_done_under_a_busy_footer_starts_nobody_after_a_restart(new_server):
     server = new_server().start()
     run = launch(server, member("lead"), member("next", after="lead"))
@@ -117,3 +129,83 @@ def test_after_a_reboot_resume_all_takes_the_run_up_again(new_server):
     assert server.api.post("/api/sessions/resume-all").json()["failed"] == []
     assert server.submit(run.session("lead"), "go on") == "taken"
     assert prompted(run, "next", 1) == ["follow"]
+
+
+@pytest.mark.full
+@pytest.mark.fault(23)
+def test_a_done_and_a_new_turn_with_no_server_start_nobody_early(new_server):
+    server = new_server().start()
+    run = launch(server, member("lead", "work"), member("next", after="lead"))
+    server.becomes(lead := run.session("lead"), "working")
+    server.kill()
+    with Path(server.did(lead, "terminal")[0]).open("w") as tty:  # a background task reports back
+        tty.write("\x1b]7501;state=done\a\x1b]7501;state=working\a")
+    server.start()
+    shown_at = float(server.screen(lead).split()[-4])  # the stub's clock
+    eventually(lambda: float(server.screen(lead).split()[-4]) > shown_at + 2)
+    assert run.member("next")["status"] == "pending"
+    server.release()
+    run.session("next")
+
+
+def test_a_member_that_is_killed_has_failed_and_can_be_resumed(server):
+    run = launch(server, member("a", agent="shell"))
+    psutil.Process(server.session(run.session("a"))["pid"]).kill()
+    assert "signal 9" in run.until("a", lambda a: a["ending"] == "failed")["error"]
+    assert run.get()["status"] == "failed"
+    assert run.post("members/a/resume").is_success
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("method", ["merge", "squash"])
+@pytest.mark.parametrize("accepted", [True, False])
+def test_a_kill_during_land_leaves_it_whole_or_undone(new_server, method, accepted):
+    server = new_server().start()
+    repository = Repository(server)
+    run = launch(server, member("a", commits("work.txt", "done")), repository=repository)
+    run.done("a")
+    run.post("stop")
+    (worktree,) = server.api.get("/api/worktrees").json()["worktrees"]
+    address, waiting = f"/api/worktrees/{worktree['id']}", server.project / "waiting"
+    script = (
+        f"#!/bin/sh\necho $PPID > {waiting}\n{UNTIL_GO}\necho Checked\nexit {int(not accepted)}"
+    )
+    repository.write({".git/hooks/commit-msg": script})
+    (repository.path / ".git/hooks/commit-msg").chmod(0o755)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(
+            server.request, server.token, "POST", f"{address}/land", json={"method": method}
+        )
+        git = psutil.Process(int(eventually(lambda: waiting.exists() and waiting.read_text())))
+        landing = [
+            process.pid for process in (git, git.parent()) if process.pid != server.process.pid
+        ]
+        server.kill()
+    server.release()
+    eventually(lambda: not any(map(alive, landing)), "the landing to end")
+
+    server.start()
+    assert repository.git("status", "--porcelain") == ""
+    assert (repository.path / "work.txt").exists() == accepted
+    assert bool(server.api.get(address).json()["commits"]) != accepted
+    assert bool(server.api.post(f"{address}/tidy").json()["removed"]) == accepted
+
+
+@pytest.mark.full
+def test_a_kill_during_stop_still_stops_every_member(new_server):
+    server = new_server().start()
+    stubborn = "trap '' HUP; trap 'echo asked' TERM; echo ready; while :; do sleep 0.05; done"
+    run = launch(
+        server,
+        *(member(name, agent="sh", args=[stubborn]) for name in "ab"),
+        member("later", after="a"),
+    )
+    for name in "ab":
+        server.shows(run.session(name), "ready")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(server.request, server.token, "POST", f"/api/runs/{run.id}/stop")
+        server.shows(run.session("a"), "asked")
+        server.restart()
+    eventually(lambda: run.get()["status"] == "stopped" and not server.keepers(), "the stop")
+    endings = [each["ending"] for each in run.get()["members"]]
+    assert endings == ["stopped", "stopped", "not_started"]

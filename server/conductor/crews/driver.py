@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from time import time
 
 from conductor.crews import following, handoffs
 from conductor.crews.run import Handoff, Member, Run
@@ -28,11 +29,11 @@ class Driver:
         self._starter = starter
         self._advancing = Errands(self._advance)
         self._tending = Errands(self._tend)  # by "run/member", so that none waits for another
-        self._started = False
+        self._started_at = 0.0
 
     def start(self) -> None:
         """Once the sessions have been adopted. Before that, a missing one would count as gone."""
-        self._started = True
+        self._started_at = time()
         for run in self._runs.live:
             self.wake(run)
 
@@ -41,7 +42,7 @@ class Driver:
         self._tending.close()
 
     def wake(self, run: Run) -> None:
-        if self._started:
+        if self._started_at:
             self._advancing.start(run.id)
 
     # Listening
@@ -85,9 +86,15 @@ class Driver:
         """It looks at the screen again, since nobody did if the turn ended with no server."""
         if (session := self._terminal(member)) and following.is_newly_done(member, session):
             with suppress(Conflict):  # it has ended
-                if await session.minder.lingers():
+                if await session.minder.lingers() or self._went_on_unseen(session):
                     return
             following.note_done(member, session)
+
+    def _went_on_unseen(self, session: TerminalSession) -> bool:
+        """It is at work again after a `done` that no server saw, and that may have lingered."""
+        state = session.state
+        unseen = state.knowledge.progress.done_at < self._started_at
+        return unseen and state.knowledge.attention.turn == "working"
 
     def _terminal(self, member: Member) -> TerminalSession | None:
         session = self._sessions.find(member.session_id) if member.status == "running" else None

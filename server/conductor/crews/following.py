@@ -4,6 +4,7 @@ What decides anything is read from the sessions' stored state, not from their ev
 it twice, or after a restart, comes to the same.
 """
 
+import signal
 from datetime import UTC, datetime
 
 from conductor.crews import handoffs
@@ -12,6 +13,8 @@ from conductor.hub.sessions import Sessions
 from conductor.session.ending import ending_words
 from conductor.session.session import Session
 from conductor.session.state import Activity, now
+
+_KILLED = 128 + signal.SIGKILL
 
 
 def catch_up(run: Run, sessions: Sessions) -> None:
@@ -74,7 +77,10 @@ def _imminent(run: Run, sessions: Sessions, at: float) -> set[str]:
 def _end(run: Run, member: Member, session: Session) -> None:
     state, words = session.state, ending_words(session.state)
     at = state.ended_at or now()
-    if state.interrupted:
+    if state.status == "exited" and state.exit_code == _KILLED:  # its keeper lived, so no reboot
+        words = "Killed by signal 9, as when memory runs out"
+        member.end("failed", at, words)
+    elif state.interrupted:
         member.end("lost", at)
     elif state.status == "stopped":
         member.end("stopped", at)

@@ -46,7 +46,10 @@ def test_a_crew_is_built_refused_with_its_form_kept_and_launched(server, owner):
     owner.press("Save")
     expect(page.get_by_role("alert")).to_contain_text('Member "a b": "name"')
     expect(row(owner, 0).get_by_label("First prompt")).to_have_value("plan\n$GOAL")
+    expect(page.locator(".crew-editor form :invalid")).to_have_value("a b")
+    expect(row(owner, 1).get_by_label("Name")).to_be_focused()
     row(owner, 1).get_by_label("Name").fill("core")
+    expect(page.locator(".crew-editor form :invalid")).to_have_count(0)
     owner.press("Save")
     page.wait_for_url("**/crews/users-api")
     assert saved_members(server, "users-api") == [("lead", "immediately"), ("core", "lead")]
@@ -210,3 +213,43 @@ def test_crews_are_paged(server, owner):
     expect(page.locator(".crew-row:not(.headings)")).to_have_text([re.compile("crew 50")])
     server.api.delete("/api/crews/crew-50")
     expect(page.locator(".crew-row:not(.headings)")).to_have_count(50)
+
+
+@pytest.mark.full
+def test_a_save_replaces_another_tabs_only_when_it_is_asked_twice(server, owner):
+    crew = save(server, member("a"))
+    page, address = owner.go(f"/crews/{crew}").page, f"/api/crews/{crew}"
+
+    def save_goal(text):
+        page.get_by_label("Goal").fill(text)
+        expect(unsaved(owner)).to_contain_text("the goal")
+        owner.press("Save")
+
+    for text in ("first", "second"):  # its own saves are no obstacle
+        save_goal(text)
+        expect(unsaved(owner)).to_have_count(0)
+    server.api.put(address, json=server.api.get(address).json() | {"goal": "theirs"})
+    save_goal("mine")
+    expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
+    assert server.api.get(address).json()["goal"] == "theirs"
+    owner.press("Save")
+    expect(unsaved(owner)).to_have_count(0)
+    assert server.api.get(address).json()["goal"] == "mine"
+
+
+@pytest.mark.full
+def test_a_refused_launch_points_at_the_field(server, owner):
+    page = owner.go(f"/crews/{save(server, member('a'), member('b', agent='shell'))}").page
+    marked = page.locator(".crew-editor form :invalid")
+    page.get_by_label("Runs in").fill("/nowhere")
+    owner.press("Launch run")
+    expect(marked).to_have_value("/nowhere")
+
+    page.get_by_label("Runs in").fill("")
+    owner.press("More for b")
+    owner.press("Extra arguments")
+    row(owner, 1).get_by_role("textbox", name="Extra arguments").fill("--login")
+    owner.press("Graph")
+    owner.press("Launch run")
+    expect(marked).to_have_value("--login")
+    expect(marked).to_be_focused()

@@ -1,8 +1,8 @@
 """A crew's plan, and everything that can be wrong with one by itself."""
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -32,8 +32,27 @@ _NOT_PART_OF_A_PLAN = ("id", "createdAt", "updatedAt")  # so that an answer can 
 _NO_NUL = os_text(MAX_FILE_BYTES)
 
 
-def flaw(words: str, member: str = "") -> Invalid:
-    return Invalid("invalid_crew", f'Member "{plain(member)}": {words}' if member else words)
+class Spot(NamedTuple):
+    """Where in a plan a flaw is."""
+
+    key: str  # as in its JSON
+    member: str | None = None  # the name of the member whose key it is
+
+
+class Flaw(Invalid):
+    def __init__(self, message: str, spots: Iterable[Spot] = ()) -> None:
+        super().__init__("invalid_crew", message)
+        self.spots = list(spots)
+
+
+def flaw(words: str, member: str = "", *, key: str = "") -> Flaw:
+    message = f'Member "{plain(member)}": {words}' if member else words
+    return Flaw(message, [Spot(key, member or None)] if key else [])
+
+
+def _joined(flaws: list[Flaw]) -> Flaw:
+    spots = (spot for each in flaws for spot in each.spots)
+    return Flaw(" ".join(each.message for each in flaws), spots)
 
 
 def _fit_for_a_branch(name: str) -> str:
@@ -122,9 +141,9 @@ class Plan(Verbatim):
         try:
             plan = validate(raw)
         except ValidationError as error:
-            raise flaw(" ".join(_worded(mistake, raw) for mistake in error.errors())) from None
-        if flaws := [found.message for found in _flaws(plan)]:
-            raise flaw(" ".join(flaws))
+            raise _joined([_worded(mistake, raw) for mistake in error.errors()]) from None
+        if flaws := list(_flaws(plan)):
+            raise _joined(flaws)
         return plan
 
 
@@ -140,30 +159,36 @@ def _given(raw: Any) -> Any:
     return {key: v for key, v in raw.items() if v is not None} if isinstance(raw, dict) else raw
 
 
-def _worded(mistake: ErrorDetails, raw: Any) -> str:
+def _worded(mistake: ErrorDetails, raw: Any) -> Flaw:
     match mistake["loc"]:
         case ("members", int(index), *within):
             given = raw["members"][index]
             name = given.get("name") if isinstance(given, dict) else None
             who = name.strip() if isinstance(name, str) else ""
             words = describe(mistake | {"loc": tuple(within)}, Role)
-            return flaw(words, who).message if who else f"Member {index + 1}: {words}"
-    return describe(mistake, Plan)
+            message = flaw(words, who).message if who else f"Member {index + 1}: {words}"
+            return Flaw(message, (Spot(str(key), who) for key in within[:1]))
+    return Flaw(describe(mistake, Plan), (Spot(str(key)) for key in mistake["loc"][:1]))
 
 
-def _flaws(plan: Plan) -> Iterator[Invalid]:
+def _flaws(plan: Plan) -> Iterator[Flaw]:
     if plan.setup.strip() and plan.isolation != "worktree":
-        yield flaw('"setup" runs in each new worktree, so "isolation" must be "worktree".')
+        yield flaw(
+            '"setup" runs in each new worktree, so "isolation" must be "worktree".', key="setup"
+        )
     leaders = {role.name: role.leader for role in plan.members}
     seen: set[str] = set()
     for role in plan.members:
         if role.name.casefold() in seen:  # as on file systems that ignore case
-            yield flaw('"name" is another member\'s too.', role.name)
+            yield flaw('"name" is another member\'s too.', role.name, key="name")
         elif not seen.intersection(map(str.casefold, loop := circle(leaders, role.name))) and loop:
             chain = " after ".join([*loop, role.name])
-            yield flaw(f'"start" goes round in a cycle, so it never starts: {chain}.', role.name)
+            words = f'"start" goes round in a cycle, so it never starts: {chain}.'
+            yield flaw(words, role.name, key="start")
         seen.add(role.name.casefold())
         if role.start.when == "after" and role.leader not in leaders:
-            yield flaw(f'"start.member" must be one of {", ".join(leaders)}.', role.name)
+            words = f'"start.member" must be one of {", ".join(leaders)}.'
+            yield flaw(words, role.name, key="start")
         if len(role.typed(plan.goal).encode()) > MAX_TYPED_BYTES:
-            yield flaw(f'"prompt" is over {MAX_TYPED_BYTES} bytes with the goal in it.', role.name)
+            words = f'"prompt" is over {MAX_TYPED_BYTES} bytes with the goal in it.'
+            yield flaw(words, role.name, key="prompt")

@@ -9,7 +9,7 @@ from typing import Any
 
 from conductor.agents.catalog import Catalog
 from conductor.crews.plan import MAX_FILE_BYTES, Plan, Role, flaw
-from conductor.errors import Invalid, NotFound, TooLarge
+from conductor.errors import Conflict, Invalid, NotFound, TooLarge
 from conductor.hub.changes import Changes
 from conductor.hub.worktrees import slug
 from conductor.json_files import parse_json, read_json
@@ -30,17 +30,31 @@ class Crew:
     created_at: datetime
     updated_at: datetime
 
+    @property
+    def version(self) -> str:
+        return self.updated_at.isoformat()
+
     def exported(self) -> dict[str, Any]:
         return {"id": self.id, **self.plan.as_json()}
+
+
+class ChangedElsewhere(Conflict):
+    def __init__(self, crew: Crew) -> None:
+        super().__init__(
+            "crew_changed",
+            "This crew was changed elsewhere since you opened it, so nothing was saved. "
+            "Discard shows that version; saving or launching again replaces it with yours.",
+        )
+        self.crew = crew
 
 
 def check_agent(catalog: Catalog, role: Role) -> None:
     try:
         agent = catalog.get(role.agent_id)
     except Invalid as error:
-        raise flaw(f'"agentId": {error.message}', role.name) from None
+        raise flaw(f'"agentId": {error.message}', role.name, key="agentId") from None
     if role.args and not agent.allow_args:
-        raise flaw(f'"args": {agent.title} takes no extra arguments.', role.name)
+        raise flaw(f'"args": {agent.title} takes no extra arguments.', role.name, key="args")
 
 
 class Crews:
@@ -70,10 +84,13 @@ class Crews:
         self._check(plan)
         return await self._add(plan, wanted_id)
 
-    async def update(self, crew_id: str, plan: Plan) -> Crew:
+    async def update(self, crew_id: str, plan: Plan, seen_version: str = "") -> Crew:
         self._check(plan)
         async with self._writing:
-            return await self._keep(replace(self.get(crew_id), plan=plan, updated_at=now()))
+            crew = self.get(crew_id)
+            if seen_version not in ("", crew.version) and plan != crew.plan:
+                raise ChangedElsewhere(crew)
+            return await self._keep(replace(crew, plan=plan, updated_at=now()))
 
     async def duplicate(self, crew_id: str) -> Crew:
         plan, suffix = self.get(crew_id).plan, " copy"

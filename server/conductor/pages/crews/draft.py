@@ -9,7 +9,7 @@ from typing import Any
 
 from starlette.datastructures import FormData
 
-from conductor.crews.plan import MAX_MEMBERS, Plan, Role, circle, flaw
+from conductor.crews.plan import MAX_MEMBERS, Plan, Role, Spot, circle, flaw
 from conductor.crews.shape import Ruled, Shape
 
 AT_LAUNCH, BY_HAND = "immediately", "manual"  # any other start is the key of a row
@@ -53,9 +53,8 @@ class Row:
         try:
             args = shlex.split(self.args)
         except ValueError:
-            raise flaw(
-                '"args" has a quote or a backslash that is not closed.', self.title
-            ) from None
+            words = '"args" has a quote or a backslash that is not closed.'
+            raise flaw(words, self.title, key="args") from None
         after = {"when": "after", "member": names.get(self.leader, "")}
         return {
             "name": self.name.strip(),
@@ -100,7 +99,7 @@ class Draft:
 
     def plan(self) -> Plan:
         if not self.name.strip():
-            raise flaw("The crew needs a name. Give it one at the top of the page.")
+            raise flaw("The crew needs a name. Give it one at the top of the page.", key="name")
         names = {row.key: row.name.strip() for row in self.rows}
         return Plan.model_validate(
             {
@@ -115,6 +114,14 @@ class Draft:
                 "members": [row.as_json(names) for row in self.rows],
             }
         )
+
+    def fields_at(self, spots: list[Spot]) -> Iterator[str]:
+        """Their names in the form."""
+        for key, member in spots:
+            if member is None:
+                yield key
+            rows = (row for row in self.rows if member in (row.name.strip(), row.title))
+            yield from (f"{key.removesuffix('Id')}-{row.key}" for row in rows)
 
     @property
     def shape(self) -> Shape:

@@ -3,12 +3,15 @@
 Beside it, under SAVED_PREFIX, comes the form as it was when it was loaded or last saved.
 """
 
+import json
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.datastructures import FormData
 
+from conductor.crews.plan import Flaw, Spot
+from conductor.crews.saved import ChangedElsewhere, Crew
 from conductor.errors import ConductorError
 from conductor.pages.crews.draft import Draft
 from conductor.pages.crews.runs import after_launch
@@ -36,6 +39,10 @@ from conductor.workspace.worktrees import place_of
 REDRAWN = ("members", "switches", "unsaved")
 SAVED_PREFIX = "saved."
 SAVED_HEADER = "X-Conductor-Saved"  # the draft that was sent is now the saved crew
+VERSION_HEADER = "X-Conductor-Version"  # the one that the next save may replace
+FIELDS_HEADER = "X-Conductor-Fields"  # those that a refusal is about, as a JSON list
+
+_OF_THE_DIRECTORY = ("not_a_repo", "cwd_missing", "cwd_not_allowed")
 
 router = APIRouter(prefix="/crews")
 
@@ -72,6 +79,7 @@ async def _last_saved(request: Request) -> Draft:
 TheEditor = Annotated[Editor, Depends()]
 Posted = Annotated[Draft, Depends(_posted)]
 LastSaved = Annotated[Draft, Depends(_last_saved)]
+Version = Annotated[str, Form()]
 
 
 @router.get("/new", dependencies=[signed_in])
@@ -123,15 +131,24 @@ def describe_site(request: Request, roots: TheRoots, cwd: str = "") -> Response:
 
 @router.post("", dependencies=[owner_only])
 async def create(request: Request, draft: Posted, crews: TheCrews) -> Response:
-    return go_to(request, f"/crews/{(await crews.add(draft.plan())).id}", "Saved")
+    try:
+        crew = await crews.add(draft.plan())
+    except Flaw as error:
+        return _refusal(error, draft)
+    return go_to(request, f"/crews/{crew.id}", "Saved")
 
 
 @router.post("/{crew_id}", dependencies=[owner_only])
-async def save(crew_id: str, draft: Posted, crews: TheCrews) -> Response:
+async def save(crew_id: str, draft: Posted, crews: TheCrews, version: Version = "") -> Response:
     """One that was deleted meanwhile is saved anew, so that the edits are not lost."""
-    plan = draft.plan()
-    await (crews.update(crew_id, plan) if crews.find(crew_id) else crews.add(plan, crew_id))
-    return say("Saved", Response(status_code=204, headers={SAVED_HEADER: "true"}))
+    try:
+        if crews.find(crew_id):
+            crew = await crews.update(crew_id, draft.plan(), version)
+        else:
+            crew = await crews.add(draft.plan(), crew_id)
+    except ConductorError as error:
+        return _refusal(error, draft)
+    return say("Saved", Response(status_code=204, headers=_saved_as(crew)))
 
 
 @router.post("/{crew_id}/launch")
@@ -145,17 +162,32 @@ async def launch(
     launching: TheLaunching,
     addresses: TheAddresses,
     run_name: Annotated[str, Form(max_length=MAX_NAME_CHARS)] = "",
+    version: Version = "",
 ) -> Response:
     """From the editor it saves first, if the plan can be launched."""
-    crew = crews.get(crew_id)
-    if edited := draft != saved:
-        await launching.check(plan := draft.plan(), anywhere=owner.local)
-        crew = await crews.update(crew_id, plan)
+    crew, headers = crews.get(crew_id), {}
     try:
+        if draft != saved:
+            await launching.check(plan := draft.plan(), anywhere=owner.local)
+            headers = _saved_as(crew := await crews.update(crew_id, plan, version))
         launched = await launching.launch(crew, run_name, anywhere=owner.local)
         response = after_launch(request, addresses, launched, opens=crew.plan.open_run)
     except ConductorError as error:
-        response = json_problem(error)
-    if edited:
-        response.headers[SAVED_HEADER] = "true"
+        response = _refusal(error, draft)
+    response.headers.update(headers)
+    return response
+
+
+def _saved_as(crew: Crew) -> dict[str, str]:
+    return {SAVED_HEADER: "true", VERSION_HEADER: crew.version}
+
+
+def _refusal(error: ConductorError, draft: Draft) -> Response:
+    response = json_problem(error)
+    if isinstance(error, ChangedElsewhere):
+        response.headers[VERSION_HEADER] = error.crew.version
+    spots = error.spots if isinstance(error, Flaw) else []
+    if error.code in _OF_THE_DIRECTORY:
+        spots = [Spot("cwd")]
+    response.headers[FIELDS_HEADER] = json.dumps(list(draft.fields_at(spots)))
     return response

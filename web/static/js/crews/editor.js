@@ -22,6 +22,7 @@ class CrewEditor extends HTMLElement {
     const on = (target, name, listener) =>
       target.addEventListener(name, listener, { signal: this.#listening.signal });
     on(this, "input", () => this.#redrawSoon());
+    on(this, "input", ({ target }) => target.setCustomValidity(""));
     on(this, "change", () => this.#redrawSoon());
     on(this, "click", (event) => this.#onClick(event));
     on(document, "keydown", (event) => this.#onKey(event));
@@ -69,15 +70,35 @@ class CrewEditor extends HTMLElement {
     } else if (this.contains(source) && ctx.request.method === "POST") {
       ctx.draft = this.#draft;
       ctx.request.body = new URLSearchParams(`${ctx.request.body}&${this.#savedFields}`);
+      ctx.request.body.set("version", this.dataset.version);
     }
   }
 
   #onResponse({ response: { headers }, draft }) {
+    if (draft === undefined) return;
+    this.#pointAt(JSON.parse(headers.get("X-Conductor-Fields") ?? "[]"));
+    this.dataset.version = headers.get("X-Conductor-Version") ?? this.dataset.version;
     if (headers.has("HX-Location")) this.#leaving = true;
     if (!headers.has("X-Conductor-Saved")) return;
     this.#saved = draft;
     document.title = `${new URLSearchParams(draft).get("name")} · Conductor`;
     this.#redraw();
+  }
+
+  /** By their validity, which unlike an attribute outlasts a redraw. */
+  #pointAt(names) {
+    for (const field of this.#form.elements) {
+      field.setCustomValidity(names.includes(field.name) ? "This needs correcting." : "");
+    }
+    const first = this.#form.querySelector(":invalid");
+    if (first?.closest(".member-row")) this.#reveal(first);
+    else first?.focus();
+  }
+
+  #reveal(field) {
+    field.hidden = false;
+    this.querySelector("[data-prefer=members][value=table]").click();
+    setTimeout(() => field.focus()); // after any menu has closed, which takes the focus back
   }
 
   #beforeGoingBack(event) {
@@ -90,12 +111,7 @@ class CrewEditor extends HTMLElement {
   #onClick({ target }) {
     const { edit, reveal } = target.closest("button")?.dataset ?? {};
     if (edit) this.#redraw(edit);
-    if (reveal) {
-      const field = document.getElementById(reveal);
-      field.hidden = false;
-      this.querySelector("[data-prefer=members][value=table]").click();
-      setTimeout(() => field.focus()); // after its menu has closed, which takes the focus back
-    }
+    if (reveal) this.#reveal(document.getElementById(reveal));
   }
 
   #onKey(event) {

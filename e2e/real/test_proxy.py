@@ -14,6 +14,7 @@ TRUSTING = {"trustedProxies": ["127.0.0.1"]}
 PAGES = ("yard", "roundhouse", "crews", "councils", "commons", "events", "usage", "settings")
 
 
+@pytest.mark.fault(17)
 @pytest.mark.parametrize(
     ("base", "strips", "told"),
     [
@@ -23,7 +24,9 @@ PAGES = ("yard", "roundhouse", "crews", "councils", "commons", "events", "usage"
         pytest.param("", False, "header", marks=full),
     ],
 )
-def test_sign_in_launch_share_and_join(new_server, new_browser, tmp_path, base, strips, told):
+def test_nothing_breaks_under_a_proxys_sub_path(
+    new_server, new_browser, tmp_path, base, strips, told
+):
     with Nginx(tmp_path, base) as nginx:
         config = TRUSTING if told == "header" else {"publicUrl": nginx.url}
         nginx.lead_to(server := new_server(config=config).start(), strips=strips)
@@ -42,6 +45,7 @@ def test_sign_in_launch_share_and_join(new_server, new_browser, tmp_path, base, 
 
 
 @full
+@pytest.mark.fault(17)
 def test_no_page_leads_out_of_the_base(new_server, new_browser, tmp_path):
     with Nginx(tmp_path, "/agents") as nginx:
         nginx.lead_to(server := new_server(config=TRUSTING | {"examples": True}).start())

@@ -12,7 +12,11 @@ pytestmark = pytest.mark.real
 
 full = pytest.mark.full
 MANAGER = Path(__file__).parents[2] / "tests/support/stub_manager.py"
-COUNTER = "#!/bin/sh\nwhile echo $((n += 1)) >> counted; do sleep 0.05; done\n"
+COUNTER = """#!/bin/sh
+temporary=$(mktemp)
+trap 'rm "$temporary"; exit' HUP TERM
+while [ -w "$temporary" ] && echo $((n += 1)) | tee "$temporary" >> counted; do sleep 0.05; done
+"""
 
 
 def put(path, text):
@@ -34,8 +38,9 @@ def server(new_server):
     return server
 
 
+@pytest.mark.fault(18)
 @pytest.mark.parametrize("manager", ["systemd", pytest.param("launchd", marks=full)])
-def test_agents_find_the_users_path_and_outlive_a_restart(server, manager):
+def test_a_service_restart_kills_no_session(server, manager):
     def service(*words, status=0):
         result = server.run("service", *words, "--manager", manager)
         assert result.returncode == status, result
@@ -64,13 +69,17 @@ def test_agents_find_the_users_path_and_outlive_a_restart(server, manager):
     assert counted()[:so_far] == [str(n + 1) for n in range(so_far)]
 
 
-def test_systemd_accepts_the_unit(server, tmp_path):
+@pytest.mark.fault(18)
+def test_the_unit_is_valid_and_takes_neither_agents_nor_their_temporary_files(server, tmp_path):
     unit = tmp_path / "conductor.service"
     unit.write_text(server.run("service", "install", "--print", "--manager", "systemd").stdout)
     env = {"HOME": str(server.home), "XDG_RUNTIME_DIR": str(tmp_path), "PATH": "/usr/bin"}
     verify = ["systemd-analyze", "--user", "verify", unit]
     result = subprocess.run(verify, env=env, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout + result.stderr) == (0, "")
+    settings = dict(line.split("=", 1) for line in unit.read_text().splitlines() if "=" in line)
+    assert settings["KillMode"] == "process"
+    assert not settings.keys() & {"PrivateTmp", "RuntimeDirectory", "DynamicUser"}  # gone at a stop
 
 
 @full

@@ -1,3 +1,5 @@
+import pytest
+
 IDENTITY = {
     "CLAUDECODE": "1",
     "CLAUDE_CODE_SESSION_ID": "invented",
@@ -37,7 +39,8 @@ def test_each_agent_gets_what_it_needs_to_sign_in_and_no_more(new_server):
     assert opencode.items() >= KEYS.items()
 
 
-def test_the_launchers_identity_passes_no_pattern(new_server):
+@pytest.mark.fault(20)
+def test_the_launchers_identity_leaks_into_no_session_whatever_is_passed_through(new_server):
     agent = {"id": "mine", "command": ["mine"], "env": {"TOOL_HOME": "/opt/tool"}}
     config = {"envPassthrough": ["*"], "catalog": {"agents": [agent]}}
     server = new_server(config=config, env=IDENTITY | {"EXTRA": "yes"})
@@ -49,6 +52,21 @@ def test_the_launchers_identity_passes_no_pattern(new_server):
     assert server.session(env["CONDUCTOR_SESSION_ID"])["agentId"] == "mine"
 
 
+@pytest.mark.full
+@pytest.mark.fault(20)
+def test_the_launchers_identity_leaks_into_no_child_that_an_agent_spawns(new_shell):
+    shell = new_shell(env=IDENTITY)
+    parent = shell.server.start().agent()
+    # A real agent puts its own identity into the commands that it runs.
+    caller = shell.inside(parent).having(CLAUDECODE="1", CODEX_THREAD_ID="the-parents")
+    child = caller.spawn("sh env")
+    env = dict(line.partition("=")[::2] for line in caller.answer(child).splitlines())
+    assert env["CONCLAVE_SELF"] == child
+    assert env["CONDUCTOR_SESSION_ID"] != parent
+    assert not env.keys() & IDENTITY.keys()
+
+
+@pytest.mark.fault(19)
 def test_a_services_short_path_hides_no_program(new_server):
     agent = {"id": "mine", "name": "My agent", "command": ["only-in-my-home"]}
     server = new_server(config={"catalog": {"agents": [agent]}}, env={"PATH": "/bin:."}).start()
@@ -59,3 +77,20 @@ def test_a_services_short_path_hides_no_program(new_server):
 
     install(server, "only-in-my-home")
     assert f"{server.home}/.local/bin" in environment_of(server, "mine")["PATH"].split(":")
+
+
+@pytest.mark.full
+@pytest.mark.fault(19)
+def test_a_session_is_not_taken_for_dead_by_a_server_with_a_short_path(new_server, tmp_path):
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "mine").symlink_to("/bin/cat")
+    config = {"catalog": {"agents": [{"id": "mine", "command": ["mine"]}]}}
+    server = new_server(config=config, env={"PATH": f"{tools}:/usr/bin:/bin"}).start()
+    before = server.session(session := server.launch("mine"))
+    server.env["PATH"] = "/nowhere"
+    server.restart()
+    assert server.api.post("/api/sessions", json={"agentId": "mine"}).status_code == 400
+    server.view(session).type("still here")
+    server.shows(session, "still here")
+    after = server.session(session)
+    assert (after["status"], after["pid"]) == ("running", before["pid"])

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.crews import (
     Repository,
     commits,
@@ -90,7 +92,8 @@ def test_members_start_by_their_rules_and_know_their_run(server):
     assert run.post("stop").json()["endedAt"] == stopped["endedAt"]
 
 
-def test_a_done_under_a_busy_footer_starts_nobody(server):
+@pytest.mark.fault(23)
+def test_done_while_a_background_task_works_starts_nobody(server):
     run = launch(server, member("lead", "linger"), member("next", after="lead"))
     lead = run.session("lead")
     first = server.shows(lead, "esc to interrupt")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.crews import Repository, commits, launch, member, refusal
 from tests.support.waiting import eventually
 
@@ -62,3 +64,15 @@ def test_words_meant_for_an_agent_are_not_typed_into_a_plain_shell(server):
     server.notify(run.session("a"), "--event", "handoff", "--to", "a", "--message", "touch x")
     eventually(lambda: any("a is a plain shell" in line for line in run.log()))
     assert "Handoff" not in server.screen(run.session("a"))
+
+
+@pytest.mark.fault(27)
+def test_no_new_worktree_lacks_the_env_file_that_worktreeinclude_lists(server):
+    repository = Repository(server, {".gitignore": ".env\n*.log\n", ".worktreeinclude": ".env\n"})
+    repository.write({".env": "KEY=dummy\n", "build.log": "stays behind"})
+    reader = {"agent": "sh", "args": ["cat .env; ls"]}
+    run = launch(server, member("a", **reader), member("b", **reader), repository=repository)
+    for name in "ab":
+        server.ended(session := run.session(name))
+        assert server.screen(session).split() == ["KEY=dummy"]
+        assert server.session(session)["cwd"] == run.member(name)["worktree"]

@@ -77,6 +77,7 @@ def test_an_id_from_a_hook_follows_the_policy_and_is_never_a_flag(new_server, po
     assert server.session(session)["conversationId"] == kept
 
 
+@pytest.mark.fault(25)
 @pytest.mark.parametrize(
     "keepers_too",
     [
@@ -84,7 +85,7 @@ def test_an_id_from_a_hook_follows_the_policy_and_is_never_a_flag(new_server, po
         pytest.param(False, id="agents-killed", marks=pytest.mark.full),
     ],
 )
-def test_resume_all_takes_the_busy_and_the_idle_but_not_the_one_that_quit(new_server, keepers_too):
+def test_resume_all_skips_no_idle_agent_and_leaves_the_one_that_quit(new_server, keepers_too):
     server = new_server().start()
     busy, idle, quit_ = (server.agent("--fussy") for _ in range(3))
     for session, prompt in {busy: "work", idle: "hello", quit_: "quit"}.items():
@@ -104,6 +105,7 @@ def test_resume_all_takes_the_busy_and_the_idle_but_not_the_one_that_quit(new_se
         ["--resume", session["conversationId"], "--fussy"] for session in before
     ]
     eventually(lambda: server.did(resumed[0]["id"], "prompt") == ["then this " * 99])
+    assert server.session(quit_)["status"] == "exited"
     for _ in ("stop", "remove"):
         server.api.delete(f"/api/sessions/{resumed[0]['id']}")
     assert server.api.post("/api/sessions/resume-all").json() == {"sessions": [], "failed": []}

@@ -1,5 +1,7 @@
 """The state of a running program, with no browser open."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.waiting import eventually
@@ -27,6 +29,18 @@ def test_a_question_that_no_hook_announces_outranks_an_earlier_report(server, ki
     assert server.question(session, "Do you want to run this?")["dialog"]
 
 
+@pytest.mark.fault(24)
+def test_the_status_does_not_go_stale_with_nobody_watching(server):
+    session = server.agent("--silent", kind="unknown")
+    server.notify(session, "--state", "working")
+    server.becomes(session, "working")
+    # Drawn from outside: a prompt or a viewer would give the server a reason to look.
+    with Path(server.did(session, "terminal")[0]).open("w") as terminal:
+        terminal.write("\x1b[H\x1b[2JOverwrite it?\r\n❯ 1. Yes\r\n  2. No\r\n\r\nEsc to cancel")
+    assert server.question(session, "Overwrite it?")["state"] == "needs_input"
+
+
+@pytest.mark.fault(23)
 @pytest.mark.parametrize("kind", ["known", "unknown"])
 def test_done_under_a_busy_footer_is_still_working(server, kind):
     session = server.agent(kind=kind)

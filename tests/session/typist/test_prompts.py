@@ -57,8 +57,9 @@ def test_prompts_arrive_whole_and_in_order(server):
     assert "Prompt: !see @notes" in server.activity(session)
 
 
+@pytest.mark.fault(21)
 @pytest.mark.parametrize("launches", [3, pytest.param(20, marks=pytest.mark.full)])
-def test_a_first_prompt_outwaits_an_agent_that_discards_early_keys(server, launches):
+def test_a_first_prompt_is_never_typed_without_being_submitted(server, launches):
     flags = "--silent", "--fussy", "--deaf", "3"
     sessions = [server.agent(*flags, kind="unknown", prompt=LONG) for _ in range(launches)]
     assert [prompts_taken(server, session) for session in sessions] == [[LONG]] * launches
@@ -78,12 +79,15 @@ def test_a_first_prompt_waits_for_the_trust_question(server, kind):
 
 
 @either_kind
-def test_an_ignored_enter_never_doubles_the_text(server, kind):
+@pytest.mark.fault(22)
+def test_retrying_a_send_never_doubles_the_text(server, kind):
     session = server.agent("--ignore-enter", "9", kind=kind)
     assert server.submit(session, "only once") == "unconfirmed"
     assert server.screen(session).count("only once") == 1
     assert "No sign that the agent took the prompt" in server.activity(session)
     assert server.submit(session, "only once") == "queued"
+    assert server.screen(session).count("only once") == 1
+    assert server.did(session, "prompt") == []
 
 
 def test_enter_is_pressed_again_for_text_that_is_seen_to_stay(server):

@@ -7,8 +7,8 @@ import pytest
 
 from conductor.commons.areas import Area, Index, checked_glob, escaped
 from conductor.commons.places import bare_origin
-from conductor.commons.wording import seconds_in
 from conductor.errors import Invalid
+from conductor.wording import seconds_in
 
 NAMES = ("a", "b", "ab", ".a", "a.py", "b.md")
 WILD = ("*", "**", "?", "a*", "*.py", "[ab]", "[!a]*")

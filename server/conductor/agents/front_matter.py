@@ -1,11 +1,12 @@
 """Markdown that begins with YAML between two lines of dashes."""
 
-import codecs
 import re
 import sys
 from collections.abc import Mapping
 
 import yaml
+
+from conductor.text import as_saved
 
 _BLOCK = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _PLAIN_LINE = re.compile(r"^([\w-]+): +(.*\S)", re.MULTILINE)
@@ -28,8 +29,7 @@ def _value(value: str | list[str]) -> str:
 
 def fields_of(content: bytes) -> dict[str, object]:
     """People write `description: Use when: …`, which is not YAML, so its lines are read instead."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", "replace").replace("\r\n", "\n")
+    text = as_saved(content, "replace").replace("\r\n", "\n")
     if not (block := _BLOCK.match(text)):
         return {}
     try:

@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from conductor.agents.engines.reader import clipped
 from conductor.api.bodies import Answer
 from conductor.api.worktrees import ChangedFile, changed_files
 from conductor.council import review
@@ -13,6 +12,7 @@ from conductor.council.council import SHARED, Council, Leftover, Part, Status, S
 from conductor.council.seating import Seating
 from conductor.council.terms import Councillor
 from conductor.turns.asking import Outcome
+from conductor.wording import clipped
 
 MAX_PREVIEW_CHARS = 600
 

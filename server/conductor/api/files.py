@@ -17,6 +17,7 @@ from conductor.protocol import plain
 from conductor.serving.parts import AnyCaller, VisibleSession
 from conductor.session.files.threads import for_files
 from conductor.session.grant import Grant
+from conductor.text import readable
 from conductor.workspace.files.policy import Opened
 
 CHUNK_BYTES = 256 * 1024
@@ -73,6 +74,6 @@ class _Download(StreamingResponse):
 
 
 def _attachment(name: str) -> str:
-    name = plain(os.fsencode(name).decode(errors="replace"), 255) or "file"
+    name = plain(readable(name), 255) or "file"
     simple = re.sub(r"[^A-Za-z0-9. _-]", "_", name)
     return f"attachment; filename=\"{simple}\"; filename*=UTF-8''{quote(name, safe='')}"

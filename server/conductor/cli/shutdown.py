@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from conductor.cli.client import Client, sessions_run_on
 from conductor.terminal.wire import SOCKET_FILE
+from conductor.wording import counted
 
 
 def run(options: Namespace) -> int:
@@ -15,7 +16,7 @@ def run(options: Namespace) -> int:
         client.ensure_server()  # the sessions have outlived theirs
     answer = client.shut_down(sessions=options.sessions)
     if stopped := answer["stopped"]:
-        print(f"Stopped the server and {stopped} session{'' if stopped == 1 else 's'}.")
+        print(f"Stopped the server and {counted(stopped, 'session')}.")
     else:
         print(f"Stopped the server. {sessions_run_on(answer['running'])}")
     return 0

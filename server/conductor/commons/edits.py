@@ -9,8 +9,8 @@ from conductor.commons.board import Board, Claim, Participant
 from conductor.commons.commons import Commons
 from conductor.commons.overlaps import Overlap
 from conductor.commons.visit import Visit
-from conductor.commons.wording import ago, clipped
 from conductor.session.state import now
+from conductor.wording import ago, shortened
 
 SAME_EDIT = timedelta(seconds=30)  # a hook, a file event and git may each tell of it
 MAX_WARNINGS = 5  # at one edit
@@ -83,10 +83,10 @@ def _warning(overlap: Overlap, verb: str) -> str:
     words = f"Conductor commons: you {verb} {overlap.area.text}, which {other.name} "
     if isinstance(what, Claim):
         words += f"claimed {age} (as {what.glob})."
-        words += f' Its reason: "{clipped(what.reason, MAX_QUOTE_CHARS)}".' if what.reason else ""
+        words += f' Its reason: "{shortened(what.reason, MAX_QUOTE_CHARS)}".' if what.reason else ""
     else:
         words += f"worked on {age}."
-    words += f' Its task: "{clipped(other.task, MAX_QUOTE_CHARS)}".' if other.task else ""
+    words += f' Its task: "{shortened(other.task, MAX_QUOTE_CHARS)}".' if other.task else ""
     if overlap.level == "elsewhere":
         return f"{words} It is in another worktree, so go on; the two may collide when merged."
     return f"{words} Nothing blocks you, but keep out of its way or tell your user."

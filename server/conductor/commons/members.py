@@ -13,7 +13,7 @@ from conductor.commons.commons import Commons, actor_of
 from conductor.commons.edits import MAX_QUOTE_CHARS, Edits, Touch
 from conductor.commons.places import Place, top_of
 from conductor.commons.visit import Actor, Visit
-from conductor.commons.wording import KINDS_OF_OPS, clipped
+from conductor.commons.wording import KINDS_OF_OPS
 from conductor.errors import Invalid, NotFound
 from conductor.hub.errands import Errands
 from conductor.hub.events import Event
@@ -22,6 +22,7 @@ from conductor.session.files.touched import SEEN_BY_GIT
 from conductor.session.session import Session
 from conductor.session.state import Activity, now
 from conductor.turns.session import HeadlessSession
+from conductor.wording import shortened
 
 ENDED = "its session ended, and freed "
 
@@ -105,7 +106,7 @@ class Members:
             return
         for entry in await self._commons.activity.find(home.repo, 1, kind="done", by=ended_id):
             if entry.summary:
-                globs = clipped(entry.summary.removeprefix(ENDED), MAX_QUOTE_CHARS)
+                globs = shortened(entry.summary.removeprefix(ENDED), MAX_QUOTE_CHARS)
                 words = f"Conductor commons: when your session ended, so did your claims: {globs}."
                 notice = f"{words} Claim again what you still need."
                 await self._commons.leave_notice(home.repo, session_id, ended_id, notice)

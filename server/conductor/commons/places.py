@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from conductor.commons.repositories import Repositories, Repository
 from conductor.errors import ConductorError, Invalid, NotFound
+from conductor.text import readable
 from conductor.workspace.git import Git
 
 MAX_REMEMBERED = 1000
@@ -80,7 +81,7 @@ class Places:
         return root, known if known and known.stamp == _stamp(root, known.home) else None
 
     async def _learn(self, root: str) -> Repository:
-        if root != (shown := os.fsencode(root).decode(errors="replace")):
+        if root != (shown := readable(root)):
             raise Invalid("bad_path", f"The name {shown} is not UTF-8. Rename it.")
         traits = await asyncio.to_thread(_traits, root)
         stamp = await asyncio.to_thread(_stamp, root, traits.home)

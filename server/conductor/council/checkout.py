@@ -7,10 +7,11 @@ import re
 from contextlib import suppress
 
 from conductor.errors import Conflict
+from conductor.text import readable
+from conductor.wording import some_of
 from conductor.workspace import worktrees
-from conductor.workspace.diffs import readable
 from conductor.workspace.git import Git, OwnersGit
-from conductor.workspace.landing import Landing, some_of
+from conductor.workspace.landing import Landing
 from conductor.workspace.worktrees import Worktree
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)

@@ -1,15 +1,15 @@
 """What a councillor is told in a round: its duty, the task, what has happened, and the charter."""
 
-import codecs
 import re
 from pathlib import Path
 
-from conductor.agents.engines.reader import clipped
 from conductor.council import votes
 from conductor.council.council import SHARED, Council, Part
 from conductor.council.terms import MAX_TEXT_BYTES, Councillor
 from conductor.errors import Invalid
 from conductor.paths import DataDir, shipped
+from conductor.text import as_saved
+from conductor.wording import clipped
 
 MAX_QUOTED_CHARS = 2000  # of another's reply
 
@@ -34,9 +34,7 @@ def read_charter(data_dir: Path) -> str:
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise Invalid("bad_charter", f"{path} must be at most {MAX_TEXT_BYTES} bytes.")
-        content = path.read_bytes()
-        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return content.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").strip()
+        return as_saved(path.read_bytes()).replace("\r\n", "\n").strip()
     except OSError as error:
         raise Invalid("bad_charter", f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeError:

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from conductor.agents.engines.reader import clipped
 from conductor.council import plans
 from conductor.council.checkout import Checkout
 from conductor.council.council import Council
 from conductor.council.shared import SharedBranch
+from conductor.text import readable
+from conductor.wording import clipped, some_of
 from conductor.workspace import diffs
-from conductor.workspace.diffs import Diff, readable
+from conductor.workspace.diffs import Diff
 from conductor.workspace.git import Git
-from conductor.workspace.landing import some_of
 
 MAX_PAPER_CHARS = 100_000
 MAX_REVIEWS = 100

@@ -16,12 +16,12 @@ from conductor.council.shared import SharedBranch
 from conductor.council.terms import Councillor, Terms
 from conductor.errors import ConductorError, Conflict
 from conductor.hub.worktrees import Worktrees
+from conductor.text import readable
 from conductor.turns.asking import Asking
 from conductor.turns.caps import Caps
 from conductor.turns.headless import Commission
 from conductor.turns.rows import Setup
 from conductor.turns.session import HeadlessSession
-from conductor.workspace.diffs import readable
 from conductor.workspace.worktrees import Worktree
 
 

@@ -12,9 +12,10 @@ from pathlib import Path, PurePosixPath
 from conductor.council import plans
 from conductor.council.council import SHARED, Council
 from conductor.errors import Conflict
-from conductor.workspace.diffs import readable
+from conductor.text import readable
+from conductor.wording import some_of
 from conductor.workspace.git import Git, OwnersGit
-from conductor.workspace.landing import some_of, trial_merge
+from conductor.workspace.landing import trial_merge
 
 
 def free_path(source: Path, wanted: Path, mark: str, taken: set[str]) -> str:

@@ -1,6 +1,5 @@
 """Certificates and keys: reading them as people save them, and making them. These calls block."""
 
-import codecs
 import ssl
 import tempfile
 from ipaddress import ip_address
@@ -15,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 from conductor.edge.supply import Certificate
 from conductor.errors import Invalid
 from conductor.settings import is_address
+from conductor.text import as_saved
 
 PEM = serialization.Encoding.PEM
 
@@ -23,12 +23,9 @@ def read(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():  # a pipe would never end
             raise Invalid("bad_certificate", f"{path} is not a regular file.")
-        content = path.read_bytes()
+        return as_saved(path.read_bytes(), "replace").encode()
     except OSError as error:
         raise Invalid("bad_certificate", f"Cannot read {path}: {error.strerror}.") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace").encode()
-    return content.removeprefix(codecs.BOM_UTF8)
 
 
 def certificate(

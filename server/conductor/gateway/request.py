@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from conductor.agents.engines.reader import whole
 from conductor.errors import Invalid
 from conductor.gateway.errors import BadParameter, unsupported
 from conductor.gateway.history import Chat, Said
 from conductor.protocol import plain
 from conductor.settings import describe
+from conductor.text import whole
 
 MAX_STOPS = 16
 MAX_STOP_CHARS = 200

@@ -25,6 +25,7 @@ from conductor.session.typist.prompts import Verdict
 from conductor.session.viewer import Viewer
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
+from conductor.text import whole
 from conductor.transport import ice
 from conductor.transport.channel import Channel, pump, until_one_ends
 from conductor.transport.trunk import MAX_FRAME_BYTES, Trunk, host_away
@@ -153,7 +154,7 @@ class HostedSession(Session):
 
     async def screen_text(self) -> str:
         if self.state.running:
-            return str(await self._call("screen")).encode(errors="replace").decode()
+            return whole(str(await self._call("screen")))
         with suppress(OSError):
             return await asyncio.to_thread((self.folder.path / SCREEN_FILE).read_text)
         return ""

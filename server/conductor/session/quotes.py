@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from conductor import protocol
 from conductor.errors import Invalid
 from conductor.protocol import Message, plain
+from conductor.text import whole
 
 MAX_LINES = 80  # a longer passage is quoted by its beginning
 MAX_LINE_CHARS = 240
@@ -38,7 +39,7 @@ class Quote:
             raise Invalid("bad_comment", '"revision" must be the id of a commit.')
         kept = lines[: min(MAX_LINES, end - start + 1)]
         quoted = tuple(_UNSHOWN.sub("", line)[:MAX_LINE_CHARS] for line in kept)
-        return cls(path.encode(errors="replace").decode(), start, end, quoted, revision)
+        return cls(whole(path), start, end, quoted, revision)
 
     def fields(self, *, view_only: bool) -> Message:
         shown = {"path": self.path, "start": self.start, "end": self.end, "revision": self.revision}

@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-from conductor.agents.engines.reader import clipped
 from conductor.studies.replies import SEVERITIES
 from conductor.studies.report import place
 from conductor.studies.study import Study
 from conductor.studies.terms import ANGLES, PlanTerms, ReviewTerms
+from conductor.wording import clipped
 
 CHANGES_FILE = "changes-under-review.diff"
 MAX_CHECKED = 200  # findings in a cross-check: the gravest

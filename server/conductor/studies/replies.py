@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from conductor.agents.engines.reader import whole
+from conductor.text import whole
 
 SEVERITIES = ("critical", "high", "medium", "low")
 MAX_OBJECTS_TRIED = 50

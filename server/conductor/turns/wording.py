@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from conductor.agents.engines.reader import Entry, Spent, clipped
+from conductor.agents.engines.reader import Entry, Spent
+from conductor.wording import clipped
 
 MAX_SHOWN_CHARS = {"prompt": 4000, "text": 20_000}
 MAX_OTHER_SHOWN_CHARS = 2000

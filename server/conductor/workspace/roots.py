@@ -9,6 +9,7 @@ from typing import NamedTuple
 from conductor.errors import Forbidden, Invalid
 from conductor.paths import abbreviate, absolute
 from conductor.settings import Settings
+from conductor.text import readable
 from conductor.workspace import git
 
 MAX_COMPLETIONS = 50
@@ -46,7 +47,7 @@ class Roots:
             self.require_inside(path)
         if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for some names)
             raise Invalid("cwd_missing", f"{path} is not a directory. Create it, or pick another.")
-        if str(path) != (shown := os.fsencode(path).decode(errors="replace")):
+        if str(path) != (shown := readable(str(path))):
             raise Invalid("cwd_missing", f"The name {shown} is not UTF-8. Rename the directory.")
         if not os.access(path, os.X_OK):
             raise Invalid("cwd_missing", f"The server's user may not enter {path}.")

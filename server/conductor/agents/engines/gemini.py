@@ -3,8 +3,9 @@
 from types import MappingProxyType
 
 from conductor.agents.engines.base import Brief, Engine
-from conductor.agents.engines.reader import Event, Reader, whole
+from conductor.agents.engines.reader import Event, Reader
 from conductor.agents.wiring import Wiring
+from conductor.text import whole
 
 
 class GeminiReader(Reader):

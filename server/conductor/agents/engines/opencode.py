@@ -7,10 +7,11 @@ from types import MappingProxyType
 
 from conductor.agents.adapters.opencode import COMMONS_PLUGIN, CONTENT, add_plugins, is_version_2
 from conductor.agents.engines.base import Brief, Engine
-from conductor.agents.engines.reader import Event, Reader, whole
+from conductor.agents.engines.reader import Event, Reader
 from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
 from conductor.json_files import parse_json
+from conductor.text import whole
 
 # An agent of our own, since its rules come after all of the user's.
 _READER = "conductor-reader"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from conductor.cli.commons.output import painted
-from conductor.commons.wording import ago, clipped, span
+from conductor.wording import ago, counted, shortened, span
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _LEVELS = {
 
 
 def _quote(text: str, *, full: bool) -> str:
-    return " ".join(text.split()) if full else clipped(text, BRIEF_CHARS)
+    return " ".join(text.split()) if full else shortened(text, BRIEF_CHARS)
 
 
 def _some(rows: list[str], *, full: bool, indent: str = "") -> list[str]:
@@ -30,10 +30,6 @@ def _some(rows: list[str], *, full: bool, indent: str = "") -> list[str]:
         return rows
     more = f"{indent}… and {len(rows) - BRIEF_ROWS} more. --full lists them."
     return [*rows[:BRIEF_ROWS], painted(more, "dim")]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 # Overlaps
@@ -72,13 +68,13 @@ def released(answer: Message) -> str:
 
 
 def done(answer: Message) -> str:
-    words = f"Done. Released {_count(len(answer['released']), 'claim')}."
+    words = f"Done. Released {counted(len(answer['released']), 'claim')}."
     elsewhere = ", ".join(answer["stillIn"])
     return f"{words} You are still at work in {elsewhere}." if elsewhere else words
 
 
 def preflight(answer: Message, *, full: bool) -> str:
-    checked = f"Checked {_count(len(answer['paths']), 'path')} ({answer['source']})."
+    checked = f"Checked {counted(len(answer['paths']), 'path')} ({answer['source']})."
     return f"{checked} {verdict(answer, full=full)}"
 
 

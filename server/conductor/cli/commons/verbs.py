@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from conductor.cli.commons import lines
 from conductor.cli.commons.caller import Caller
 from conductor.cli.commons.output import Told
-from conductor.commons.wording import seconds_in
+from conductor.wording import seconds_in
 
 FULL_ENTRIES = 5000
 

@@ -6,6 +6,7 @@ from conductor.commons.pads.headings import headings_of
 from conductor.commons.pads.text import appended, lines_of
 from conductor.errors import Invalid, NotFound
 from conductor.protocol import plain
+from conductor.wording import some_of
 
 MAX_HEADING_CHARS = 200  # of a longer one, only these count
 NAMED_IN_ERRORS = 8
@@ -53,10 +54,11 @@ def find(sections: list[Section], name: str) -> Section:
         case [section]:
             return section
         case []:
-            known = _listed([f'"{section.heading}"' for section in sections]) or "none"
+            known = some_of([f'"{each.heading}"' for each in sections], NAMED_IN_ERRORS) or "none"
             raise NotFound("no_section", f'No heading is "{name}". The pad has {known}.')
         case several:
-            places = _listed([f'"{each.path}" (line {each.start + 1})' for each in several])
+            paths = [f'"{each.path}" (line {each.start + 1})' for each in several]
+            places = some_of(paths, NAMED_IN_ERRORS)
             message = f'"{name}" could be {places}. Name it with its parent, or rename one.'
             raise Invalid("ambiguous_section", message)
 
@@ -87,8 +89,3 @@ def _without_heading(text: str, section: Section) -> str:
 
 def _folded(words: str) -> str:
     return " ".join(words.casefold().split())
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - NAMED_IN_ERRORS
-    return ", ".join(names[:NAMED_IN_ERRORS]) + (f" and {more} more" if more > 0 else "")

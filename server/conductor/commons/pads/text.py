@@ -1,8 +1,9 @@
-"""What a pad may hold. Commands check that too, so this imports the standard library alone."""
+"""What a pad may hold. Commands check that too, so this imports little."""
 
 import re
 
 from conductor.errors import Invalid, TooLarge
+from conductor.text import with_line_feeds
 
 MAX_TITLE_CHARS = 200
 MAX_BODY_BYTES = 1_000_000
@@ -22,7 +23,7 @@ def decoded(data: bytes, source: str) -> str:
 
 def as_body(text: str, source: str = "The pad") -> str:
     """Without a BOM, and with lines that end in LF."""
-    body = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    body = with_line_feeds(text.removeprefix("\ufeff"))
     if re.search("[\0\ud800-\udfff]", body):
         message = f"{source} is not UTF-8 text: it holds a NUL or half of a surrogate pair."
         raise Invalid("not_utf8", message)

@@ -11,6 +11,7 @@ from conductor.session.files.reader import Operation, Reader
 from conductor.session.files.threads import for_files
 from conductor.session.quotes import Quote
 from conductor.transport.parcels import Parcel
+from conductor.wording import counted
 from conductor.workspace.files.policy import Policy
 
 MAX_REVIEW_COMMENTS = 50
@@ -41,8 +42,7 @@ async def review(reader: Reader, request: Parcel) -> Parcel:
     comments = await for_files.run(_read, reader, given)
     summary = protocol.text(request.fields, "text").strip()
     summary = summary and checked(summary)
-    count = "1 comment" if len(comments) == 1 else f"{len(comments)} comments"
-    parts = [f"A review, with {count}. Please address each.", summary]
+    parts = [f"A review, with {counted(len(comments), 'comment')}. Please address each.", summary]
     for number, (quote, text) in enumerate(comments, 1):
         parts.append(f"{number}. {quote.prompt(text, to_shell=chatter.to_shell)}")
     outcome = await chatter.type("\n\n".join(filter(None, parts)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from conductor.errors import Invalid
 from conductor.protocol import Message
+from conductor.text import with_line_feeds
 
 MAX_TEXT_BYTES = 960 * 1024
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
@@ -37,11 +38,11 @@ class Form(NamedTuple):
     eol: str = "LF"
 
     def encode(self, text: str) -> bytes:
-        text = _with_line_feeds(text)
+        text = with_line_feeds(text)
+        if self.eol == "CRLF":
+            text = text.replace("\n", "\r\n")
         try:
-            data = (text.replace("\n", "\r\n") if self.eol == "CRLF" else text).encode(
-                self.encoding
-            )
+            data = text.encode(self.encoding)
         except UnicodeEncodeError as error:
             char, line = error.object[error.start], error.object.count("\n", 0, error.start) + 1
             raise Invalid(
@@ -85,7 +86,7 @@ def examine(path: str, data: bytes, size: int) -> Contents:
     if truncated:
         flaw = f"This file is over {MAX_TEXT_BYTES >> 10} KiB, so only its start is shown."
     fields |= {"kind": "text", "truncated": truncated, **form._asdict()}
-    return Contents(fields, _with_line_feeds(text).encode(), flaw or _flaw_of(text, pairs), form)
+    return Contents(fields, with_line_feeds(text).encode(), flaw or _flaw_of(text, pairs), form)
 
 
 def _decode(data: bytes, *, whole: bool) -> tuple[str, Form, str]:
@@ -114,7 +115,3 @@ def _flaw_of(text: str, pairs: int) -> str:
     if text.startswith("\ufeff"):
         return "This file has two byte order marks, and a save would lose one."
     return ""
-
-
-def _with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")

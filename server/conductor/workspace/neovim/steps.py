@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from conductor.errors import Invalid
 from conductor.protocol import MAX_CELLS
+from conductor.text import whole
 
 CHOICES = ("edit", "recover", "delete", "reload")
 MAX_NUMBER = 2**31 - 1
@@ -17,7 +18,7 @@ class Step(NamedTuple):
 def parse_step(given: object) -> Step:
     match given:
         case ["keys" | "paste" as kind, str(text)]:
-            return Step(kind, text.encode(errors="replace").decode())  # no half of a pair
+            return Step(kind, whole(text))
         case ["go" as kind, [_, _] as numbers] | ["select" as kind, [_, _, _, _] as numbers] if (
             _within(numbers, MAX_NUMBER)
         ):

@@ -9,7 +9,7 @@ from time import time
 from typing import NamedTuple
 
 from conductor.errors import Invalid, NotFound
-from conductor.workspace.diffs import readable
+from conductor.text import readable
 from conductor.workspace.repository.changes import DIFF, WITH_LINES, Change, parse
 from conductor.workspace.repository.checkout import Checkout, head_of
 from conductor.workspace.repository.running import Command, GitFailed

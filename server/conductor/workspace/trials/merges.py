@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import Literal
 
-from conductor.workspace.diffs import MAX_LINE_CHARS, readable
+from conductor.text import readable
+from conductor.workspace.diffs import MAX_LINE_CHARS
 from conductor.workspace.repository.running import Command, GitFailed
 from conductor.workspace.trials.snapshots import MAX_FILE_BYTES
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from conductor.workspace.diffs import readable
+from conductor.text import readable
 from conductor.workspace.git import inherited_environment
 from conductor.workspace.repository.checkout import Checkout
 from conductor.workspace.repository.running import Command, GitFailed

@@ -11,7 +11,7 @@ from pathlib import Path
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
 
-from conductor.workspace.diffs import readable
+from conductor.text import readable
 
 QUIET_MS = 200  # changes are passed on after a pause of this length...
 GATHER_MS = 1000  # ...or after this long without one

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from conductor.cli.commons.lines import BRIEF_CHARS
 from conductor.cli.commons.output import painted
-from conductor.commons.wording import ago, clipped
 from conductor.protocol import Message
+from conductor.wording import ago, shortened
 
 
 def _named(pad: Message) -> str:
@@ -59,7 +59,7 @@ def _heading(heading: Message) -> str:
 def history(answer: Message) -> str:
     revisions, rows = answer["revisions"], [standing(answer)]
     for each in revisions:
-        reason = f": {clipped(each['reason'], BRIEF_CHARS)}" if each["reason"] else ""
+        reason = f": {shortened(each['reason'], BRIEF_CHARS)}" if each["reason"] else ""
         number = painted(f"r{each['number']}", "cyan")
         rows.append(f"{number} {each['action']} by {each['actor']}, {_ago(each['at'])}{reason}")
         if each["text"]:

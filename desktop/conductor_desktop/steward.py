@@ -81,7 +81,7 @@ class Steward:
         }
 
     def sign_in_url(self) -> str:
-        return str(self._client.request("POST", "/api/sign-in-codes")["url"])
+        return self._client.sign_in_url()
 
     def switchyard(self) -> str:
         yard = self._settings().rendezvous

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QLabel, QPushButton, QW
 
 from conductor_desktop.launcher import ICON
 
-PAGE, TEXT, MUTED, AMBER = map(QColor, ("#0f1013", "#e8eaee", "#939bab", "#f5b03e"))
+PAGE, MUTED, AMBER = map(QColor, ("#0f1013", "#939bab", "#f5b03e"))
 
 
 def apply(app: QApplication) -> None:

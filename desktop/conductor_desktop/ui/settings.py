@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from conductor.errors import Invalid
+from conductor.landmarks import DEFAULT_DATA_DIR
 from conductor.settings import validated
 from conductor_desktop.machine import Machine, Server
 from conductor_desktop.preferences import Preferences
@@ -115,7 +116,7 @@ class SettingsDialog(QDialog):
     def _add_server(self) -> None:
         machine = self._machine
         self._form.addRow(look.label("Server", "heading"))
-        usual = DATA_DIR if isinstance(machine, Wsl) else "~/.conductor"
+        usual = DATA_DIR if isinstance(machine, Wsl) else DEFAULT_DATA_DIR
         data = self._folder("Data directory", "dataDir", machine.given_data_dir or usual)
         if machine.given_data_dir:
             data.setEnabled(False)

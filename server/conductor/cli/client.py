@@ -85,7 +85,7 @@ class Client:
             self.ensure_server()
             with suppress(NoServer):
                 return action()
-            lock.is_free(self.data, RESTART_WAIT_S)
+            lock.wait_until_free(self.data, RESTART_WAIT_S)
             deadline = time.monotonic() + RESTART_WAIT_S
             while time.monotonic() < deadline and lock.is_free(self.data):
                 time.sleep(5 * lock.POLL_S)
@@ -110,8 +110,12 @@ class Client:
 
     def shut_down(self, *, sessions: bool = False) -> dict[str, int]:
         answer = self.request("POST", "/api/shutdown", {"sessions": sessions})
-        lock.is_free(self.data, STOP_TIMEOUT_S)
+        lock.wait_until_free(self.data, STOP_TIMEOUT_S)
         return dict(answer)
+
+    def sign_in_url(self) -> str:
+        """It signs one browser in, once."""
+        return str(self.request("POST", "/api/sign-in-codes")["url"])
 
     def ensure_server(self) -> None:
         if not self._is_served():

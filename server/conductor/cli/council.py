@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from conductor.cli import council_words as words
 from conductor.cli import prose
+from conductor.cli.asking import given
 from conductor.cli.client import Client
-from conductor.cli.councils import Councils, given
+from conductor.cli.councils import Councils
 from conductor.protocol import Message
 
 WAIT_S = 60  # in one request
@@ -32,12 +33,12 @@ def _ask(councils: Councils, options: Namespace) -> tuple[Message, Callable[[Mes
         "start": (lambda: councils.start(options.cwd, _terms(options)), lambda c: c["id"]),
         "list": (councils.all, words.listing),
         "status": (lambda: councils.status(one), words.status),
-        "inject": (lambda: councils.inject(one, _text(options.message)), words.injected),
+        "inject": (lambda: councils.inject(one, prose.read_text(options.message)), words.injected),
         "abort": (lambda: councils.abort(one), words.standing),
         "review": (lambda: councils.review(one), lambda r: words.review(r, diff=options.diff)),
         "accept": (lambda: councils.accept(one), words.standing),
         "reject": (
-            lambda: councils.reject(one, _text(options.feedback), resume=options.resume),
+            lambda: councils.reject(one, prose.read_text(options.feedback), resume=options.resume),
             words.standing,
         ),
         "resume": (
@@ -51,14 +52,10 @@ def _ask(councils: Councils, options: Namespace) -> tuple[Message, Callable[[Mes
     return ask(), in_words
 
 
-def _text(argument: str) -> str:
-    return prose.read_message(None if argument == "-" else argument)
-
-
 def _terms(options: Namespace) -> Message:
     """A flag wins over the file."""
     return (prose.read_object(options.terms) if options.terms else {}) | given(
-        task=_text(options.task),
+        task=prose.read_text(options.task),
         agents=options.agent and [*map(_councillor, options.agent)],
         maxRounds=options.max_rounds,
         agentTimeoutMs=options.timeout and options.timeout * 60_000,

@@ -2,9 +2,8 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote
 
+from conductor.cli.asking import segment
 from conductor.cli.client import Client
 from conductor.cli.conclave.caller import UMASK, directory, new_key
 from conductor.errors import Invalid
@@ -54,10 +53,5 @@ class Councils:
     def _ask(self, method: str, council_id: str, rest: str = "", body: object = None) -> Message:
         if not council_id:
             raise Invalid("usage", "The id is empty. `conductor council list` shows them.")
-        path = f"/api/councils/{quote(council_id, safe='', errors='replace')}{rest}"
+        path = f"/api/councils/{segment(council_id)}{rest}"
         return dict(self.client.ask(method, path, body))
-
-
-def given(**terms: Any) -> Message:
-    """Those that are None are left to the server."""
-    return {name: value for name, value in terms.items() if value is not None}

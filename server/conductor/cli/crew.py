@@ -9,10 +9,9 @@ from conductor.cli.client import Client
 from conductor.cli.prose import read_object, write, write_json
 from conductor.errors import Invalid
 from conductor.protocol import Message
+from conductor.wording import UNIT_SECONDS
 
 OUTSIDE = "This is not a Conductor session, so nothing was done."
-
-_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def run(options: Namespace) -> int:
@@ -54,8 +53,8 @@ def form(crew: Message, own_name: str | None, *, offer: bool) -> Message:
 
 def link(ttl: str, label: str) -> Message:
     parts = re.findall(r"([0-9]{1,9})([dhms])", ttl)
-    seconds = sum(int(number) * _SECONDS[unit] for number, unit in parts)
-    if "".join(map("".join, parts)) != ttl or not 0 < seconds <= _SECONDS["d"]:
+    seconds = sum(int(number) * UNIT_SECONDS[unit] for number, unit in parts)
+    if "".join(map("".join, parts)) != ttl or not 0 < seconds <= UNIT_SECONDS["d"]:
         raise Invalid("usage", "The ttl must be a duration of a day at most, such as 90m or 2h.")
     return ask("POST", "links/agent", {"ttlSeconds": seconds, "label": label})
 

@@ -4,16 +4,13 @@ import json
 import re
 import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
-from urllib.parse import quote
 
+from conductor.cli.asking import every, segment
 from conductor.cli.client import Client
 from conductor.cli.prose import read_object, write
 from conductor.cli.remote import named_server, requester
 from conductor.errors import ConductorError, Invalid
-from conductor.protocol import Message
 
 IDS_WAIT_S = 2
 
@@ -34,7 +31,7 @@ def run(options: Namespace) -> int:
     elif options.ids and named_server(options):
         write("".join(f"{crew_id}\n" for crew_id in ids_at_once(options)), end="")
     else:
-        for crew in _every_crew(requester(options)):
+        for crew in every(requester(options), "/api/crews", "crews"):
             members = ", ".join(member["name"] for member in crew["members"])
             write(crew["id"] if options.ids else f"{crew['id']}\t{crew['name']}\t{members}")
     return 0
@@ -47,7 +44,8 @@ def ids_at_once(options: Namespace) -> list[str]:
     def fetch() -> None:
         with suppress(ConductorError, LookupError, TypeError):
             local = Client(options.data_dir, options.token or "").request
-            crews = _every_crew(requester(options) if named_server(options) else local)
+            request = requester(options) if named_server(options) else local
+            crews = every(request, "/api/crews", "crews")
             found.extend([crew["id"] for crew in crews if _ID.fullmatch(crew["id"])])
 
     fetching = threading.Thread(target=fetch, daemon=True)
@@ -57,11 +55,4 @@ def ids_at_once(options: Namespace) -> list[str]:
 
 
 def crew_path(crew_id: str) -> str:
-    return f"/api/crews/{quote(crew_id, safe='', errors='replace')}"
-
-
-def _every_crew(request: Callable[..., Any]) -> Iterator[Message]:
-    offset = 0
-    while page := request("GET", f"/api/crews?offset={offset}")["crews"]:
-        yield from page
-        offset += len(page)
+    return f"/api/crews/{segment(crew_id)}"

@@ -27,7 +27,10 @@ def run(options: Namespace) -> int:
         rows = [[_cell(each[word]) for word in head] for each in found]
         nothing = f"There is none in {abbreviate(definitions.folder)}."
         text = table(map(str.upper, head), rows) if rows else nothing
-    prose.write_json(answer) if options.json else prose.write(text)
+    if options.json:
+        prose.write_json(answer)
+    else:
+        prose.write(text)
     return 0
 
 

@@ -1,9 +1,9 @@
 """`conductor keys`."""
 
 from argparse import Namespace
-from urllib.parse import quote
 
 from conductor.cli import prose
+from conductor.cli.asking import segment
 from conductor.cli.remote import named_server, requester
 from conductor.cli.tables import moment, table
 from conductor.paths import absolute
@@ -21,7 +21,7 @@ def run(options: Namespace) -> int:
         }
         prose.write(request("POST", "/api/keys", body)["key"])
     elif options.verb == "revoke":
-        key = request("DELETE", f"/api/keys/{quote(options.name, safe='', errors='replace')}")
+        key = request("DELETE", f"/api/keys/{segment(options.name)}")
         prose.write(f"Revoked {key['name']}")
     elif options.json:
         prose.write_json(request("GET", "/api/keys"))

@@ -26,7 +26,12 @@ def acquire(data: DataDir, within_s: float) -> int | None:
             time.sleep(POLL_S)
 
 
-def is_free(data: DataDir, within_s: float = 0) -> bool:
+def is_free(data: DataDir) -> bool:
+    return wait_until_free(data, 0)
+
+
+def wait_until_free(data: DataDir, within_s: float) -> bool:
+    """Returns whether it has become so in time."""
     try:
         fd = acquire(data, within_s)
     except OSError:  # no such directory, or not ours: then no server of ours holds it

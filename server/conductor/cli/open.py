@@ -11,7 +11,7 @@ from conductor.cli.client import Client
 def run(options: Namespace) -> int:
     client = Client(options.data_dir)
     client.ensure_server()
-    url = client.request("POST", "/api/sign-in-codes")["url"]
+    url = client.sign_in_url()
     if options.print:
         print(url)
     else:

@@ -1,6 +1,5 @@
 """Messages on their way in and out of a command: whole, whatever they hold, in any locale."""
 
-import codecs
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from typing import Any
 
 from conductor.errors import Invalid
 from conductor.json_files import parse_json, read_json
+from conductor.text import as_saved
 
 _SHIELD = "\0"  # which no argument can hold
 
@@ -36,8 +36,6 @@ def parse_with_prose(parser: ArgumentParser, words: list[str]) -> Namespace:
             setattr(options, name, value.removeprefix(_SHIELD))
         elif isinstance(value, list):
             setattr(options, name, [word.removeprefix(_SHIELD) for word in value])
-        elif isinstance(value, list):
-            setattr(options, name, [each.removeprefix(_SHIELD) for each in value])
     return options
 
 
@@ -47,14 +45,18 @@ def read_message(argument: str | None) -> str:
         data = os.fsencode(argument)
     else:
         data = sys.stdin.buffer.read() if sys.stdin and not sys.stdin.isatty() else b""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = as_saved(data)
     except UnicodeError as error:
         raise Invalid("bad_message", f"The message is not UTF-8: {error}.") from None
     if not text.strip():
         raise Invalid("empty_message", "No message: give it as an argument or on standard input.")
     return text
+
+
+def read_text(argument: str | None) -> str:
+    """As `read_message`, for a command on which "-" names standard input."""
+    return read_message(None if argument == "-" else argument)
 
 
 def read_object(file: str) -> dict[str, Any]:

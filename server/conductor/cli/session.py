@@ -11,6 +11,7 @@ from conductor.cli.tables import moment, table
 from conductor.errors import ConductorError, Invalid
 from conductor.paths import abbreviate
 from conductor.protocol import Message, plain
+from conductor.wording import counted
 
 COMPACT_TIMEOUT_S = 600
 
@@ -33,10 +34,6 @@ def _chosen(options: Namespace) -> Message:
     return {name: value for name, value in vars(options).items() if name in OPTIONS}
 
 
-def _message(options: Namespace) -> str:
-    return prose.read_message(None if options.message == "-" else options.message)
-
-
 def _ask(named: Named, options: Namespace) -> tuple[Message, Callable[[Message], str]]:
     """The answer, and how to put it into words."""
     name = getattr(options, "name", "")
@@ -49,7 +46,7 @@ def _ask(named: Named, options: Namespace) -> tuple[Message, Callable[[Message],
         "switch": (lambda: _switch(named, name, _chosen(options)), _status),
         "cancel": (
             lambda: named.headless(name, "POST", "/cancel"),
-            lambda told: f"Cancelled {told['turns']} turn{'s' * (told['turns'] != 1)}.",
+            lambda told: f"Cancelled {counted(told['turns'], 'turn')}.",
         ),
         "stop": (
             lambda: named.stop(name, children=options.children),
@@ -65,7 +62,9 @@ def _ask(named: Named, options: Namespace) -> tuple[Message, Callable[[Message],
         ),
         "team-list": (lambda: named.any_kind(name, "GET", "/team"), _team),
         "team-send": (
-            lambda: named.team_send(name, options.teammate, _message(options), options.summary),
+            lambda: named.team_send(
+                name, options.teammate, prose.read_text(options.message), options.summary
+            ),
             _receipts,
         ),
         "inbox": (lambda: named.inbox(name, read_too=options.all), _inbox),
@@ -86,7 +85,10 @@ def _turn(named: Named, options: Namespace) -> int:
     def on_piece(piece: str) -> None:
         nonlocal streamed
         streamed = True
-        prose.write_json({"piece": piece}) if options.json else prose.write(piece, end="")
+        if options.json:
+            prose.write_json({"piece": piece})
+        else:
+            prose.write(piece, end="")
 
     def show(result: Message) -> None:
         if options.json:
@@ -102,7 +104,7 @@ def _turn(named: Named, options: Namespace) -> int:
         raise Invalid("bad_timeout", "--timeout takes a number of milliseconds above 0.")
     else:
         once = _chosen(options) | ({"permissionMode": "plan"} if options.plan else {})
-        body = {"message": _message(options), "options": once}
+        body = {"message": prose.read_text(options.message), "options": once}
         listener = on_piece if options.stream else None
         result = named.turn(options.name, "turns", body, options.timeout / 1000, show, listener)
 

@@ -1,28 +1,27 @@
 """`conductor usage`."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator
 from datetime import date
-from typing import Any
 from urllib.parse import urlencode
 
 from conductor.cli import prose
+from conductor.cli.asking import every, given
 from conductor.cli.remote import requester
 from conductor.cli.tables import moment, table
 from conductor.errors import Invalid
 from conductor.protocol import Message
+from conductor.wording import counted
 
 _FIGURES = ("IN", "OUT", "COST")
 
 
 def run(options: Namespace) -> int:
-    given = {"days": options.days, "since": _day(options.since), "until": _day(options.until)}
-    period = urlencode({k: v for k, v in given.items() if v is not None})
+    period = given(days=options.days, since=_day(options.since), until=_day(options.until))
     request = requester(options)
     if options.by == "turn":
-        answer: Message = {"turns": list(_every_turn(request, period))}
+        answer: Message = {"turns": list(every(request, "/api/usage/turns", "turns", **period))}
     else:
-        answer = request("GET", f"/api/usage?{period}")
+        answer = request("GET", f"/api/usage?{urlencode(period)}")
     if options.json:
         prose.write_json(answer)
     elif options.by == "turn":
@@ -37,13 +36,6 @@ def _day(text: str | None) -> date | None:
         return None if text is None else date.fromisoformat(text)
     except ValueError:
         raise Invalid("bad_period", f"{text!r} is not a day. Write one as YYYY-MM-DD.") from None
-
-
-def _every_turn(request: Callable[..., Any], period: str) -> Iterator[Message]:
-    offset = 0
-    while page := request("GET", f"/api/usage/turns?{period}&offset={offset}")["turns"]:
-        yield from page
-        offset += len(page)
 
 
 def _figures(line: Message) -> list[str]:
@@ -68,7 +60,7 @@ def _summary(usage: Message, groups: list[str]) -> str:
     head, *rest = [*rows, [period, total["turns"], *_figures(total)]]
     text = table(map(str, head), rest)
     if unknown := total["turnsOfUnknownCost"]:
-        text += f"\nThe cost of {unknown} turn{'s' * (unknown != 1)} is unknown, and in no sum."
+        text += f"\nThe cost of {counted(unknown, 'turn')} is unknown, and in no sum."
     return text
 
 

@@ -2,8 +2,8 @@
 
 import os
 from dataclasses import dataclass
-from urllib.parse import quote
 
+from conductor.cli.asking import given, segment
 from conductor.cli.client import Client
 from conductor.cli.conclave.caller import directory, new_key
 from conductor.protocol import Message
@@ -15,10 +15,8 @@ class Studies:
     kind: str  # "plan" or "review"
 
     def start(self, cwd: str, terms: Message) -> Message:
-        """Terms that are None are left to the server."""
-        body = {name: value for name, value in terms.items() if value is not None}
-        body |= {"projectDir": directory(cwd), "env": dict(os.environ), "key": new_key()}
-        return dict(self.client.ask("POST", f"/api/{self.kind}s", body))
+        here = {"projectDir": directory(cwd), "env": dict(os.environ), "key": new_key()}
+        return dict(self.client.ask("POST", f"/api/{self.kind}s", given(**terms) | here))
 
     def all(self) -> Message:
         return dict(self.client.ask("GET", f"/api/{self.kind}s"))
@@ -30,4 +28,4 @@ class Studies:
         return dict(self.client.ask("POST", f"{self._path(study_id)}/abort"))
 
     def _path(self, study_id: str) -> str:
-        return f"/api/{self.kind}s/{quote(study_id, safe='', errors='replace')}"
+        return f"/api/{self.kind}s/{segment(study_id)}"

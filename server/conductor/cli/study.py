@@ -68,7 +68,7 @@ def _terms(options: Namespace) -> Message:
     terms = {name: getattr(options, name) for name in ("engine", "model", "effort")}
     terms |= {"timeoutMinutes": options.timeout, "maxBudgetUsd": options.max_budget}
     if options.kind == "plan":
-        return terms | {"task": prose.read_message(None if options.task == "-" else options.task)}
+        return terms | {"task": prose.read_text(options.task)}
     terms |= {name: getattr(options, name) for name in ("reviewers", "focus", "base", "all")}
     return terms | {"angles": (options.angles or "").lower().replace(",", " ").split()}
 
@@ -91,7 +91,10 @@ def _say(words: str) -> None:
 
 
 def _show(options: Namespace, answer: Message, text: str) -> int:
-    prose.write_json(answer) if options.json else prose.write(prose.harmless(text))
+    if options.json:
+        prose.write_json(answer)
+    else:
+        prose.write(prose.harmless(text))
     return 0
 
 

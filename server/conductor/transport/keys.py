@@ -11,7 +11,6 @@ from conductor.errors import Invalid
 from conductor.paths import write_private
 
 CURVE = ec.SECP256R1()
-POINT_BYTES = 65
 ID_CHARS = 32
 
 _ECDSA = ec.ECDSA(hashes.SHA256())

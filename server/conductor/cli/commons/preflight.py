@@ -9,7 +9,6 @@ from conductor.cli.commons.output import Told
 from conductor.errors import Invalid
 
 FAILING = {"soft": ("hard", "soft"), "hard": ("hard",), "never": ()}
-OPERATIONS = ("commit", "push", "pr")
 USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 UPSTREAM = "@{upstream}"
 

@@ -6,8 +6,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from conductor.cli.asking import given
 from conductor.cli.client import Client
-from conductor.cli.councils import Councils, given
+from conductor.cli.councils import Councils
 from conductor.cli.mcp.calling import call
 from conductor.cli.mcp.conclave import WAIT_S
 from conductor.protocol import Message

@@ -20,7 +20,7 @@ def show(caller: Caller, opener: str | None, port: int | None) -> Told:
         notice = "A session cannot sign a browser in. The editor is under Commons, in the sidebar."
         return Told(answer | {"notices": [notice]}, lines.listed(answer))
     repo = caller.get("repository")["repository"]["id"]
-    sign_in = urlsplit(caller.client.request("POST", "/api/sign-in-codes")["url"])
+    sign_in = urlsplit(caller.client.sign_in_url())
     url = sign_in._replace(query=urlencode({"next": f"/commons/{repo}?tab=scratchpads"})).geturl()
     notices = []
     if port not in (None, sign_in.port):

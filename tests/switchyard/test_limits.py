@@ -140,3 +140,8 @@ def test_past_its_burst_a_relay_is_slowed_loses_nothing_and_slows_no_other(tmp_p
         sending.join()
         assert got == frames
         assert time.monotonic() - began > 1.9
+
+
+def test_a_proxy_is_told_not_to_hold_events_back(switchyard):
+    with switchyard.api.stream("GET", "/api/events") as stream:
+        assert stream.headers["X-Accel-Buffering"] == "no"

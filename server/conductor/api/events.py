@@ -1,9 +1,7 @@
 """The event stream, and the integrations that feed it and are fed by it."""
 
-import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Header
@@ -11,10 +9,12 @@ from starlette.responses import StreamingResponse
 
 from conductor.agents.installing import Status
 from conductor.api.bodies import Answer
+from conductor.background import set_within
 from conductor.hub.events import Events
 from conductor.serving.parts import Owner, TheEvents, TheIntegrations, TheWebhooks, owner_only
 from conductor.session.grant import Grant
 
+KEEP_ALIVE = ": still here\n\n"
 KEEP_ALIVE_S = 15
 
 router = APIRouter(tags=["events"], dependencies=[owner_only])
@@ -53,6 +53,13 @@ class Installed(Answer):
     left: list[Snippet]
 
 
+def event_stream(events: AsyncIterator[str]) -> StreamingResponse:
+    """The header keeps nginx from holding them back."""
+    return StreamingResponse(
+        events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )
+
+
 async def _stream(events: Events, grant: Grant, last: int) -> AsyncIterator[str]:
     """It reads from the database, so a slow client costs no memory and misses nothing."""
     with events.news.watch() as news, grant.held(lambda _: news.set()):
@@ -62,11 +69,8 @@ async def _stream(events: Events, grant: Grant, last: int) -> AsyncIterator[str]
             if batch := await events.after(last):
                 last = batch[-1].id
                 yield "".join(f"id: {e.id}\ndata: {json.dumps(e.as_json())}\n\n" for e in batch)
-                continue
-            with suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), KEEP_ALIVE_S)
-                continue
-            yield ": still here\n\n"
+            elif not await set_within(news, KEEP_ALIVE_S):
+                yield KEEP_ALIVE
 
 
 @router.get("/events", response_class=StreamingResponse)
@@ -75,11 +79,7 @@ async def follow_events(
 ) -> StreamingResponse:
     """Every session's activity as server-sent events: from now, or after `Last-Event-ID`."""
     last = events.newest if last_event_id is None else min(last_event_id, events.newest)
-    return StreamingResponse(
-        _stream(events, owner.grant, last),
-        media_type="text/event-stream",
-        headers={"X-Accel-Buffering": "no"},
-    )
+    return event_stream(_stream(events, owner.grant, last))
 
 
 @router.get("/integrations")

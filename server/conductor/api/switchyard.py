@@ -1,10 +1,8 @@
 """A switchyard's routes, in place of the workbench's."""
 
-import asyncio
 import json
 from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal
@@ -15,7 +13,8 @@ from starlette.responses import StreamingResponse
 from conductor import __version__
 from conductor.api import server
 from conductor.api.bodies import Answer
-from conductor.api.events import KEEP_ALIVE_S
+from conductor.api.events import KEEP_ALIVE, KEEP_ALIVE_S, event_stream
+from conductor.background import set_within
 from conductor.errors import Forbidden, NotFound
 from conductor.serving.parts import Presented, TheEvents, TheExchange, TheGate, owner_only
 from conductor.serving.sockets import channel_over
@@ -151,13 +150,12 @@ async def follow_listings(exchange: TheExchange, events: TheEvents) -> Streaming
                 while not events.closed:
                     news.clear()
                     told = [unsent.popleft() for _ in range(len(unsent))]
-                    yield "".join(map(_event, told)) or ": still here\n\n"
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(news.wait(), KEEP_ALIVE_S)
+                    yield "".join(map(_event, told)) or KEEP_ALIVE
+                    await set_within(news, KEEP_ALIVE_S)
             finally:
                 exchange.directory.listeners.remove(listen)
 
-    return StreamingResponse(stream(), media_type="text/event-stream")
+    return event_stream(stream())
 
 
 def _event(told: Published) -> str:

@@ -3,6 +3,7 @@
 import os
 
 DEFAULT_DATA_DIR = "~/.conductor"
+WSL_DATA_DIR = "~/.local/share/conductor/data"  # of the server that the Windows app installs
 SOCKET, SESSIONS = "server.sock", "sessions"  # in the data directory
 MAX_SOCKET_PATH_BYTES = 100  # sockaddr_un holds 104 on macOS and 108 on Linux
 

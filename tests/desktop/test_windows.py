@@ -13,7 +13,7 @@ import pytest
 from conductor.agents.agent import Agent
 from conductor.agents.probes import Probes
 from conductor.errors import ConductorError
-from conductor.workspace.files import fence
+from conductor.landmarks import WSL_DATA_DIR
 from conductor_desktop import launcher
 from conductor_desktop.preferences import Preferences
 from conductor_desktop.windows import firewall, wsl
@@ -33,7 +33,7 @@ SEVERAL = (
 @pytest.fixture
 def inside(tmp_path):
     """The distribution's server, which only the app starts."""
-    with Server(tmp_path, data=wsl.DATA_DIR.replace("~", "home")) as server:
+    with Server(tmp_path, data=WSL_DATA_DIR.replace("~", "home")) as server:
         yield server
 
 
@@ -65,10 +65,6 @@ def test_without_wsl_it_says_how_to_get_it(windows):
     (windows.programs / "wsl.exe").unlink()
     with pytest.raises(ConductorError, match="wsl --install"):
         wsl.choose("")
-
-
-def test_its_data_is_where_the_fence_expects():
-    assert wsl.DATA_DIR == fence.DESKTOP_DATA_IN_WSL
 
 
 def test_an_agent_that_only_windows_has_is_named_and_not_used(tmp_path, monkeypatch):

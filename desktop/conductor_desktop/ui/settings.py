@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from conductor.errors import Invalid
-from conductor.landmarks import DEFAULT_DATA_DIR
+from conductor.landmarks import DEFAULT_DATA_DIR, WSL_DATA_DIR
 from conductor.settings import validated
 from conductor_desktop.machine import Machine, Server
 from conductor_desktop.preferences import Preferences
@@ -25,7 +25,7 @@ from conductor_desktop.ui import look
 from conductor_desktop.ui.background import Background
 from conductor_desktop.ui.folders import FolderPicker
 from conductor_desktop.windows import firewall
-from conductor_desktop.windows.wsl import DATA_DIR, Wsl
+from conductor_desktop.windows.wsl import Wsl
 
 AS_CONFIGURED = "As the config file says"
 YOLO = {None: AS_CONFIGURED, False: "Off: agents ask first", True: "On: agents act without asking"}
@@ -116,7 +116,7 @@ class SettingsDialog(QDialog):
     def _add_server(self) -> None:
         machine = self._machine
         self._form.addRow(look.label("Server", "heading"))
-        usual = DATA_DIR if isinstance(machine, Wsl) else DEFAULT_DATA_DIR
+        usual = WSL_DATA_DIR if isinstance(machine, Wsl) else DEFAULT_DATA_DIR
         data = self._folder("Data directory", "dataDir", machine.given_data_dir or usual)
         if machine.given_data_dir:
             data.setEnabled(False)

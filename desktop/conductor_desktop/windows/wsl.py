@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from conductor.errors import Conflict, Invalid, Unavailable
+from conductor.landmarks import WSL_DATA_DIR
 from conductor_desktop import programs
 from conductor_desktop.machine import STEWARD, Machine, Progress, Server
 from conductor_desktop.preferences import Preferences
 from conductor_desktop.windows import firewall, is_on_windows, wheel
 from conductor_desktop.windows.forwarder import Forwarder
 
-DATA_DIR = "~/.local/share/conductor/data"
 PROGRAM_DIR = ".local/share/conductor/app"  # commands run in the home directory
 INSTALL_TIMEOUT_S = 900
 HOW_TO_GET_WSL = (
@@ -69,7 +69,7 @@ def own_address() -> str:
 class Wsl(Machine):
     def __init__(self, folder: Path, preferences: Preferences, data_dir: str = "") -> None:
         super().__init__(folder, preferences, data_dir)
-        self.data_dir = self.data_dir or DATA_DIR
+        self.data_dir = self.data_dir or WSL_DATA_DIR
         self._distribution = ""
         self._app_folder = self._windows_home = ""  # as the distribution names them
         self._outside = self._inside = ""  # addresses, if there is a NAT between them

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from conductor.errors import Forbidden, Invalid
 from conductor.json_files import read_json
-from conductor.landmarks import DEFAULT_DATA_DIR
+from conductor.landmarks import DEFAULT_DATA_DIR, WSL_DATA_DIR
 from conductor.paths import DataDir, absolute
 from conductor.settings import Settings
 
 DESKTOP_NAMES = ("conductor-desktop", "Conductor")
-DESKTOP_DATA_IN_WSL = "~/.local/share/conductor/data"
 IN_DOUBT = "No file is served until it is clear which are Conductor's own."
 
 
@@ -81,7 +80,7 @@ def host_fence(settings: Settings, environ: Mapping[str, str]) -> Fence:
 
 def _always() -> list[Path]:
     """/proc has the environment of each server, and so perhaps its token."""
-    return [absolute(DEFAULT_DATA_DIR), absolute(DESKTOP_DATA_IN_WSL), Path("/proc")]
+    return [absolute(DEFAULT_DATA_DIR), absolute(WSL_DATA_DIR), Path("/proc")]
 
 
 def _in_use(settings: Settings) -> Iterator[Place]:

@@ -1,13 +1,16 @@
-"""The bases of request and response bodies."""
+"""The bases of request and response bodies, and the fields that several routes have."""
 
 import secrets
 from typing import Annotated
 
+from fastapi import Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from conductor.agents.engines.options import MAX_VALUE_BYTES
 from conductor.agents.recipes import os_text
+
+MAX_WAIT_S = 3600
 
 
 def _environment(env: dict[str, str]) -> dict[str, str]:
@@ -18,6 +21,9 @@ def _environment(env: dict[str, str]) -> dict[str, str]:
 
 Text = Annotated[str, os_text(MAX_VALUE_BYTES)]
 Environment = Annotated[dict[str, str], AfterValidator(_environment)]
+CallersEnvironment = Annotated[
+    Environment | None, Field(description="The caller's. Unset, the server's is used.")
+]
 Umask = Annotated[int | None, Field(ge=0, le=0o777, description="The caller's.")]
 Key = Annotated[
     str,
@@ -27,6 +33,7 @@ Key = Annotated[
         description="A request that is repeated with the same key is acted on once.",
     ),
 ]
+Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_S, description="Seconds to wait for its end.")]
 
 
 class Request(BaseModel):

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from conductor.agents.engines.options import changed
-from conductor.api.bodies import Answer, Environment, Key, Request, Text, Umask
+from conductor.api.bodies import Answer, CallersEnvironment, Key, Request, Text, Umask
 from conductor.api.headless import directory
 from conductor.auth.gate import Caller
 from conductor.conclave.children import Call, Children
@@ -25,7 +25,7 @@ TheChildren = Annotated[Children, part(Children)]
 class Command(Request):
     address: str = Field("", description="That of the agent in whose shell the command runs.")
     child: str = Field("", description="The caller's own id, if it is a child.")
-    env: Environment | None = Field(None, description="The caller's. Unset, the server's is used.")
+    env: CallersEnvironment = None
     key: Key
 
 
@@ -121,9 +121,8 @@ async def spawn(body: Spawn, caller: Director, children: TheChildren, roots: The
     """Start a child. If its turn ends before it has named a session, the answer is the result."""
     knobs = {"model": body.model, "effort": body.effort}
     options = changed({"permissionMode": "bypassPermissions"}, knobs)
-    options |= (
-        {"effort": body.effort} if body.effort else {}
-    )  # even "auto" is the harness's to judge
+    if body.effort:
+        options["effort"] = body.effort  # even "auto" is the harness's to judge
     call = _call(body, caller, children)
     commission = Commission(
         engine=body.harness,

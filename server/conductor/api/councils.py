@@ -9,10 +9,9 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from conductor.api import council_answers as answers
-from conductor.api.bodies import Environment, Key, Request, Text, Umask
+from conductor.api.bodies import CallersEnvironment, Key, Request, Text, Umask, Wait
 from conductor.api.council_answers import CouncilAnswer, CouncilList, Removal, ReviewAnswer
 from conductor.api.headless import directory
-from conductor.api.studies import Wait
 from conductor.auth.gate import Caller
 from conductor.council import review, transcript
 from conductor.council.council import Council, Message
@@ -26,7 +25,7 @@ router = APIRouter(prefix="/councils", tags=["councils"])
 
 class CouncilStart(Terms, Request):
     project_dir: Text = Field(min_length=1)
-    env: Environment | None = Field(None, description="The caller's. Unset, the server's is used.")
+    env: CallersEnvironment = None
     umask: Umask = None
     key: Key
 

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from conductor.agents.engines.options import OPTIONS, changed
 from conductor.agents.engines.reader import Kind
-from conductor.api.bodies import Answer, Environment, Key, Request, Text, Umask
+from conductor.api.bodies import Answer, CallersEnvironment, Key, Request, Text, Umask
 from conductor.auth.gate import Caller
 from conductor.conclave.results import Results
 from conductor.errors import Conflict, Invalid, NotFound
@@ -38,7 +38,7 @@ class Start(Request):
     engine: str = "claude"
     cwd: Text = ""
     options: Changes = Field(default_factory=dict)
-    env: Environment | None = Field(None, description="The caller's. Unset, the server's is used.")
+    env: CallersEnvironment = None
     umask: Umask = None
     key: Key
 

@@ -1,7 +1,7 @@
 """What has been done in each repository."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
@@ -52,7 +52,7 @@ class ActivityLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, entries: Iterable[Entry]) -> asyncio.Future[None]:
+    def add(self, entries: Sequence[Entry]) -> asyncio.Future[None]:
         def store(db: Transaction) -> None:
             db.add_all(entries)
             db.flush()

@@ -138,6 +138,10 @@ class Run:
     log: list[Entry] = field(default_factory=list)
 
     @property
+    def title(self) -> str:
+        return self.name or self.plan.name
+
+    @property
     def live(self) -> bool:
         return not self.ended_at
 

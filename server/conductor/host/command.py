@@ -40,14 +40,10 @@ class Command(NamedTuple):
             known = [Path(agent.command[0]).name, *agent.command[1:]]
             return len(known) if typed[: len(known)] == known else 0
 
-        best = max(catalog, key=shared, default=None)
-        agent = (
-            catalog.get(agent_id)
-            if agent_id
-            else best
-            if best and shared(best)
-            else _unknown(typed[0])
-        )
+        if agent_id:
+            agent = catalog.get(agent_id)
+        else:
+            agent = max(filter(shared, catalog), key=shared, default=None) or _unknown(typed[0])
         length = shared(agent) or 1
         changes: dict[str, object] = {"command": words[:length]}
         if pattern:

@@ -84,11 +84,8 @@ class Details(Listing):
         return [Waiting(prompt_id, "", obstacle) for prompt_id, obstacle in self.waiting]
 
     def apply(self, state: State) -> None:
-        state.size, state.status, state.exit_code = (
-            Size(self.cols, self.rows),
-            self.status,
-            self.exit_code,
-        )
+        state.size = Size(self.cols, self.rows)
+        state.status, state.exit_code = self.status, self.exit_code
         state.ended_at = None if state.running else state.ended_at or now()
         knowledge = state.knowledge
         knowledge.usage, knowledge.conversation.id = self.usage, self.conversation

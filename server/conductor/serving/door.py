@@ -43,7 +43,7 @@ class Door:
         row = link.row
         if row.run_id:
             run = self.runs.get(row.run_id)
-            name, agents = run.name or run.plan.name, ", ".join(each.name for each in run.members)
+            name, agents = run.title, ", ".join(each.name for each in run.members)
         else:
             profile = self.sessions.get(link.target.id).profile
             name, agents = profile.name, profile.agent_name

@@ -12,11 +12,11 @@ from conductor import __version__
 from conductor.crews.runs import Runs
 from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
+from conductor.session.attention.statuses import AttentionState
 from conductor.session.state import Kind, Status
 from conductor.switchyard.exchange import Exchange
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-ATTENTION_STATES = ("idle", "working", "needs_input", "done", "error")
 REQUEST_BUCKETS_S = (0.005, 0.025, 0.1, 0.5, 2.5, 10)
 
 prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -75,7 +75,7 @@ def _of_workbench(sessions: Sessions, runs: Runs) -> Iterator[Metric]:
     yield family
     states = collections.Counter[str](each.state.attention.state for each in sessions.running)
     family = GaugeMetricFamily("conductor_attention", "Running sessions.", labels=["state"])
-    for state in ATTENTION_STATES:
+    for state in get_args(AttentionState):
         family.add_metric([state], states[state])
     yield family
     viewers = sum(each.viewers for each in sessions)

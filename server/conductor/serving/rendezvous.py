@@ -120,7 +120,7 @@ class Rendezvous:
         wanted = {session.id: listing(session) for session in sessions}
         for run in door.runs.live:
             if run.id in linked:
-                wanted[run.id] = Listing(name=run.name or run.plan.name, kind="run")
+                wanted[run.id] = Listing(name=run.title, kind="run")
         return dict(sorted(wanted.items(), key=lambda pair: pair[0] not in linked))
 
     def _review(self) -> None:

@@ -19,7 +19,7 @@ class Shared(NamedTuple):
     @classmethod
     def of(cls, it: Session | Run) -> "Shared":
         if isinstance(it, Run):
-            return cls(Target("run", it.id), it.name or it.plan.name, it.live)
+            return cls(Target("run", it.id), it.title, it.live)
         return cls(Target("session", it.id), it.profile.name, it.state.running)
 
     @property

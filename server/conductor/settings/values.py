@@ -19,8 +19,8 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from conductor.paths import absolute
+from conductor.wording import UNIT_SECONDS
 
-_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 MAX_WEBHOOK_URL_BYTES = 2048
 BASE_PATH = r"(/[\w~-][\w.~-]*)*/?"
 MAX_DURATION = timedelta(days=3650)
@@ -44,7 +44,7 @@ def _address(value: object) -> Address:
 def _duration(value: object) -> timedelta:
     if not isinstance(value, str) or not re.fullmatch(r"([0-9]+[dhms])+", value.strip()):
         raise ValueError("must be a duration, such as 90s, 10m, 1h30m or 7d")
-    seconds = sum(int(n) * _SECONDS[unit] for n, unit in re.findall(r"([0-9]+)(.)", value))
+    seconds = sum(int(n) * UNIT_SECONDS[unit] for n, unit in re.findall(r"([0-9]+)(.)", value))
     if seconds > MAX_DURATION.total_seconds():
         raise ValueError(f"must be at most {MAX_DURATION.days}d")
     return timedelta(seconds=seconds)

@@ -44,9 +44,7 @@ class Readiness:
         self._watcher = watcher
         self._draft = draft
         self._progress = progress
-        self._started_at = (
-            started_at  # moves on during the set-up, and while a start-up dialog shows
-        )
+        self._started_at = started_at  # moves on during the set-up and any start-up dialog
         self._drew_at: float | None = None
         self._ready = False
         self._box_seen = self._paste_seen = False

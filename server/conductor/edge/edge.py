@@ -1,11 +1,11 @@
 """The edge of one server: its parts, and the HTTPS addresses that they add up to."""
 
 import asyncio
-import logging
 import socket
 from collections.abc import Callable
 from ipaddress import ip_address
 
+from conductor.background import spawn
 from conductor.edge.listener import Application, Listener
 from conductor.edge.proofs import Proofs
 from conductor.edge.reach import Reach, Whereabouts
@@ -14,8 +14,6 @@ from conductor.paths import DataDir
 from conductor.settings import Address, ReachSettings, Settings, TlsSettings
 
 STOP_S = 5  # to give back ports and take down DNS records
-
-log = logging.getLogger(__name__)
 
 
 def without_edge(settings: Settings) -> Settings:
@@ -85,9 +83,7 @@ class Edge:
             work += [listener.run(self._socket), self.supply.run()]
         if self.reach.settings.mode != "off":
             work.append(self.reach.run())
-        self._tasks = [asyncio.create_task(each) for each in work]
-        for task in self._tasks:
-            task.add_done_callback(_report)
+        self._tasks = [spawn(each) for each in work]
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -120,8 +116,3 @@ class Edge:
     def _announce(self) -> None:
         for listener in self.on_change:
             listener()
-
-
-def _report(task: asyncio.Task[None]) -> None:
-    if not task.cancelled():
-        log.error("Part of the TLS listener has stopped", exc_info=task.exception())

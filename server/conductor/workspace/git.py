@@ -18,6 +18,7 @@ from conductor.errors import Conflict, Unavailable
 GLANCE_TIMEOUT_S = 2
 TIMEOUT_S = 600
 MAX_COMPLAINT_CHARS = 1500
+UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")  # as `git status` has them
 
 Kind = Literal["repository", "empty"]
 
@@ -126,10 +127,8 @@ class Git(OwnersGit):
             "config", "-z", "--name-only", "--get-regexp", _NAMED_PROGRAMS
         )
         settings = _NO_PROGRAMS | {key: _STAND_INS.get(key.split(".")[-1], "") for key in named}
-        env = inherited_environment() | {"GIT_CONFIG_COUNT": str(len(settings))}
+        env = inherited_environment() | as_variables(settings)
         env.pop("GIT_CONFIG_PARAMETERS", None)  # it would override ours
-        for number, (key, value) in enumerate(settings.items()):
-            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         env["SSH_ASKPASS_REQUIRE"] = "force"  # a partial clone's fetch must not use our terminal
         return env | {"GIT_OPTIONAL_LOCKS": "0"}  # an agent's own git may be at work there
 
@@ -147,6 +146,14 @@ def _explained(command: str) -> Iterator[None]:
 def _complaint(command: str, output: bytes) -> Conflict:
     said = output.decode(errors="replace").strip()
     return Conflict("git_failed", f"{command}: {said[-MAX_COMPLAINT_CHARS:]}")
+
+
+def as_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """The environment in which git has these settings."""
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
 
 
 def inherited_environment() -> dict[str, str]:

@@ -11,7 +11,7 @@ from conductor.errors import Conflict
 from conductor.paths import abbreviate
 from conductor.workspace import diffs, worktrees
 from conductor.workspace.diffs import Diff, readable
-from conductor.workspace.git import Git, OwnersGit
+from conductor.workspace.git import UNMERGED, Git, OwnersGit
 from conductor.workspace.worktrees import Worktree
 
 MAX_COMMITS_SHOWN = 100
@@ -24,7 +24,6 @@ _STEPS = {  # each has the commit as its argument, and the message as its input
     "squash": 'git merge -q --ff --squash "$1" </dev/null && git commit -q --allow-empty --file=-',
 }
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-_UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 
 class Commit(NamedTuple):
@@ -189,7 +188,7 @@ class Landing:
         changed = worktrees.changed_files(self._inside, untracked=True) if self._present else {}
         if not changed:
             raise Conflict("nothing_to_commit", "There is no uncommitted work.")
-        if unmerged := [name for name, state in changed.items() if state in _UNMERGED]:
+        if unmerged := [name for name, state in changed.items() if state in UNMERGED]:
             raise Conflict("unmerged_files", f"Conflicts are unresolved in {some_of(unmerged)}.")
         owners = OwnersGit(self._worktree.path)
         if paths := [f":(literal){name}\0" for name, state in changed.items() if state[1] != " "]:

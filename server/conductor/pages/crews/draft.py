@@ -11,6 +11,7 @@ from starlette.datastructures import FormData
 
 from conductor.crews.plan import MAX_MEMBERS, Plan, Role, Spot, circle, flaw
 from conductor.crews.shape import Ruled, Shape
+from conductor.text import with_line_feeds
 
 AT_LAUNCH, BY_HAND = "immediately", "manual"  # any other start is the key of a row
 
@@ -82,10 +83,10 @@ class Draft:
         keys = {role.name: str(index) for index, role in enumerate(plan.members)}
         return cls(
             name=plan.name,
-            goal=_with_lf(plan.goal),
+            goal=with_line_feeds(plan.goal),
             cwd=plan.cwd,
             isolation=plan.isolation,
-            setup=_with_lf(plan.setup),
+            setup=with_line_feeds(plan.setup),
             yolo=next(word for word, value in _YOLO.items() if value is plan.yolo),
             open_run="true" if plan.open_run else "",
             view_link="true" if plan.view_link else "",
@@ -203,14 +204,10 @@ class Draft:
 
 def _row(role: Role, keys: dict[str, str]) -> Row:
     start = keys.get(role.leader, role.start.when)
-    prompt, args = _with_lf(role.prompt), shlex.join(role.args)
+    prompt, args = with_line_feeds(role.prompt), shlex.join(role.args)
     return Row(keys[role.name], role.name, role.agent_id, prompt, args, start)
 
 
 def _text(form: FormData, name: str) -> str:
-    return _with_lf(str(form.get(name, "")))
-
-
-def _with_lf(text: str) -> str:
     """A browser sends every line break as CRLF."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return with_line_feeds(str(form.get(name, "")))

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from conductor.workspace.git import GLANCE_TIMEOUT_S, inherited_environment
+from conductor.workspace.git import GLANCE_TIMEOUT_S, as_variables, inherited_environment
 from conductor.workspace.repository.running import Command, GitFailed
 
 MAX_COUNTED_BYTES = 8 * 1024 * 1024  # the lines of a larger file are not counted
@@ -147,12 +147,10 @@ class Checkout(NamedTuple):
 
     def _environment(self, folder: str, settings: dict[str, str]) -> dict[str, str]:
         env = {k: v for k, v in inherited_environment().items() if not k.startswith("GIT_")}
-        for number, (key, value) in enumerate(settings.items()):
-            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return env | {
             "GIT_DIR": folder,
             "GIT_WORK_TREE": str(self.top),
-            "GIT_CONFIG_COUNT": str(len(settings)),
+            **as_variables(settings),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "LC_ALL": "C",

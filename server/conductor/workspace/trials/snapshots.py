@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from conductor.workspace.git import UNMERGED
 from conductor.workspace.repository.checkout import Checkout
 from conductor.workspace.repository.running import Command
 from conductor.workspace.trials.indexes import KeptIndex
@@ -14,7 +15,6 @@ MAX_FILE_BYTES = 8 * 1024 * 1024  # a larger file counts once it is staged
 MAX_UNTRACKED_FILES = 5000
 MAX_UNTRACKED_BYTES = 64 * 1024 * 1024
 
-_UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 _STATUS = (
     *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
     *("--ignored=matching", "--ignore-submodules=dirty"),
@@ -47,7 +47,7 @@ def take(checkout: Checkout, index: KeptIndex, objects: Path, private: Path) -> 
         bare = Snapshot("", frozenset(map(str, ignored)))
         if what := checkout.under_way():
             return bare._replace(unsettled=f"{what} is under way.")
-        if any(state in _UNMERGED for state, _ in changes):
+        if any(state in UNMERGED for state, _ in changes):
             return bare._replace(unsettled="It has unmerged files.")
         if not (changes and checkout.head):
             return bare._replace(commit=checkout.head)

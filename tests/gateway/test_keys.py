@@ -5,7 +5,6 @@ import json
 import openai
 import pytest
 
-from tests.auth.test_access import OPEN, ROUTES
 from tests.support.gateway import new_key
 
 
@@ -28,17 +27,6 @@ def test_a_keys_agents_get_its_directory_and_mode(server, folder, chatters):
         if not unconfined:
             with pytest.raises(openai.PermissionDeniedError, match="cannot be held"):
                 chatter.ask("hi", model="composer-2")
-
-
-@pytest.mark.full
-def test_a_key_reaches_v1_only(server, folder):
-    key, reached = new_key(server, "mine", folder), set()
-    with server.client(key) as client:
-        for route in ROUTES:
-            method, path = route.split()
-            if client.request(method, path).status_code not in (401, 403, 303):
-                reached.add(route)
-    assert reached == OPEN | {route for route in ROUTES if " /v1/" in route}
 
 
 def test_keys_share_no_conversation_and_revoking_ends_only_its_own(

@@ -13,6 +13,8 @@ from playwright.sync_api import expect
 from e2e.workbench import PHONE, Workbench
 from tests.support import chromium
 from tests.support.browsers import IPHONE, Browser
+from tests.support.councils import YES, Council
+from tests.support.crews import Repository
 from tests.support.push import PRIVATE_PUSH
 from tests.support.waiting import eventually
 
@@ -215,3 +217,16 @@ def test_an_iphone_is_told_to_add_the_app_first(server, sign_in):
     expect(main.get_by_text("Add it to the Home Screen first")).to_be_visible()
     expect(main.get_by_text("Press Share, then Add to Home Screen")).to_be_visible()
     expect(main.get_by_role("switch", name="Push")).to_be_disabled()
+
+
+@pytest.mark.full
+def test_a_tap_on_a_councils_end_leads_to_its_page(new_server, sign_in, push_service):
+    server = new_server(config=PRIVATE_PUSH).start()
+    owner = sign_in(server, **WITH_WORKER)
+    device = Device(owner, push_service.mailbox()).turn_on()
+    council = Council(server, Repository(server), {"maxRounds": 1}, a=[YES]).start()
+    device.receive()
+    device.shows("Do the work: council ended | The council has reached consensus.")
+    device.tap()
+    owner.page.wait_for_url(f"**/councils/{council.id}")
+    device.shows()

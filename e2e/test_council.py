@@ -24,6 +24,9 @@ def test_following_steering_and_judging_one(server, owner):
     rounds = page.get_by_role("region", name="Rounds and votes")
     expect(rounds).to_contain_text("b counts as NO. It gave no vote.")
 
+    block = page.locator(f"#group-running #row-{council.id}")
+    expect(block.get_by_role("link")).to_contain_text(["round 1", "a-", "b-"])
+
     message = page.get_by_label("Message", exact=True)
     message.fill("Mind the gap")
     owner.press("Inject")
@@ -98,7 +101,7 @@ def test_starting_aborting_resuming_and_removing_one(new_server, sign_in, tmp_pa
     page.get_by_role("link", name="Open Critic").click()
     page.locator("#session-header").get_by_role("link", name="Build it").click()
     page.wait_for_url(address)
-    owner.go("/usage").page.get_by_role("link", name="Build it").click()
+    owner.go("/usage").page.get_by_role("link", name="Build it", exact=True).click()
     page.wait_for_url(address)
     owner.go("/yard").keyboard.press("Control+k")
     owner.keyboard.type("build it")

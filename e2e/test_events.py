@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.councils import YES, Council
+from tests.support.crews import Repository
 from tests.support.waiting import eventually
 
 # A headless browser shows no notifications, so this one writes them down.
@@ -76,3 +78,20 @@ def test_hooks_are_installed_from_the_page(new_server, sign_in):
     page.locator("#integration-cursor").get_by_role("button", name="Install").click()
     expect(page.locator("#integration-cursor")).to_contain_text("Wrote ~/.cursor/hooks.json")
     assert "notify --hook cursor:stop" in (server.home / ".cursor/hooks.json").read_text()
+
+
+@pytest.mark.full
+def test_a_council_notifies_once_at_its_end_and_has_a_badge_until_it_is_opened(server, owner):
+    page = owner.page
+    page.add_init_script(NOTEBOOK + "localStorage['conductor.alerts.notifications'] = 'on';")
+    council = Council(server, Repository(server), a=[f"wait_for go; {YES}"], b=[YES]).start()
+    owner.go("/yard").tile(council.councillor("a")["sessionId"]).state("live")
+    council.release("go")
+    badges = page.locator(f"#row-{council.id} event-badge")
+    expect(badges).to_have_text(["council ended", "", ""])
+    assert eventually(lambda: page.evaluate("shown")) == [
+        "Do the work: council ended | The council has reached consensus."
+    ]
+    badges.first.click()
+    page.wait_for_url(f"**/councils/{council.id}")
+    expect(badges).to_have_text(["", "", ""])

@@ -175,6 +175,20 @@ def test_a_councils_pages(server, owner, audit):
     audit(owner.page, "a council")
 
 
+@pytest.mark.full
+def test_a_plans_page_and_the_forms(server, shell, owner, audit):
+    for name in ("New plan", "New review"):
+        owner.go("/councils").press(name)
+        expect(owner.dialog).to_be_visible()
+        audit(owner.page, name)
+    plan = shell.says("plan", "--detach", "It\nhold go\nsay ## Steps", command=server.command)
+    expect(owner.go(f"/plans/{plan}").page.get_by_role("article")).to_contain_text("hold go")
+    audit(owner.page, "a planner at work")
+    shell.release("go")
+    expect(owner.page.get_by_role("heading", name="Steps")).to_be_visible()
+    audit(owner.page, "a plan")
+
+
 def test_a_phones_pages_and_a_guests(server, busy, sign_in, new_browser, audit):
     phone = sign_in(server, **PHONE)
     for path in ("/sessions", "/yard"):

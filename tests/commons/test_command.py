@@ -123,6 +123,16 @@ def test_init_adds_a_block_and_deinit_leaves_each_file_as_it_was(me, repository)
     me.says("deinit")
     untracked = repository.git("ls-files", "--others").split()
     assert {name: (repository.path / name).read_bytes() for name in untracked} == own
+    assert sorted(path.name for path in repository.path.glob(".*")) == [".claude", ".git"]
+
+
+@full
+def test_deinit_leaves_a_home_without_empty_folders_but_for_one_that_a_variable_names(me, tmp_path):
+    (tmp_path / "codex").mkdir()
+    me.env |= {"HOME": str(tmp_path), "CODEX_HOME": str(tmp_path / "codex")}
+    assert len(me.json("init", "--global", "--hooks")["changed"]) == 6
+    me.says("deinit", "--global")
+    assert list(tmp_path.rglob("*")) == [tmp_path / "codex"]
 
 
 @full

@@ -1,9 +1,22 @@
 """What a council does to a repository, and what it leaves alone."""
 
+import sys
+
 import pytest
 
 from tests.support.councils import NO, YES, Council
 from tests.support.crews import Repository
+
+IMPATIENT = f"""#!{sys.executable}
+from conductor import cli
+from conductor.workspace import git
+git.TIMEOUT_S = 10
+cli.main()
+"""
+GIT_THAT_HANGS_ONCE = """#!/bin/sh
+case "$*" in *merge-tree*) rm "$0.hangs" 2>/dev/null && exec sleep 99;; esac
+exec /usr/bin/git "$@"
+"""
 
 
 @pytest.fixture
@@ -15,6 +28,7 @@ def branches(repository):
     return repository.git("branch", "--format=%(refname:short)").split()
 
 
+@pytest.mark.fault(28)
 def test_accept_keeps_and_names_an_edit_an_untracked_file_and_a_commit(server, repository):
     council = Council(server, repository, {"maxRounds": 1}, a=[YES], b=[YES], c=[YES], d=[YES])
     council.start().ended()
@@ -29,7 +43,8 @@ def test_accept_keeps_and_names_an_edit_an_untracked_file_and_a_commit(server, r
         "c": "It has commits that main lacks: Not merged.",
     }
     assert ((a / "README.md").read_text(), (b / "new.txt").read_text()) == ("Edited\n", "New\n")
-    assert (c.exists(), d.exists()) == (True, False)
+    assert repository.git("-C", c, "log", "-1", "--format=%s") == "Not merged"
+    assert not d.exists()
 
     (b / "new.txt").unlink()
     assert [left["name"] for left in council.post("accept")["kept"]] == ["a", "c"]
@@ -173,3 +188,27 @@ def test_a_project_below_the_top_has_its_plan_there(server, repository):
     assert council.get("/review")["planContent"] == "p\n"
     assert council.post("accept")["kept"] == []
     assert repository.git("ls-files").split() == ["README.md", "app/a.txt", "app/main.py"]
+
+
+@pytest.mark.full
+def test_after_an_accept_that_git_broke_off_it_goes_on_with_its_plan(new_server, tmp_path):
+    (programs := tmp_path / "bin").mkdir()
+    for name, text in (("impatient", IMPATIENT), ("git", GIT_THAT_HANGS_ONCE)):
+        (programs / name).write_text(text)
+        (programs / name).chmod(0o755)
+    path = {"PATH": f"{programs}:/usr/bin:/bin"}
+    server = new_server(command=str(programs / "impatient"), env=path).start()
+    work = [f"echo Plan > plan.md; {YES}", f"touch old.txt; {YES}", f"cp plan.md new.txt; {YES}"]
+    council = Council(server, Repository(server), {"hold": True}, a=work).start()
+    council.ended()
+    council.repository.commit({"mine.txt": "Mine\n"})
+    (programs / "git.hangs").touch()
+    assert council.post("accept")["message"] == "git merge-tree took 10 s."
+
+    council.post("resume")
+    assert council.ended()["status"] == "consensus"
+    review = council.get("/review")
+    assert {file["path"] for file in review["changedFiles"]} >= {"old.txt", "new.txt"}
+    assert review["planContent"] == "Plan\n"
+    council.post("accept")
+    assert (council.repository.path / "new.txt").read_text() == "Plan\n"

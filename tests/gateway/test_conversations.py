@@ -14,6 +14,13 @@ from tests.support.waiting import eventually
 full = pytest.mark.full
 
 
+@pytest.mark.fault(26)
+def test_a_new_session_key_is_told_what_it_is_asked_to_repeat(chatter):
+    chatter.ask("the code is 4417", "Noted.", "repeat it", chat="never-seen")
+    (heard,) = chatter.heard()
+    assert heard.index("the code is 4417") < heard.index("Noted.") < heard.index("repeat it")
+
+
 def test_a_new_conversation_is_given_the_whole_history_and_later_only_the_news(chatter):
     chat = ["the code is 4417", "Noted.", "say 4417"]
     assert chatter.ask(*chat, chat="fresh") == "4417"

@@ -3,47 +3,20 @@
 import asyncio
 import hmac
 import json
-import queue
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from conductor.hub import delivery
 from conductor.hub.outbound import is_private
-from tests.support.waiting import PATIENCE_S, eventually
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        if self.path == "/stalled":
-            self.server.over.wait()
-            return
-        self.server.requests.put((self.path, self.headers, body))
-        self.send_response(307 if self.path.startswith("/moved") else 204)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
+from tests.support.waiting import eventually
+from tests.support.webhooks import Listener, webhook
 
 
 @pytest.fixture
 def listener():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
-        listener.requests, listener.over = queue.Queue(), threading.Event()
-        listener.take = lambda: listener.requests.get(timeout=PATIENCE_S)
-        listener.host = f"127.0.0.1:{listener.server_port}"
-        threading.Thread(target=listener.serve_forever, args=(0.02,)).start()
+    with Listener() as listener:
         yield listener
-        listener.over.set()
-        listener.shutdown()
-
-
-def webhook(url, *events, **more):
-    return {"url": url, "events": events, "allowPrivate": True} | more
 
 
 def test_a_delivery_is_signed_and_a_stalled_webhook_delays_no_other(new_server, listener):

@@ -114,6 +114,29 @@ def test_a_session_from_before_there_was_a_touched_list_gets_an_empty_one(tmp_pa
     engine.dispose()
 
 
+def test_activity_keeps_its_rows_its_count_and_its_tie_to_a_session(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/conductor.db")
+    with engine.begin() as connection:
+        sql = connection.exec_driver_sql
+        sql("PRAGMA foreign_keys=ON")
+        upgrade(connection, "0001")
+        sql(
+            "INSERT INTO sessions VALUES ('s1', 'api', 'sh', 'Stub', 'ST', '/', '[]', "
+            "datetime(), NULL, 'hash', 80, 24, 'running', NULL, 1, NULL, '{}', 9)"
+        )
+        upgrade(connection, "0015")
+        adding = "INSERT INTO activity VALUES (NULL, ?, datetime(), 'note', 'Zoë', '[1]')"
+        sql(adding, [("s1",)] * 3)
+        sql("DELETE FROM activity WHERE id = 3")
+        before = sql("SELECT * FROM activity").all()
+        upgrade(connection, "0016")
+        assert sql("SELECT * FROM activity").all() == before
+        sql(adding, (None,))
+        sql("DELETE FROM sessions")
+        assert sql("SELECT id FROM activity").all() == [(4,)]
+    engine.dispose()
+
+
 def test_a_newer_releases_database_is_left_alone(new_server):
     server = new_server().start()
     server.stop()

@@ -1,12 +1,15 @@
 """Telling agents of the commons in their own files, and undoing that. These calls block."""
 
+import os
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from conductor.agents import adapters, hook_files
 from conductor.agents.edits import COMMONS, Edit, MarkedBlock, OwnFile, SharedJson
 from conductor.agents.installing import Result, change_file, holds, place, remover
-from conductor.paths import shipped
+from conductor.paths import absolute, shipped
 
 
 class Enlistment:
@@ -16,6 +19,7 @@ class Enlistment:
         self.in_project = in_project
         self._binary = binary
         self._top = top
+        self._folders: dict[Path, list[Path]] = {}  # those that each file needs, innermost first
         self._blocks: dict[Path, Edit] = {}
         self._hooks: dict[Path, Edit] = {}
         for self._adapter in map(adapters.load, adapters.NAMES):
@@ -38,7 +42,12 @@ class Enlistment:
         self._hooks[self._place(path)] = OwnFile(text, self._binary)
 
     def _place(self, path: str) -> Path:
-        return self._top / path if self.in_project else place(self._adapter, self._top, path)
+        file = self._top / path if self.in_project else place(self._adapter, self._top, path)
+        variable, _ = self._adapter.moved_by
+        # An agent may refuse to start if the folder that its variable names is missing.
+        given = {self._top, absolute(os.environ.get(variable) or str(self._top))}
+        self._folders[file] = list(takewhile(lambda folder: folder not in given, file.parents))
+        return file
 
     # For the command
 
@@ -54,6 +63,10 @@ class Enlistment:
         for path, edit in self._edits(hooks=hooks).items():
             if problem := change_file(path, remover(edit), result):
                 result.left.append((problem, ""))
+        for path in result.changed:
+            with suppress(OSError):  # at the first that holds something else
+                for folder in self._folders[path]:
+                    folder.rmdir()
         return result
 
     def present(self) -> tuple[list[Path], list[Path]]:

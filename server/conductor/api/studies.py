@@ -13,8 +13,7 @@ from conductor.api.bodies import Environment, Key, Request, Text
 from conductor.api.headless import directory
 from conductor.api.study_answers import FleetReviewAnswer, PlanAnswer, PlanList, ReviewList
 from conductor.errors import Forbidden, NotFound
-from conductor.serving.parts import Director, TheRoots, TheSessions, part
-from conductor.studies.studies import Studies
+from conductor.serving.parts import Director, TheRoots, TheSessions, TheStudies
 from conductor.studies.study import Kind, Study
 from conductor.studies.terms import PlanTerms, ReviewTerms
 
@@ -44,7 +43,7 @@ class Desk:
     """The studies as one caller may use them: the owner all, and an agent its own."""
 
     caller: Director
-    studies: Annotated[Studies, part(Studies)]
+    studies: TheStudies
     sessions: TheSessions
     roots: TheRoots
 

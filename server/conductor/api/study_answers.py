@@ -69,7 +69,7 @@ def summary(study: Study) -> StudySummary:
         id=study.id,
         title=study.title,
         project_dir=str(study.project),
-        status=study.status if study.ended_at else "running",
+        status=study.shown_status,
         round=len(study.rounds),
         created_at=study.created_at,
         ended_at=study.ended_at,
@@ -77,16 +77,15 @@ def summary(study: Study) -> StudySummary:
 
 
 def plan(study: Study, room: Room) -> PlanAnswer:
-    written = next(iter(study.answers(1).values()), None)
-    return PlanAnswer(**dict(_whole(study, room)), plan=written)
+    return PlanAnswer(**dict(_whole(study, room)), plan=report.result(study) or None)
 
 
 def review(study: Study, room: Room) -> FleetReviewAnswer:
-    ready = study.ended_at and study.answers(1)
+    written = report.result(study)
     return FleetReviewAnswer(
         **dict(_whole(study, room)),
-        report=report.markdown(study) if ready else None,
-        findings=[*map(_finding, study.findings.all)] if ready else [],
+        report=written or None,
+        findings=[*map(_finding, study.findings.all)] if written else [],
     )
 
 
@@ -101,10 +100,11 @@ def _whole(study: Study, room: Room) -> StudyAnswer:
         )
         for seat, reply in latest.items()
     ]
-    heard = (reply for replies in study.rounds for reply in replies.values() if reply)
-    cost = sum(reply.usage.get("costUsd", 0) for reply in heard)
     return StudyAnswer(
-        **dict(summary(study)), agents=agents, failures=study.failures, cost_usd=cost or None
+        **dict(summary(study)),
+        agents=agents,
+        failures=study.failures,
+        cost_usd=study.cost_usd or None,
     )
 
 

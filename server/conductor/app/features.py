@@ -59,6 +59,7 @@ from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.radar import RadarRegions
 from conductor.pages.regions import Regions
 from conductor.pages.spending import Spending
+from conductor.pages.studies.regions import StudyRegions
 from conductor.serving.addresses import Addresses
 from conductor.serving.door import Door
 from conductor.serving.metrics import Metrics
@@ -79,7 +80,7 @@ def sessions_and_events(server: Assembly) -> None:
     settings, data, database = server.settings, server.data, server.database
     catalog, roots, changes, probes = Catalog(settings), Roots(settings), Changes(), server[Probes]
     integrations, webhooks = Integrations(HookFiles(data)), Webhooks(settings.webhooks)
-    events = Events(database)
+    events = Events(database, changes)
     events.listeners.append(webhooks.offer)
     records = Records(database, events, changes.announce)
     sessions = Sessions(settings, catalog, records, changes)
@@ -167,7 +168,7 @@ def commons_and_radar(server: Assembly) -> None:
     server[Records].on_record.append(members.on_session)
     sessions.on_removal.append(members.on_session)
     server[Events].listeners.append(members.on_event)
-    radar = Radar(Pictures(database), commons, sessions, worktrees, server.data)
+    radar = Radar(Pictures(database), commons, sessions, worktrees, server[Events], server.data)
     commons.on_change.append(radar.on_commons)
     worktrees.on_hand_back.append(radar.teller.on_hand_back)
     server.add(commons, edits, radar, Pads(database, commons))
@@ -180,10 +181,12 @@ def commons_and_radar(server: Assembly) -> None:
 
 def studies_and_councils(server: Assembly) -> None:
     sessions, headless = server[Sessions], server[Headless]
-    studies = Studies(server.database, Room(Asking(headless, sessions), server.data.copies))
-    councils = Councils(server.database, sessions, server[Changes])
+    events, changes = server[Events], server[Changes]
+    room = Room(Asking(headless, sessions), server.data.copies)
+    studies = Studies(server.database, room, events, changes)
+    councils = Councils(server.database, sessions, changes)
     seating = Seating(Asking(headless, sessions), server[Worktrees], server[Catalog])
-    chair = Chair(councils, seating, server.data.root)
+    chair = Chair(councils, seating, events, server.data.root)
     server[Ledger].accounts += [studies.account, councils.account]
     sessions.on_resume += [studies.hand_on, councils.hand_on]
     server[Radar].exemptions.append(councils.plan_of)
@@ -246,10 +249,11 @@ def page_regions(server: Assembly) -> None:
         crews=crews,
         commons=CommonsRegions(server[Commons], server[Pads]),
         browsers=server[Browsers],
-        spending=Spending(server[Ledger], sessions, runs, councils),
+        spending=Spending(server[Ledger], sessions, runs, councils, server[Studies]),
         radar=radar,
         keys=server[Keys],
         councils=CouncilRegions(councils, server[Chair].seating),
+        studies=StudyRegions(server[Studies]),
     )
     server.add(regions)
 

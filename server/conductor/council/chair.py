@@ -12,6 +12,7 @@ from conductor.council.seating import Seating, Surroundings
 from conductor.council.shared import SharedBranch, free_path
 from conductor.council.terms import Terms
 from conductor.errors import ConductorError, Conflict
+from conductor.hub.events import Events
 from conductor.paths import abbreviate
 from conductor.workspace import worktrees
 from conductor.workspace.git import OwnersGit
@@ -19,11 +20,13 @@ from conductor.workspace.worktrees import Place
 
 
 class Chair:
-    def __init__(self, councils: Councils, seating: Seating, data_dir: Path) -> None:
+    def __init__(
+        self, councils: Councils, seating: Seating, events: Events, data_dir: Path
+    ) -> None:
         self.seating = seating
         self._councils = councils
         self._data_dir = data_dir
-        self._driver = Driver(councils, seating, data_dir)
+        self._driver = Driver(councils, seating, events, data_dir)
         self._founding = asyncio.Lock()  # so that no two choose the same path for their plans
 
     def carry_on(self) -> None:

@@ -307,7 +307,7 @@ class Council:
         """Once more, it removes what has become removable since."""
         if self.status != "accepted":
             self._require_undecided()
-            self.accepted_tip = tip
+            self.accepted_tip = self.accepted_tip or tip  # an Accept may have broken off
         self.step, self.failure = "accepting", ""
 
     def finish_landing(self) -> None:
@@ -315,7 +315,7 @@ class Council:
         self.status, self.held = "accepted", ""
 
     def refuse_accepting(self, obstacle: str) -> None:
-        self.step, self.accepted_tip, self.held = None, "", obstacle
+        self.step, self.held = None, obstacle
 
     def _require_undecided(self) -> None:
         if self.status == "accepted":

@@ -13,16 +13,20 @@ from conductor.council.shared import SharedBranch
 from conductor.council.terms import Councillor
 from conductor.errors import ConductorError, Conflict, Unavailable
 from conductor.hub.errands import Errands
+from conductor.hub.events import Events
 from conductor.turns.asking import Reply
 from conductor.turns.rows import Turn
 from conductor.workspace.diffs import readable
 
 
 class Driver:
-    def __init__(self, councils: Councils, seating: Seating, data_dir: Path) -> None:
+    def __init__(
+        self, councils: Councils, seating: Seating, events: Events, data_dir: Path
+    ) -> None:
         self._councils = councils
         self._seating = seating
         self._worktrees = seating.worktrees
+        self._events = events
         self._data_dir = data_dir
         self._advancing = Errands(self._advance)
         self._steps: dict[Step, Callable[[Council], Awaitable[None]]] = {
@@ -62,12 +66,13 @@ class Driver:
         except OSError as error:  # such as a full disk
             council.give_up(step, readable(f"{error}."))
         if not council.running and (council.status != before or step == "stopping"):
-            news.tell_standing(council, self._seating)
+            await news.tell_standing(council, self._events)
         return True
 
     # A round
 
     async def _prepare(self, council: Council) -> None:
+        await self._unaccept(council)
         await self._seating.seat(council, Surroundings())
         shared = council.worktree(SHARED).branch
         for name, part in council.round.parts.items():
@@ -151,21 +156,27 @@ class Driver:
         council.advance("stopping", None)
 
     async def _reject(self, council: Council) -> None:
+        await self._unaccept(council)
         await asyncio.to_thread(SharedBranch(council).record_rejection, council.messages[-1].text)
         await self._publish(council)
         council.finish_rejecting()
 
     async def _accept(self, council: Council) -> None:
         if council.status != "accepted":
-            shared = SharedBranch(council)
             try:
-                await asyncio.to_thread(shared.remove_papers)
+                await asyncio.to_thread(SharedBranch(council).remove_papers)
                 await self._land(council, "Accept the work")
             except Conflict as obstacle:
-                await asyncio.to_thread(shared.move_to, council.accepted_tip)
+                await self._unaccept(council)
                 council.refuse_accepting(readable(obstacle.message))
                 return
             council.finish_landing()
             await self._councils.save(council)
         council.leftovers = await self._seating.clear(council)
         council.advance("accepting", None)
+
+    async def _unaccept(self, council: Council) -> None:
+        """An Accept that broke off may have taken the plan off the shared branch."""
+        if council.accepted_tip:
+            await asyncio.to_thread(SharedBranch(council).move_to, council.accepted_tip)
+            council.accepted_tip = ""

@@ -1,7 +1,8 @@
-"""What councils put in the feed. Every event is a session's, so they speak through councillors."""
+"""What councils put in the feed: each vote through its councillor, and the rest as their own."""
 
 from conductor.council.council import Council
 from conductor.council.seating import Seating
+from conductor.hub.events import Events, Subject
 from conductor.protocol import plain
 from conductor.reports import MAX_MESSAGE_CHARS
 from conductor.session.state import Activity
@@ -14,13 +15,13 @@ def tell_votes(council: Council, seating: Seating) -> None:
             session.note(_entry("progress", words, council))
 
 
-def tell_standing(council: Council, seating: Seating) -> None:
-    """Once, through the first councillor that still has a session."""
-    sessions = (seating.session(council, agent.name) for agent in council.agents)
-    if session := next(filter(None, sessions), None):
-        words = f"The council “{council.title}” {council.standing}. {council.failure}"
-        kinds = {"consensus": "artifact", "max_rounds": "artifact", "error": "error"}
-        session.note(_entry(kinds.get(council.status, "progress"), words, council))
+async def tell_standing(council: Council, events: Events) -> None:
+    """Whoever has aborted or judged it needs no alert."""
+    kind = "progress" if council.status in ("accepted", "rejected") else "council_ended"
+    entry = _entry(kind, f"The council {council.standing}. {council.failure}", council)
+    if council.status == "aborted":
+        entry.details["quiet"] = True
+    await events.tell(Subject(council.id, council.title, f"/councils/{council.id}"), entry)
 
 
 def _entry(kind: str, words: str, council: Council) -> Activity:

@@ -1,5 +1,6 @@
-"""Every session's activity as one numbered stream."""
+"""Every session's activity, and the little that is no session's, as one numbered stream."""
 
+import logging
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement
 from sqlmodel import JSON, Field, SQLModel, col, delete, func, select
 
+from conductor.errors import Unavailable
 from conductor.hub.changes import Changes
 from conductor.hub.rows import SessionRow
 from conductor.session.backlog import MAX_ENTRIES, thinned
@@ -16,13 +18,15 @@ from conductor.store.database import Database, Transaction
 BATCH = 200
 FILES_SHARE = 5  # a listing has this many times fewer file entries than others
 
+log = logging.getLogger(__name__)
+
 
 class ActivityRow(SQLModel, table=True):
     __tablename__ = "activity"
     __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: int | None = Field(None, primary_key=True)
-    session_id: str = Field(foreign_key="sessions.id", ondelete="CASCADE", index=True)
+    session_id: str | None = Field(foreign_key="sessions.id", ondelete="CASCADE", index=True)
     at: datetime
     type: str
     message: str
@@ -33,12 +37,26 @@ _OF_A_FILE = col(ActivityRow.type) == "file"
 _NO_REPEAT = col(ActivityRow.details)["filed"].as_boolean().is_(None)  # of a file's own entry
 
 
+class Subject(NamedTuple):
+    """What an event is about: a session, a council, a plan, a review or a repository."""
+
+    id: str
+    name: str
+    page: str
+
+
 class Event(NamedTuple):
     id: int
-    session_id: str
+    session_id: str  # empty, like `agent_id`, if its subject is no session
     session_name: str
     agent_id: str
     activity: Activity
+
+    @property
+    def subject(self) -> Subject:
+        if self.session_id:
+            return Subject(self.session_id, self.session_name, f"/sessions/{self.session_id}")
+        return Subject(**self.activity.details["subject"])
 
     def as_json(self) -> dict[str, Any]:
         activity = self.activity
@@ -52,8 +70,9 @@ class Event(NamedTuple):
 
 
 class Events:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, changes: Changes) -> None:
         self._database = database
+        self._changes = changes
         self.news = Changes()
         self.listeners: list[Callable[[Event], None]] = []
         self.closed = False
@@ -68,9 +87,27 @@ class Events:
         self.closed = True
         self.news.announce()
 
-    # Writing, as part of a session's own transaction
+    # Writing
+
+    async def tell(self, subject: Subject, entry: Activity) -> None:
+        """Of something that is no session. What it tells of stands, even if this is not stored."""
+        row = ActivityRow(session_id=None, **vars(entry))
+        row.details = entry.details | {"subject": subject._asdict()}
+
+        def store(db: Transaction) -> list[Event]:
+            db.add(row)
+            db.flush()
+            _trim(db, col(ActivityRow.session_id).is_(None))
+            return [_event(row)]
+
+        try:
+            self.publish(await self._database.run(store))
+        except Unavailable as error:
+            log.error("%s", error)
+        self._changes.announce()
 
     def add(self, db: Transaction, profile: Profile, activity: list[Activity]) -> list[Event]:
+        """As part of that session's own transaction."""
         rows = [ActivityRow(session_id=profile.id, **vars(entry)) for entry in activity]
         db.add_all(rows)
         db.flush()
@@ -125,7 +162,7 @@ class Events:
 
     async def _read(self, which: Any, limit: int, *, newest_first: bool = True) -> list[Event]:
         order = col(ActivityRow.id).desc() if newest_first else col(ActivityRow.id).asc()
-        rows = select(ActivityRow, SessionRow.name, SessionRow.agent_id).join(SessionRow)
+        rows = select(ActivityRow, SessionRow.name, SessionRow.agent_id).outerjoin(SessionRow)
         statement = rows.where(which).order_by(order).limit(limit)
         return await self._database.run(lambda db: [_event(*row) for row in db.exec(statement)])
 
@@ -146,5 +183,7 @@ def _activity(row: ActivityRow) -> Activity:
     return Activity(row.type, row.message, row.at, row.details)
 
 
-def _event(row: ActivityRow, session_name: str, agent_id: str) -> Event:
+def _event(row: ActivityRow, session_name: str = "", agent_id: str = "") -> Event:
+    if not row.session_id:
+        return Event(row.id or 0, "", row.details["subject"]["name"], "", _activity(row))
     return Event(row.id or 0, row.session_id, session_name, agent_id, _activity(row))

@@ -34,9 +34,9 @@ class Sender:
         activity = event.activity
         if activity.type == "file" and len(self._queue) >= MAX_QUEUED // 2:
             return  # or a burst of them would push a question out
-        if name := next(
-            (n for n in (activity.event, activity.type) if n in self._webhook.events), ""
-        ):
+        quiet = activity.type == "attention" and activity.details.get("quiet")
+        names = [activity.type] if quiet else [activity.event, activity.type]
+        if name := next((each for each in names if each in self._webhook.events), ""):
             body = event.as_json()
             body["entry"].pop("state", None)  # the header has it
             name = activity.event if name == "attention" else name

@@ -26,12 +26,13 @@ from conductor.pages import (
 from conductor.pages.commons import pads, repositories
 from conductor.pages.councils import sitting, starting
 from conductor.pages.crews import editor, runs, saved
+from conductor.pages.studies import commissioning, reading
 
 router = APIRouter(include_in_schema=False)
 for area in (
     *(sign_in, joining, workbench, headless, launch, share, agents, events, live),
     *(saved, editor, runs, landing, commands, starting, sitting),
-    *(repositories, pads, radar),
+    *(commissioning, reading, repositories, pads, radar),
     *(account, settings, keys, push, installing, usage, notices),
 ):
     router.include_router(area.router)

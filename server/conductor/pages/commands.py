@@ -9,7 +9,7 @@ from conductor.pages.commons.visiting import TheCommons
 from conductor.pages.families import needs_you
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
-from conductor.serving.parts import TheCouncils, TheCrews, TheRuns, TheSessions
+from conductor.serving.parts import TheCouncils, TheCrews, TheRuns, TheSessions, TheStudies
 from conductor.session.session import Session
 
 MAX_OF_A_KIND = 500
@@ -30,6 +30,7 @@ async def places(
     crews: TheCrews,
     commons: TheCommons,
     councils: TheCouncils,
+    studies: TheStudies,
 ) -> Response:
     """The most urgent first, and then the newest."""
     by_urgency = sorted(sessions, key=_urgency, reverse=True)
@@ -42,6 +43,7 @@ async def places(
         crews=islice(crews, MAX_OF_A_KIND),
         repositories=islice(commons.repositories, MAX_OF_A_KIND),
         councils=islice(councils, MAX_OF_A_KIND),
+        studies=islice(studies, MAX_OF_A_KIND),
         seat_of=runs.seat,
     )
 

@@ -13,7 +13,7 @@ CHART_MINUTES = 60
 TYPES = (
     *("attention", "status", "progress", "artifact"),
     *("handoff", "tool_use", "tool_denied", "error", "file"),
-    *("conflict", "conflict_cleared"),
+    *("conflict", "conflict_cleared", "council_ended", "plan_ended", "review_ended"),
 )
 DESTINATIONS = {"badge": "Badge", "notify": "Notification", "jump": "Roundhouse", "feed": "Feed"}
 
@@ -30,6 +30,9 @@ KINDS = {
     "error": Kind("Error", "circle-alert", "errors", "badge notify feed"),
     "exit_nonzero": Kind("Failed", "circle-x", "errors", "badge notify feed"),
     "done": Kind("Done", "check", "rest", "badge notify feed"),
+    "council_ended": Kind("Council ended", "landmark", "rest", "badge notify feed"),
+    "plan_ended": Kind("Plan ended", "notebook-text", "rest", "notify feed"),
+    "review_ended": Kind("Review ended", "search", "rest", "notify feed"),
     "handoff": Kind("Handoff", "arrow-right-left", "handoffs", "badge jump feed"),
     "artifact": Kind("Artifact", "package", "rest", "badge feed"),
     "conflict": Kind("Conflict", "git-merge-conflict", "errors", "notify feed"),
@@ -48,6 +51,9 @@ GROUPS = {
     },
     "Worth knowing": {
         "done": "A turn ended",
+        "council_ended": "A council has agreed, has used its rounds, or cannot go on",
+        "plan_ended": "A plan is ready, or has failed",
+        "review_ended": "A review's report is ready, or it has failed",
         "handoff": "Work passed to another agent",
         "artifact": "Something to look at, such as a pull request",
         "conflict": "Its work would conflict with another checkout's, or with its base",

@@ -1,6 +1,7 @@
 """The Launch dialog."""
 
 import shlex
+from collections.abc import Container
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Depends, Form, Request, Response
@@ -60,6 +61,10 @@ class Choices(NamedTuple):
         """A shell comes last, since it would run a prompt."""
         agents = sorted(self.installed, key=lambda agent: agent.is_plain) + self.missing
         return agents[0].id if agents else ""
+
+    def among(self, ids: Container[str]) -> list[tuple[Agent, bool]]:
+        """Each with whether the server has it, and those that it has first."""
+        return [(a, a in self.installed) for a in self.installed + self.missing if a.id in ids]
 
     def find(self, agent_id: str) -> Agent | None:
         return next((a for a in self.installed + self.missing if a.id == agent_id), None)

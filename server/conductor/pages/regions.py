@@ -18,9 +18,11 @@ from conductor.pages.browsers import Browsers
 from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.councils.regions import CouncilRegions
 from conductor.pages.crews.regions import CrewRegions
+from conductor.pages.panels import Panels
 from conductor.pages.radar import RadarRegions
 from conductor.pages.rendering import render
 from conductor.pages.spending import Spending
+from conductor.pages.studies.regions import StudyRegions
 from conductor.pages.view import Drawing, View
 from conductor.pages.yard import YardRegions
 from conductor.serving.addresses import Addresses, reach
@@ -49,6 +51,7 @@ class Regions:
         radar: RadarRegions,
         keys: Keys,
         councils: CouncilRegions,
+        studies: StudyRegions,
     ) -> None:
         self._sessions = sessions
         self._events = events
@@ -61,6 +64,8 @@ class Regions:
         self._radar = radar
         self._keys = keys
         self._councils = councils
+        self._studies = studies
+        self._panel_of = Panels(councils.councils, studies.studies).of_session
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
@@ -71,7 +76,8 @@ class Regions:
         drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
         drawings += await self._commons.of(view)
         drawings += self._councils.of(view)
-        sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat)
+        drawings += await self._studies.of(view)
+        sections = sidebar.arranged(list(self._sessions), self._crews.runs.seat, self._panel_of)
         drawings += self._lists(sections, view)
         drawings += self._radar.of(view)
         common = {"view": view, "sections": sections, **self._groups(), **self._crews.everywhere()}
@@ -131,7 +137,8 @@ class Regions:
         )
 
         def basis(entries: list[sidebar.Entry]) -> object:
-            marked = any(entry.holds(view) for entry in entries) and (view.session, view.run)
+            shown = view.session, view.run, view.council, view.study
+            marked = any(entry.holds(view) for entry in entries) and shown
             return [entry.looks for entry in entries], marked, time() // AGES_FRESH_S
 
         return [
@@ -176,7 +183,7 @@ class Regions:
         return {
             "live": live,
             "parents": {session.state.parent_id for session in self._sessions.running},
-            "council_of": self._councils.councils.of_session,
+            "panel_of": self._panel_of,
             "parent_of": self._sessions.parent,
             "waiting": waiting,
             "interrupted": self._sessions.interrupted,

@@ -1,4 +1,4 @@
-"""The sidebar's sections. A run is one block, in the section of its most urgent member."""
+"""The sidebar's sections. A run or a panel is one block, in that of its most urgent member."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -9,26 +9,33 @@ from conductor.crews.run import Run
 from conductor.crews.runs import Seat
 from conductor.host.hosted import HostedSession
 from conductor.pages.families import Family, gathered, needs_you, shown_state
+from conductor.pages.panels import Panel
 from conductor.pages.view import View
 from conductor.session.session import Session
 
 
 @dataclass
 class Entry:
-    """A run with its members, or else one family."""
+    """A run or a panel with its members, or else one family."""
 
     families: list[Family]
     run: Run | None = None
+    panel: Panel | None = None
 
     @property
     def name(self) -> str:
         if self.run:
             return self.run.name or self.run.plan.name
-        return self.families[0].head.profile.name
+        return self.panel.title if self.panel else self.families[0].head.profile.name
 
     @property
     def sessions(self) -> list[Session]:
         return [session for family in self.families for session in family.sessions]
+
+    @property
+    def running_count(self) -> int:
+        """A panel's members count between their turns too."""
+        return sum(s.state.running and (bool(self.panel) or not s.dormant) for s in self.sessions)
 
     @property
     def asking(self) -> bool:
@@ -36,7 +43,7 @@ class Entry:
 
     @property
     def began_at(self) -> datetime:
-        return (self.run or self.families[0].head.profile).created_at
+        return (self.run or self.panel or self.families[0].head.profile).created_at
 
     @property
     def ended_at(self) -> datetime:
@@ -46,11 +53,12 @@ class Entry:
     def looks(self) -> object:
         """All that its rows show and that can change, but for ages and a run's chat."""
         run = self.run and (self.run.id, self.name, self.run.status, self.run.resumed_as)
-        return run, [_looks(session) for session in self.sessions]
+        return run, self.panel, [_looks(session) for session in self.sessions]
 
     def holds(self, view: View) -> bool:
-        is_run = self.run is not None and self.run.id == view.run
-        return is_run or any(family.holds(view.session) for family in self.families)
+        block = self.run or self.panel
+        is_block = block is not None and block.id in (view.run, view.council, view.study)
+        return is_block or any(family.holds(view.session) for family in self.families)
 
 
 @dataclass
@@ -65,15 +73,23 @@ class Sections:
             return self.needs_you
         if entry.run:
             return self.running if entry.run.live else self.exited
+        if entry.panel:  # a council that awaits its verdict stays in sight
+            return self.running if entry.running_count else self.exited
         if not (family := entry.families[0]).head.state.running:
             return self.exited
         return self.running if family.at_work else self.idle
 
 
-def arranged(sessions: list[Session], seat_of: Callable[[str], Seat | None]) -> Sections:
+def arranged(
+    sessions: list[Session],
+    seat_of: Callable[[str], Seat | None],
+    panel_of: Callable[[str], Panel | None],
+) -> Sections:
     seats = {s.id: seat for s in sessions if (seat := seat_of(s.id)) and _is_held(seat, s)}
-    sections = Sections()
-    for entry in sorted(_entries(gathered(sessions, seats), seats), key=lambda e: e.began_at):
+    latest = (s for s in sessions if not s.state.knowledge.superseded)
+    panels = {s.id: panel for s in latest if (panel := panel_of(s.id))}
+    families, sections = gathered(sessions, {*seats, *panels}), Sections()
+    for entry in sorted(_entries(families, seats, panels), key=lambda e: e.began_at):
         sections.of(entry).append(entry)
     sections.idle.reverse()
     sections.exited.sort(key=lambda entry: entry.ended_at, reverse=True)
@@ -96,13 +112,20 @@ def _is_held(seat: Seat, session: Session) -> bool:
     return seat.member.session_id == session.id and (seat.run.live or not session.state.running)
 
 
-def _entries(families: list[Family], seats: dict[str, Seat]) -> Iterable[Entry]:
+def _entries(
+    families: list[Family], seats: dict[str, Seat], panels: dict[str, Panel]
+) -> Iterable[Entry]:
+    seated: dict[Panel, list[Family]] = defaultdict(list)
     members: dict[str, list[Family]] = defaultdict(list)
     for family in families:
         if seat := seats.get(family.head.id):
             members[seat.run.id].append(family)
+        elif panel := panels.get(family.head.id):
+            seated[panel].append(family)
         else:
             yield Entry([family])
+    for panel, agents in seated.items():
+        yield Entry(sorted(agents, key=lambda each: not needs_you(each.head)), panel=panel)
 
     def place(family: Family) -> tuple[bool, bool, int]:
         run, member = seats[family.head.id]

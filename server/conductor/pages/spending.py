@@ -10,6 +10,7 @@ from conductor.hub.sessions import Sessions
 from conductor.ledger.ledger import Ledger
 from conductor.ledger.statement import Line, Period, Statement, statement
 from conductor.pages.view import Drawing, View
+from conductor.studies.studies import Studies
 
 PATIENCE = 20  # a statement is kept for this many times as long as it took to add up
 
@@ -21,11 +22,14 @@ class Reading(NamedTuple):
 
 
 class Spending:
-    def __init__(self, ledger: Ledger, sessions: Sessions, runs: Runs, councils: Councils) -> None:
+    def __init__(
+        self, ledger: Ledger, sessions: Sessions, runs: Runs, councils: Councils, studies: Studies
+    ) -> None:
         self._ledger = ledger
         self._sessions = sessions
         self._runs = runs
         self._councils = councils
+        self._studies = studies
         self._readings: dict[int, Reading] = {}  # by the number of days
 
     async def of(self, view: View) -> list[Drawing]:
@@ -33,6 +37,7 @@ class Spending:
         paths = {s.id: f"/sessions/{s.id}" for s in sums.sessions if self._sessions.find(s.id)}
         paths |= {run.id: f"/runs/{run.id}" for run in sums.runs if self._runs.find(run.id)}
         paths |= {run.id: f"/councils/{run.id}" for run in sums.runs if self._councils.find(run.id)}
+        paths |= {it.id: it.page for run in sums.runs if (it := self._studies.find(run.id))}
         context = {
             "sums": sums,
             "calendar": _calendar(sums),

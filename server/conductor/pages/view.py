@@ -22,13 +22,14 @@ class View(BaseModel):
         "yard", "focus", "session", "list", "events", "agents", "crews", "crew", "run", "join",
         "settings", "roundhouse", "usage",
         "commons", "repository", "pad",
-        "councils", "council",
+        "councils", "council", "study",
     ]  # fmt: skip
     tab: EventsTab | CrewTab | RunTab | CommonsTab | PadTab = "feed"
     session: str = ""
     crew: str = ""
     run: str = ""
     council: str = ""
+    study: str = ""
     repo: str = ""
     pad: int = Field(default=0, ge=0, le=MAX_NUMBER)
     revision: int = Field(default=0, ge=0, le=MAX_NUMBER)

@@ -34,6 +34,7 @@ from conductor.serving.door import Door
 from conductor.serving.guard import cookie_for, is_local, needs_origin
 from conductor.session.session import Session, owner_name
 from conductor.settings import Settings
+from conductor.studies.studies import Studies
 from conductor.switchyard.exchange import Exchange
 from conductor.turns.headless import Headless
 from conductor.workspace.roots import Roots
@@ -65,6 +66,7 @@ TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
 TheChair = Annotated[Chair, part(Chair)]
 TheControl = Annotated[Control, part(Control)]
+TheStudies = Annotated[Studies, part(Studies)]
 TheCouncils = Annotated[Councils, part(Councils)]
 TheCrews = Annotated[Crews, part(Crews)]
 TheDoor = Annotated[Door, part(Door)]

@@ -110,6 +110,11 @@ class Session(ABC):
         """Its agent's token is good for nothing."""
         return False
 
+    @property
+    def quiet(self) -> bool:
+        """Something other than a person sees to its results, so they raise no alert."""
+        return False
+
     def open_files(self, rules: FileRules, cwd: str = "") -> None:
         """`cwd` is the exact name, where the profile has one that was made fit to show."""
         self.files = Desk(cwd or self.profile.cwd, self.profile, self.state, rules, self.note)

@@ -87,7 +87,7 @@ class HeadlessSettings(Table):
 WebhookEvent = Literal[
     "needs_input", "done", "working", "tool_denied", "progress", "artifact", "handoff", "error",
     "exit_nonzero", "tool_use", "file", "attention", "status", "join", "leave", "input", "link",
-    "conflict", "conflict_cleared",
+    "conflict", "conflict_cleared", "council_ended", "plan_ended", "review_ended",
 ]  # fmt: skip
 
 

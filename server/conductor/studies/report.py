@@ -1,4 +1,4 @@
-"""A review's one report, in Markdown."""
+"""A plan, or a review's one report, in Markdown."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,14 @@ from conductor.studies.study import Study
 
 def place(claim: Claim) -> str:
     return f"{claim.file}:{claim.line}" if claim.file and claim.line else claim.file
+
+
+def result(study: Study) -> str:
+    """Empty until there is one."""
+    answers = study.answers(1)
+    if study.kind == "plan":
+        return next(iter(answers.values()), "")
+    return markdown(study) if study.ended_at and answers else ""
 
 
 def markdown(study: Study) -> str:

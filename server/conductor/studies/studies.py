@@ -10,15 +10,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from conductor.auth.tokens import new_id
-from conductor.errors import Limited, Unavailable
+from conductor.errors import Limited, NotFound, Unavailable
 from conductor.hub.changes import Changes
 from conductor.hub.errands import Errands
+from conductor.hub.events import Events
 from conductor.ledger.rows import Account
 from conductor.session.session import Session
 from conductor.session.state import now
 from conductor.store import documents
 from conductor.store.database import Database
-from conductor.studies import prompts
+from conductor.studies import news, prompts
 from conductor.studies.room import Room
 from conductor.studies.study import Study
 from conductor.studies.terms import PlanTerms, ReviewTerms
@@ -33,8 +34,10 @@ _TABLE = documents.table("studies")
 
 
 class Studies:
-    def __init__(self, database: Database, room: Room) -> None:
+    def __init__(self, database: Database, room: Room, events: Events, changes: Changes) -> None:
         self.room = room
+        self._events = events
+        self._changes = changes
         self._documents = documents.Documents(database, _TABLE, Study)
         self._all: dict[str, Study] = {}  # oldest first
         self._starting = asyncio.Lock()
@@ -67,11 +70,20 @@ class Studies:
     def find(self, study_id: str) -> Study | None:
         return self._all.get(study_id)
 
-    def account(self, session_id: str) -> Account | None:
+    def get(self, study_id: str) -> Study:
+        if study := self.find(study_id):
+            return study
+        raise NotFound("study_not_found", "There is no such plan or review.")
+
+    def of_session(self, session_id: str) -> Study | None:
+        """The one in which it has a seat."""
         session = self.room.asking.sessions.find(session_id)
-        if not (isinstance(session, HeadlessSession) and session.setup.origin == "study"):
-            return None
-        study = self.find(session.setup.key.partition(":")[0])
+        if isinstance(session, HeadlessSession) and session.setup.origin == "study":
+            return self.find(session.setup.key.partition(":")[0])
+        return None
+
+    def account(self, session_id: str) -> Account | None:
+        study = self.of_session(session_id)
         return Account(study.kind, study.id, study.title) if study else None
 
     async def hand_on(self, ended_id: str, heir: Session) -> None:
@@ -145,6 +157,7 @@ class Studies:
         else:
             await self.room.clear(study)
             study.ended_at = now()
+            await news.tell_end(study, self._events)
         return True
 
     async def _hold_round(self, study: Study) -> None:
@@ -167,6 +180,7 @@ class Studies:
 
     async def _save(self, study: Study) -> None:
         await asyncio.shield(self._documents.put(study.id, study))
+        self._changes.announce()
 
     async def _discard(self, study: Study) -> None:
         """Leave no trace of one that never began."""

@@ -44,6 +44,20 @@ class Study:
         words = self.terms.task if isinstance(self.terms, PlanTerms) else self.project.name
         return plain(" ".join(words.split()))
 
+    @property
+    def page(self) -> str:
+        return f"/{self.kind}s/{self.id}"
+
+    @property
+    def shown_status(self) -> Status:
+        """It runs until it has been tidied up after."""
+        return self.status if self.ended_at else "running"
+
+    @property
+    def cost_usd(self) -> float:
+        heard = (reply for replies in self.rounds for reply in replies.values() if reply)
+        return sum(reply.usage.get("costUsd", 0) for reply in heard)
+
     def session_key(self, seat: str) -> str:
         return f"{self.id}:{seat}"
 

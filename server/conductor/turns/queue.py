@@ -288,7 +288,7 @@ class TurnQueue:
         attention = Attention(state, words[: 4 * MAX_MESSAGE_CHARS])
         self._session.state.knowledge.attention.shown = attention
         details: dict[str, Any] = {"state": state}
-        if self.setup.origin == "gateway":  # its client shows the result
+        if self._session.quiet:
             details["quiet"] = True
         self.changed(*before, Activity("attention", attention.message, details=details))
 

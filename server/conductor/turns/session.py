@@ -81,6 +81,10 @@ class HeadlessSession(Session):
         return self.setup.confined and not self.has_terminal
 
     @property
+    def quiet(self) -> bool:
+        return self.setup.origin in ("council", "gateway", "study") and not self.has_terminal
+
+    @property
     def yolo(self) -> bool:
         return self.setup.options.get("permissionMode") == "bypassPermissions"
 

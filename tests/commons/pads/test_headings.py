@@ -12,6 +12,8 @@ LINES = (
     *("    # h", "\t# i", "", "", " ", "words", "===", "---", "-", " = ", "***", "```", "~~~"),
     *("  ```", "- ```", "- item", "1. one", "  more", "> # j", "> ```", "> quote", "a | b", "-|-"),
     *("# k | l", "| - |", "[r]: /u 'open", "[r]:", "shut'", "<div>", "- [ ] task"),
+    *("words", "words", "===", "---", "", "", "**bold**", "1.5 m", "2)", "*", "_ _ _", ":-:", "-x"),
+    *("\xa0", "\xa0n ", "+ o", "`p`", "= ="),
 )
 
 
@@ -32,3 +34,5 @@ def test_plain_headings_lists_and_paragraphs_are_not_parsed(monkeypatch):
     monkeypatch.setattr(Token, "__post_init__", lambda token: made.append(token.type))
     found = headings_of("```\n# code\n```\n" + "# h\n- item\n\nwords\n" * 1000)
     assert (len(found), made) == (1000, ["fence"])
+    found = headings_of("One\n===\n**Two**\nlines\n-\n- item\n\n---\n\n" * 1000)
+    assert (len(found), made) == (2000, ["fence"])

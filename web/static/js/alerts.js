@@ -31,12 +31,13 @@ export function onEvents({ events, last, pushed }) {
 /** `pushed` lists the events that reach this browser by push. It is empty while push fails. */
 function alertOf({ event, sessionId, session, entry }, pushed) {
   const fresh = Date.now() - Date.parse(entry.at) < FRESH_MS;
+  const subject = entry.subject ?? { id: sessionId, page: `/sessions/${sessionId}` };
   if (entry.quiet) return;
-  if (!fresh || sessionId === sessionLookedAt() || !isRouted(event, "notify")) return;
+  if (!fresh || subject.id === sessionLookedAt() || !isRouted(event, "notify")) return;
   if (isOn("chime")) chime();
   const wanted = (isOn("notifications") || isOn("push")) && isPermitted();
   if (wanted && !pushed.includes(event)) {
-    notify({ sessionId, name: session.name, event, message: entry.message });
+    notify({ subject, name: session.name, event, message: entry.message });
   }
 }
 
@@ -45,10 +46,10 @@ async function notify(news) {
   const registration = await worker;
   if (registration) return registration.active.postMessage(news);
   const title = `${news.name}: ${KINDS[news.event].title.toLowerCase()}`;
-  const options = { body: news.message, tag: news.sessionId, icon: url("/static/mark.svg") };
+  const options = { body: news.message, tag: news.subject.id, icon: url("/static/mark.svg") };
   new Notification(title, options).onclick = () => {
     focus();
-    visit(url(`/sessions/${news.sessionId}`));
+    visit(url(news.subject.page));
   };
 }
 

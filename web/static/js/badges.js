@@ -19,19 +19,21 @@ function showAll() {
   document.dispatchEvent(new Event("news"));
 }
 
-/** The session whose page this tab has in front of its reader, if any. */
+/** The session, or other subject of events, whose page this tab has in front of its reader. */
 export function sessionInView() {
-  return document.hidden ? "" : JSON.parse(document.getElementById("main").dataset.view).session;
+  if (document.hidden) return "";
+  const view = JSON.parse(document.getElementById("main").dataset.view);
+  return view.session || view.council || view.study || view.repo;
 }
 
-export function noteEvent({ event, sessionId }) {
+export function noteEvent({ event, sessionId, entry }) {
+  const id = entry.subject?.id ?? sessionId;
   change((badges) => {
-    if (event === "working" || event === "needs_input") badges.delete(sessionId);
-    if (event === "conflict_cleared" && badges.get(sessionId) === "conflict")
-      badges.delete(sessionId);
+    if (event === "working" || event === "needs_input") badges.delete(id);
+    if (event === "conflict_cleared" && badges.get(id) === "conflict") badges.delete(id);
     // A question needs no badge of ours: the session is amber for as long as it is open.
-    const badged = event !== "needs_input" && isRouted(event, "badge");
-    if (badged && sessionId !== sessionInView()) badges.set(sessionId, event);
+    const badged = event !== "needs_input" && !entry.quiet && isRouted(event, "badge");
+    if (badged && id !== sessionInView()) badges.set(id, event);
   });
 }
 

@@ -52,7 +52,7 @@ class Conflict:
     cleared_at: datetime | None = None
     resolved: bool = False  # it was cleared by a clean merge, and not because a side has gone
     stages: dict[str, Stage] = field(default_factory=dict)  # of the telling, by participant
-    heralded: list[str] = field(default_factory=list)  # the sessions that have had its event
+    heralded: list[str] = field(default_factory=list)  # the subjects that have had its event
 
     def __post_init__(self) -> None:
         self.files = [ConflictedFile(path, kind) for path, kind in self.kinds.items()]

@@ -10,22 +10,22 @@ from time import monotonic
 
 from conductor.commons.commons import Commons
 from conductor.commons.members import Members
-from conductor.commons.radar import wording
-from conductor.commons.radar.conflicts import Conflict, Occupants, Party
+from conductor.commons.radar.conflicts import Occupants, Party
+from conductor.commons.radar.herald import Herald
 from conductor.commons.radar.pictures import Pictures
 from conductor.commons.radar.station import Station
 from conductor.commons.radar.telling import Teller
 from conductor.hub.errands import Errands
+from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.hub.worktrees import Worktrees
 from conductor.paths import DataDir
-from conductor.session.state import Activity, now
+from conductor.session.state import now
 from conductor.workspace.trials.survey import Findings, is_main
 
 MAX_REST_S = 1  # after a sweep, for as long as that took
 ROLL_CALL_S = 30  # an outside participant's time runs out unannounced
 ASKER_WAIT_S = 10
-MAX_EVENT_FILES = 50
 
 
 class Radar:
@@ -35,13 +35,14 @@ class Radar:
         commons: Commons,
         sessions: Sessions,
         worktrees: Worktrees,
+        events: Events,
         data: DataDir,
     ) -> None:
         self.pictures = pictures
         # Each names, for a session, the files that are merged for it by other rules than git's.
         self.exemptions: list[Callable[[str], list[str]]] = []
         self._commons = commons
-        self._sessions = sessions
+        self._herald = Herald(commons.repositories, sessions, events)
         self._worktrees = worktrees
         self._data = data
         self._copies = data.copies.resolve()  # a review's copy of a project is never to be merged
@@ -113,8 +114,7 @@ class Radar:
         if asked:
             asked.set()
         self._commons.announce()
-        for conflict in picture.conflicts:
-            self._herald(conflict)
+        await self._herald.attend_to(picture)
         await self.pictures.save(picture)
         self.teller.attend_to(picture)
         await asyncio.sleep(min(monotonic() - began, MAX_REST_S))
@@ -140,21 +140,3 @@ class Radar:
             found.conflicts[pair] = [file for file in files if file.path not in exempt]
             if not found.conflicts[pair]:
                 del found.conflicts[pair]
-
-    def _herald(self, conflict: Conflict) -> None:
-        """Each of our sessions has one event when it is raised, and one when it clears."""
-        if conflict.cleared_at:
-            while conflict.heralded:
-                key = conflict.heralded.pop()
-                self._note(conflict, key, "conflict_cleared", wording.cleared(conflict, key))
-            return
-        for party in conflict.parties:
-            if party.session_id and party.key not in conflict.heralded:
-                conflict.heralded.append(party.key)
-                self._note(conflict, party.key, "conflict", wording.raised(conflict, party.key))
-
-    def _note(self, conflict: Conflict, session_id: str, kind: str, message: str) -> None:
-        if (session := self._sessions.find(session_id)) and session.state.running:
-            other, files = conflict.other_side(session_id), conflict.paths[:MAX_EVENT_FILES]
-            details = {"conflictId": conflict.id, "with": other.name, "files": files}
-            session.note(Activity(kind, message, details=details))

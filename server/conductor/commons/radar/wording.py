@@ -19,6 +19,16 @@ def cleared(conflict: Conflict, key: str) -> str:
     return _line(f"The conflict with {other} is no longer watched")
 
 
+def between(conflict: Conflict) -> str:
+    """For an event that is neither side's."""
+    sides, files = f"{conflict.ours.name} and {conflict.theirs.name}", some_of(conflict.paths)
+    if not conflict.cleared_at:
+        return _line(f"Between {sides} in {files}")
+    if conflict.resolved:
+        return _line(f"{sides} merge cleanly again in {files}")
+    return _line(f"The conflict between {sides} is no longer watched")
+
+
 def warning(conflicts: list[Conflict], key: str) -> str:
     """One line. Both sides get one, so it must not make both give way, or either reach over."""
     others = [conflict.other_side(key) for conflict in conflicts]

@@ -65,12 +65,13 @@ class Courier:
         body, headers = await asyncio.to_thread(self._seal, plain, to)
         from conductor.hub.delivery import post  # sealing has loaded aiohttp, off the loop
 
+        subject = message.get("subject", message["sessionId"])
         headers |= {
             "Content-Type": "application/octet-stream",
             "User-Agent": f"Conductor/{__version__}",
             "TTL": str(KEPT_FOR_S),
             "Urgency": "high",
-            "Topic": digest(str(message["sessionId"]), to.auth)[:32],  # it keeps each one's last
+            "Topic": digest(str(subject), to.auth)[:32],  # it keeps each one's last
         }
         private = self._settings.allow_private
         async with asyncio.timeout(TIMEOUT_S):

@@ -15,7 +15,10 @@ from conductor.protocol import plain
 from conductor.session.state import now
 
 # The other kinds of event come many to a turn.
-EVENTS = ("needs_input", "error", "exit_nonzero", "done", "handoff", "artifact", "conflict")
+EVENTS = (
+    *("needs_input", "error", "exit_nonzero", "done", "handoff", "artifact", "conflict"),
+    *("council_ended", "plan_ended", "review_ended"),
+)
 
 FRESH = timedelta(minutes=1)
 SETTLE_S = 0.3  # for a state that is over at once, or a journal that is being caught up with
@@ -32,7 +35,7 @@ class Pusher:
         self.courier = courier
         self.onlookers = Onlookers()
         self._sessions = sessions
-        # By sign-in and then session, oldest first. A session's next event takes its last's place.
+        # By sign-in and then subject, oldest first. A subject's next event takes its last's place.
         self._pending: dict[str, dict[str, asyncio.Task[None]]] = {}
         self._closed = False
 
@@ -67,9 +70,10 @@ class Pusher:
                 self._queue(event, subscription.sign_in_id)
 
     def _is_news(self, event: Event) -> bool:
-        session = self._sessions.find(event.session_id)
-        if not session or event.activity.details.get("quiet"):
+        if event.activity.details.get("quiet"):
             return False
+        if not (session := self._sessions.find(event.session_id)):
+            return not event.session_id
         kind, state = event.activity.event, session.state.attention.state
         if "needs_input" in (kind, state):
             return kind == state  # nothing takes an open question's place
@@ -81,26 +85,29 @@ class Pusher:
         pending = {
             s: task for s, task in self._pending.get(sign_in_id, {}).items() if not task.done()
         }
-        if event.session_id in pending:
-            pending.pop(event.session_id).cancel()
+        if event.subject.id in pending:
+            pending.pop(event.subject.id).cancel()
         elif len(pending) >= MAX_PENDING:
             pending.pop(next(iter(pending))).cancel()
-        pending[event.session_id] = asyncio.create_task(self._deliver(event, sign_in_id))
+        pending[event.subject.id] = asyncio.create_task(self._deliver(event, sign_in_id))
         self._pending[sign_in_id] = pending
 
     async def _deliver(self, event: Event, sign_in_id: str) -> None:
-        if await self.onlookers.notice(event.session_id):
+        subject = event.subject
+        if await self.onlookers.notice(subject.id):
             return
-        message = {
+        message: dict[str, object] = {
             "sessionId": event.session_id,
             "name": event.session_name,
             "event": event.activity.event,
             "message": plain(event.activity.message, MAX_MESSAGE_CHARS),
         }
+        if not event.session_id:
+            message["subject"] = {"id": subject.id, "page": subject.page}
         for wait_s in (SETTLE_S, *RETRY_AFTER_S):
             await asyncio.sleep(wait_s)
             subscription = self.subscriptions.of(sign_in_id)
-            shown = any(tab.sign_in_id == sign_in_id for tab in self.onlookers.at(event.session_id))
+            shown = any(tab.sign_in_id == sign_in_id for tab in self.onlookers.at(subject.id))
             if shown or not subscription or not self._is_news(event):
                 return
             failure = await self._send(message, subscription)

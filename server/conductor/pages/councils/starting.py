@@ -9,12 +9,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from conductor.agents import engines
-from conductor.agents.agent import Agent
 from conductor.agents.engines.options import MODES
 from conductor.council.seating import Surroundings
 from conductor.council.terms import Terms
 from conductor.errors import Invalid
-from conductor.pages.launch import Choices, TheChoices
+from conductor.pages.launch import TheChoices
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
@@ -78,12 +77,6 @@ def _in_words(mistake: ErrorDetails) -> str:
     return describe(mistake)
 
 
-def _engines(choices: Choices) -> list[tuple[Agent, bool]]:
-    """Each with whether the server has it, and those that it has first."""
-    agents = (*choices.installed, *choices.missing)
-    return [(agent, agent in choices.installed) for agent in agents if agent.id in engines.NAMES]
-
-
 @router.get("", dependencies=[signed_in])
 async def councils_page(request: Request, regions: TheRegions) -> Response:
     return await show_page(request, regions, View(page="councils"))
@@ -96,7 +89,7 @@ async def dialog(request: Request, choices: TheChoices, roots: TheRoots) -> Resp
         "councils/start.html",
         key=secrets.token_hex(8),
         usual=Terms(task="-"),
-        engines=_engines(choices),
+        engines=choices.among(engines.NAMES),
         modes=MODES,
         default_cwd=roots.default,
     )
@@ -104,7 +97,7 @@ async def dialog(request: Request, choices: TheChoices, roots: TheRoots) -> Resp
 
 @router.get("/new/seat", dependencies=[owner_only])
 async def another_seat(request: Request, choices: TheChoices) -> Response:
-    return page(request, "councils/seat.html", agent=None, engines=_engines(choices))
+    return page(request, "councils/seat.html", agent=None, engines=choices.among(engines.NAMES))
 
 
 @router.post("", dependencies=[owner_only])

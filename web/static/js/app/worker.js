@@ -61,14 +61,16 @@ async function navigate(request) {
   return response;
 }
 
-function notify({ sessionId, name, event, message }) {
+/** A test has neither a session nor another subject. */
+function notify({ sessionId, subject, name, event, message }) {
+  const page = subject?.page.slice(1) ?? (sessionId ? `sessions/${sessionId}` : "settings");
   return registration.showNotification(event ? `${name}: ${titles[event].toLowerCase()}` : name, {
     body: message,
-    tag: sessionId || "test", // so a session has one at a time
+    tag: subject?.id || sessionId || "test", // so each has one at a time
     renotify: true,
     icon: address("static/icons/any-192.png"),
     badge: address("static/icons/badge-96.png"),
-    data: { url: address(sessionId ? `sessions/${sessionId}` : "settings") },
+    data: { url: address(page) },
   });
 }
 

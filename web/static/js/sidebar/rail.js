@@ -27,8 +27,9 @@ function describe(row) {
   const item = itemOf(row);
   const facts = textOf(row.querySelector("small"));
   const members = [...item.querySelectorAll(":scope > .run-members > ul > li")];
-  const middle = item.dataset.run
-    ? [`run ${facts}`, ...members.map((member) => `${nameOf(member)} ${stateOf(member)}`)]
+  const states = members.map((member) => `${nameOf(member)} ${stateOf(member)}`);
+  const middle = members.length
+    ? [item.dataset.run ? `run ${facts}` : facts, ...states]
     : [row.querySelector(".dot") && stateOf(item), facts];
   return [nameOf(item), ...middle, ...newsOf(row).words].filter(Boolean).join(" · ");
 }

@@ -1,0 +1,45 @@
+"""One plan's or review's page, and its buttons."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from conductor.errors import NotFound
+from conductor.pages.regions import TheRegions
+from conductor.pages.sign_in import signed_in
+from conductor.pages.view import View
+from conductor.pages.workbench import say, show_page
+from conductor.serving.parts import TheStudies, owner_only
+from conductor.studies import report
+from conductor.studies.study import Study
+
+router = APIRouter()
+
+
+async def _named(study_id: str, studies: TheStudies) -> Study:
+    return studies.get(study_id)
+
+
+Named = Annotated[Study, Depends(_named)]
+
+
+@router.get("/plans/{study_id}", dependencies=[signed_in])
+@router.get("/reviews/{study_id}", dependencies=[signed_in])
+async def study_page(request: Request, study: Named, regions: TheRegions) -> Response:
+    return await show_page(request, regions, View(page="study", study=study.id), study=study)
+
+
+@router.get("/plans/{study_id}/markdown", dependencies=[signed_in])
+@router.get("/reviews/{study_id}/markdown", dependencies=[signed_in])
+async def download(study: Named) -> Response:
+    if not (text := report.result(study)):
+        raise NotFound("no_result", f"This {study.kind} has no result.")
+    attachment = {"Content-Disposition": f'attachment; filename="{study.kind}-{study.id}.md"'}
+    return Response(f"{text}\n", headers=attachment, media_type="text/markdown")
+
+
+@router.post("/plans/{study_id}/abort", dependencies=[owner_only])
+@router.post("/reviews/{study_id}/abort", dependencies=[owner_only])
+async def abort(study: Named, studies: TheStudies) -> Response:
+    await studies.abort(study)
+    return say("Aborted")

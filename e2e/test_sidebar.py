@@ -153,6 +153,16 @@ def test_an_answer_reaches_only_the_question_that_it_was_meant_for(server, owner
     assert eventually(lambda: server.did(second, "prompt")) == ["Keep"]
 
 
+def test_a_folded_section_is_folded_before_the_pages_modules_have_come(server, owner):
+    server.shell()
+    owner.page.add_init_script(
+        """localStorage["conductor.sidebar.folds"] = '{"group-running":[]}'"""
+    )
+    owner.page.route("**/shell.js", lambda route: route.fulfill(content_type="text/javascript"))
+    owner.go("/settings")
+    assert section(owner, "running").get_attribute("open") is None
+
+
 @pytest.mark.full
 def test_the_pointer_folds_shares_stops_and_resizes(server, owner):
     asker, other = server.agent(name="asker"), server.shell(name="other")

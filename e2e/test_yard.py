@@ -7,6 +7,19 @@ from e2e.workbench import PHONE, join, received, recorder
 from tests.support.crews import Repository, commits, launch, member, report
 from tests.support.waiting import eventually
 
+# As on a loaded machine, each terminal keeps the page busy for a second while it opens.
+SLOW_TO_OPEN = """
+window.sockets = 0;
+window.WebSocket = class extends WebSocket {
+  constructor(url) {
+    super(url);
+    if (!url.includes("/sessions/")) return;
+    sockets += 1;
+    for (const until = Date.now() + 1000; Date.now() < until; );
+  }
+};
+"""
+
 
 def within(inner, outer):
     a, b = inner.bounding_box(), outer.bounding_box()
@@ -35,6 +48,32 @@ def test_tiles_come_and_go_take_keys_and_resize_nothing(server, owner):
     owner.keyboard.type(".")
     assert received(server, first, ".") == b"n"
     assert server.size(first) == (120, 32)
+
+
+def test_a_tile_is_readable_until_its_whole_screen_is_asked_for(server, owner):
+    sessions = [server.sh("seq 60; printf 'prompt> '; cat", cols=200, rows=50) for _ in range(2)]
+    owner.go("/yard")
+    first, second = (owner.tile(session).shows("prompt>") for session in sessions)
+    first.element.click()
+    owner.keyboard.type("typed")
+    row = first.element.locator(".reading p", has_text="prompt> typed")
+    expect(row).to_have_css("font-size", "12px")
+    assert within(row, first.element)
+
+    first.element.get_by_role("button", name="Reading view").click()
+    expect(second.element.locator(".reading")).to_be_hidden()
+    assert within(first.shows("prompt> typed").element.locator(".xterm-screen"), first.element)
+    assert server.size(sessions[0]) == (200, 50)
+
+
+@pytest.mark.full
+def test_tiles_that_are_slow_to_open_miss_no_hello(server, owner):
+    owner.page.add_init_script(SLOW_TO_OPEN)
+    sessions = [server.sh("read x") for _ in range(9)]
+    owner.go("/yard")
+    for session in sessions:
+        owner.tile(session).state("live")
+    assert owner.page.evaluate("sockets") == len(sessions)
 
 
 def test_a_tile_expands_and_the_filter_shows_who_needs_you(server, owner):
@@ -199,6 +238,7 @@ def test_a_tile_says_where_it_belongs_and_a_phone_expands_it_with_a_tap(server, 
 
 
 @pytest.mark.full
+@pytest.mark.fault(13)
 def test_24_tiles_all_fit_and_none_goes_blank(server, owner):
     sessions = [server.sh(f"echo tile-{number}.; read x") for number in range(24)]
     owner.go("/yard")
@@ -216,8 +256,9 @@ def test_24_tiles_all_fit_and_none_goes_blank(server, owner):
 
 
 @pytest.mark.full
+@pytest.mark.fault(14)
 def test_an_eighth_tab_loads_and_launches(server, owner):
-    session = server.shell()
+    owner.open(session := server.shell())
     for _ in range(7):
         (tab := owner.another_tab()).open(session)
     assert tab.launch("Shell") != session

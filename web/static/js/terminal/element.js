@@ -23,7 +23,7 @@ import { Scaling } from "./scaling.js";
 import { Scrolling } from "./scrolling.js";
 import { Search } from "./search.js";
 import { Transcript } from "./transcript.js";
-import { Feed } from "./turns.js";
+import { Feed, turnToOpen } from "./turns.js";
 import { accelerate, fontLoaded, openTerminal } from "./xterm.js";
 
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
@@ -68,6 +68,7 @@ class SessionTerminal extends HTMLElement {
     if (this.#started) return;
     this.#started = true;
     await fontLoaded();
+    if (this.#isTile) await turnToOpen();
     if (!this.isConnected) return;
     this.#open();
     if (!this.#isTile) await accelerate(this.terminal).catch(console.warn);
@@ -83,6 +84,7 @@ class SessionTerminal extends HTMLElement {
       clearTimeout(this.#resizeTimer);
       this.#observer?.disconnect();
       this.#curtain?.close();
+      this.#reading?.close();
       this.#feed?.close();
       this.#connection?.close();
       this.terminal?.dispose();
@@ -151,7 +153,8 @@ class SessionTerminal extends HTMLElement {
     acceptImages(this.#part("stage"), (bytes) => this.#connection.uploadImage(bytes));
     this.#scaling = new Scaling(terminal, this.#part("stage"), () => this.#reply.borrowedHeight);
     this.#scrolling = new Scrolling(terminal);
-    if (this.#part("keys")) this.#openForPhones();
+    this.#openReading();
+    if (this.#part("keys")) this.#keys = new KeyRow(terminal, this.#part("keys"));
 
     let find = null;
     if (!this.#isTile) {
@@ -175,15 +178,14 @@ class SessionTerminal extends HTMLElement {
     });
   }
 
-  #openForPhones() {
+  #openReading() {
     const goingBack = () => this.#history?.fill();
-    this.#keys = new KeyRow(this.terminal, this.#part("keys"));
     this.#reading = new ReadingSwitch(this, this.#curtain, {
       goingBack,
       url: (click, url) => this.#announce("url", { url, click }),
       text: (place) => this.#announce("text", place),
     });
-    this.#scrolling.followFingers(this.#part("screen"), goingBack);
+    if (this.#part("keys")) this.#scrolling.followFingers(this.#part("screen"), goingBack);
     this.#scrolling.carryOnFrom(this.#part("reading"));
   }
 
@@ -219,7 +221,7 @@ class SessionTerminal extends HTMLElement {
       // One window speaks for the focus, and a repaint is no change of it.
       if (FOCUS_REPORTS.includes(text) && (this.#repainting || !this.#sizesSession)) return;
       connection.type(encoder.encode(this.#keys?.modified(text) ?? text));
-      if (!REPORT.test(text)) this.#reading?.view.toEnd();
+      if (!REPORT.test(text)) this.#reading.view.toEnd();
     });
     this.terminal.onBinary((text) =>
       connection.type(Uint8Array.from(text, (c) => c.charCodeAt(0))),
@@ -253,7 +255,7 @@ class SessionTerminal extends HTMLElement {
         this.#inOrder(() => {
           this.#repainting = true;
           this.#history?.beforeSnapshot(message.full);
-          this.#reading?.view.beforeSnapshot();
+          this.#reading.view.beforeSnapshot();
         });
         this.#onSize(message);
         break;
@@ -266,7 +268,7 @@ class SessionTerminal extends HTMLElement {
         this.#inOrder(() => {
           this.#repainting = false;
           this.#history?.afterSnapshot();
-          this.#reading?.view.afterSnapshot();
+          this.#reading.view.afterSnapshot();
           this.#foot.showState(this.#ending ? "ended" : "live", this.#ending);
         });
         break;
@@ -325,7 +327,7 @@ class SessionTerminal extends HTMLElement {
     const { cols, rows } = this.terminal;
     const who = this.#sizesSession ? "you" : this.#sizer.by;
     if (this.#self) this.#foot.showSize(this.terminal, !this.#ending && who);
-    this.#reading?.consider({ offered: !this.#isAmongOthers, fontPx: this.#scaling.fontPx });
+    this.#reading.consider({ amongOthers: this.#isAmongOthers, fontPx: this.#scaling.fontPx });
     const window = this.#scaling.windowSize;
     const fits = this.#sizesSession && window.cols === cols && window.rows === rows;
     this.#part("fit").hidden = fits || this.terminal.options.disableStdin || !this.#self;

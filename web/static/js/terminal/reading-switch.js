@@ -5,14 +5,17 @@ import { recall, remember } from "../storage.js";
 import { Reading } from "./reading.js";
 
 const READABLE_PX = 10;
+const MIN_TILE_PX = 240; // 40 columns at that size. A smaller tile shows the shape of its screen
+
+const choices = {}; // "on" or "off" for each kind, also where storage is blocked
+const switches = new Set();
 
 export class ReadingSwitch {
   #pane;
   #button;
   #curtain;
-  #choice = recall("reading"); // "on", "off", or none made yet
-  #offered = false;
-  #tiny = false;
+  #amongOthers = false;
+  #fontPx = Infinity;
   #searching = false;
 
   /**
@@ -28,10 +31,13 @@ export class ReadingSwitch {
     this.view = new Reading(pane.terminal, scroller, goingBack);
     this.#button = pane.querySelector("[data-part=read]");
     this.#button.addEventListener("click", () => {
-      this.#choice = this.#button.ariaPressed === "true" ? "off" : "on";
-      remember("reading", this.#choice);
-      this.#update();
+      choices[this.#kind] = this.#button.ariaPressed === "true" ? "off" : "on";
+      remember(this.#kind, choices[this.#kind]);
+      for (const each of switches) each.#update();
     });
+    switches.add(this);
+    // A tile that a passing wheel has scrolled must not stay behind.
+    pane.addEventListener("mouseleave", () => this.#amongOthers && this.view.toEnd());
     scroller.addEventListener("click", (click) => {
       if (this.view.hasSelection) return;
       const link = click.target.closest("a");
@@ -45,11 +51,15 @@ export class ReadingSwitch {
     });
   }
 
-  /** @param {{offered: boolean, fontPx: number}} terminal  As it is now shown. */
-  consider({ offered, fontPx }) {
-    this.#offered = offered;
-    this.#tiny = phone.matches && fontPx < READABLE_PX;
+  /** @param {{amongOthers: boolean, fontPx: number}} terminal  As it is now shown. */
+  consider({ amongOthers, fontPx }) {
+    [this.#amongOthers, this.#fontPx] = [amongOthers, fontPx];
     this.#update();
+  }
+
+  close() {
+    switches.delete(this);
+    this.view.shown = false;
   }
 
   /** Matches are marked in the terminal itself. */
@@ -58,9 +68,19 @@ export class ReadingSwitch {
     this.#update();
   }
 
+  get #kind() {
+    return this.#amongOthers ? "readingTiles" : "reading";
+  }
+
+  get #wouldHelp() {
+    if (this.#fontPx >= READABLE_PX) return false;
+    return this.#amongOthers ? this.#pane.clientWidth >= MIN_TILE_PX : phone.matches;
+  }
+
   #update() {
-    const wanted = this.#choice ? this.#choice === "on" : this.#tiny;
-    const shown = wanted && this.#offered && !this.#searching;
+    const choice = recall(this.#kind) ?? choices[this.#kind];
+    const wanted = choice ? choice === "on" : this.#wouldHelp;
+    const shown = wanted && !this.#searching;
     this.#button.ariaPressed = wanted;
     if (shown === this.#pane.hasAttribute("data-reading")) return;
     this.#pane.toggleAttribute("data-reading", shown);

@@ -6,7 +6,7 @@
 import { paragraphsOf, shapeOf } from "./paragraphs.js";
 import { cursorShows } from "./xterm.js";
 
-const REDRAW_MS = 80;
+const REDRAW_EVERY_MS = 80; // at most
 const PAGE_ROWS = 200; // how much of the scrollback is drawn at first, and added at a time
 const NEAR_THE_END_PX = 30;
 const NEAR_THE_TOP_PX = 600;
@@ -21,6 +21,7 @@ export class Reading {
   #shown = false;
   #following = true;
   #timer = null;
+  #drawnAt = -Infinity;
   #columns = 0;
   #settled = []; // {node, rows}
   #live = []; // {node, key}
@@ -94,12 +95,12 @@ export class Reading {
 
   #schedule() {
     if (!this.#shown) return;
-    this.#timer ??= setTimeout(() => {
-      requestAnimationFrame(() => {
-        this.#timer = null;
-        this.#draw();
-      });
-    }, REDRAW_MS);
+    const draw = (now) => {
+      [this.#timer, this.#drawnAt] = [null, now];
+      this.#draw();
+    };
+    const wait = this.#drawnAt + REDRAW_EVERY_MS - performance.now();
+    this.#timer ??= setTimeout(() => requestAnimationFrame(draw), wait);
   }
 
   #onScroll() {

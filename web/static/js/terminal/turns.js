@@ -1,4 +1,4 @@
-// Tiles that nobody types into draw one at a time, and give way to keys.
+// Tiles open one at a time. Those that nobody types into also draw so, and give way to keys.
 
 import { sleep } from "../server.js";
 
@@ -14,6 +14,24 @@ let running = false;
 let lastKey = -Infinity;
 
 addEventListener("keydown", () => (lastKey = performance.now()), true);
+
+let lastToOpen = Promise.resolve();
+
+/**
+ * Resolves in a task of its own. Opened all in one, many tiles would keep the page from hearing
+ * that their sockets have connected, until the sessions had given up waiting for a hello.
+ */
+export function turnToOpen() {
+  lastToOpen = lastToOpen.then(nextTask);
+  return lastToOpen;
+}
+
+/** Not by a timer, which a background tab has only once a second. */
+function nextTask() {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(null);
+  return new Promise((onmessage) => Object.assign(port1, { onmessage })).then(() => port1.close());
+}
 
 /** xterm.js parses in a timer, and draws in the frame after. A background tab gets no frame. */
 async function drawn() {

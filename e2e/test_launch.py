@@ -46,6 +46,7 @@ def test_stop_asks_first_and_remove_clears_it_away(server, owner):
     expect(owner.page.get_by_role("heading", name="Nothing is running")).to_be_visible()
 
 
+@pytest.mark.fault(9)
 def test_modes_from_a_dead_process_do_not_leak_into_the_next(server, owner):
     once = server.project / "ran-once"
     once.unlink(missing_ok=True)

@@ -132,6 +132,7 @@ def test_a_finger_scrolls_whatever_a_wheel_would_and_answers_no_dialog(server, p
 
 
 @pytest.mark.parametrize("sizer", ["desktop", pytest.param("phone", marks=pytest.mark.full)])
+@pytest.mark.fault(16)
 def test_the_keyboard_hides_no_prompt_and_resizes_nothing(server, phone, sizer):
     script = "trap 'echo resized' WINCH; seq 200; printf 'prompt>'; while :; do read x; done"
     session = server.sh(script, cols=50, rows=40)

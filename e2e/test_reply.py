@@ -78,16 +78,17 @@ def test_a_phone_answers_and_a_view_link_only_sees_the_question(server, sign_in,
     assert server.did(session, "answer") == [[str(server.project), "Yes"]]
 
 
-def test_an_enter_that_ends_composing_or_has_shift_sends_nothing(server, owner):
+@pytest.mark.fault(12)
+def test_a_composed_reply_arrives_once_and_its_enter_sends_nothing(server, owner):
     session = server.agent()
     owner.open(session)
-    field(owner.page).fill("日本")
-    field(owner.page).dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    field(owner.page).click()
+    owner.compose("nihao", "你好")
     field(owner.page).dispatch_event("keydown", {"key": "Enter", "keyCode": 229})  # as in Safari
     field(owner.page).press("Shift+Enter")
     field(owner.page).press_sequentially("x")
     field(owner.page).press("Enter")
-    assert eventually(lambda: server.did(session, "prompt")) == ["日本\nx"]
+    assert eventually(lambda: server.did(session, "prompt")) == ["你好\nx"]
 
 
 def test_a_waiting_prompt_says_why_and_can_be_discarded(server, owner):

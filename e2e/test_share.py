@@ -74,6 +74,7 @@ def test_a_guest_keeps_the_last_screen_of_a_session_that_ends(server, new_browse
 
 
 @pytest.mark.full
+@pytest.mark.fault(15)
 def test_copy_does_not_fail_silently_on_a_plain_http_origin(new_server, new_browser):
     server = new_server(config={"allowedHosts": ["workbench.test"]}).start()
     context = new_browser()

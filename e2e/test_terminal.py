@@ -9,6 +9,7 @@ from e2e.workbench import join, received, recorder
 from tests.support.waiting import eventually
 
 
+@pytest.mark.fault(11)
 def test_shift_enter_does_not_submit(server, owner):
     owner.open(session := recorder(server))
     for key in ("Shift+Enter", "Enter", "."):
@@ -16,15 +17,10 @@ def test_shift_enter_does_not_submit(server, owner):
     assert received(server, session, ".") == b"\x1b\r\r"
 
 
+@pytest.mark.fault(12)
 def test_composed_text_arrives_once(server, owner):
     owner.open(session := recorder(server))
-    ime = owner.page.context.new_cdp_session(owner.page)
-    for length in range(1, 6):
-        composing = {"text": "nihao"[:length], "selectionStart": length, "selectionEnd": length}
-        ime.send("Input.imeSetComposition", composing)
-    enter = {"type": "rawKeyDown", "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 229}
-    ime.send("Input.dispatchKeyEvent", enter)
-    ime.send("Input.insertText", {"text": "你好"})
+    owner.compose("nihao", "你好")
     assert received(server, session, "你好") == b""
     owner.keyboard.type(".")
     assert received(server, session, ".") == "你好".encode()
@@ -144,6 +140,7 @@ def test_a_keyboard_alone_leaves_a_terminal_and_a_screen_reader_hears_it(server,
     assert received(server, session, ".") == b""
 
 
+@pytest.mark.fault(2)
 def test_a_paste_of_a_mebibyte_arrives_whole(server, owner):
     text = "aé漢🙂 012345" * 61681
     session = server.python(f"""

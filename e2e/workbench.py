@@ -128,6 +128,16 @@ class Workbench:
         self.press("Close")
         return link
 
+    def compose(self, keys, word):
+        """Types as with an input method, whose Enter commits the word."""
+        ime = self.page.context.new_cdp_session(self.page)
+        for length in range(1, len(keys) + 1):
+            composing = {"text": keys[:length], "selectionStart": length, "selectionEnd": length}
+            ime.send("Input.imeSetComposition", composing)
+        enter = {"key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 229}
+        ime.send("Input.dispatchKeyEvent", {"type": "rawKeyDown"} | enter)
+        ime.send("Input.insertText", {"text": word})
+
     def clipboard(self):
         return self.page.evaluate("navigator.clipboard.readText()")
 

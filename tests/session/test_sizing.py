@@ -31,6 +31,7 @@ def leave(server, session, viewer):
     eventually(lambda: server.session(session)["viewers"] < before)
 
 
+@pytest.mark.fault(10)
 def test_a_phone_does_not_shrink_the_desktops_terminal(server, session):
     desktop = server.view(session, cols=160, rows=40)
     assert (desktop.welcome["cols"], desktop.welcome["rows"]) == (160, 40)

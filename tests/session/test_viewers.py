@@ -46,6 +46,7 @@ def test_viewers_who_join_in_mid_output_all_end_with_the_true_screen(server):
     assert {viewer.text() for viewer in viewers} == {server.screen(session)}
 
 
+@pytest.mark.fault(4)
 def test_a_flood_swamps_neither_the_server_nor_another_viewer(server):
     session = server.shell()
     stuck, reader = server.view(session), server.view(session)
@@ -57,8 +58,8 @@ def test_a_flood_swamps_neither_the_server_nor_another_viewer(server):
         reader.read()
     assert memory().rss - before < 40_000_000
 
-    reader.drop()
-    server.view(session).type("\x03echo st''opped\r")
+    reader.type("\x03echo st''opped\r")
+    reader.sees("stopped")
     screen = server.shows(session, "stopped\n$")
 
     stuck.sync()

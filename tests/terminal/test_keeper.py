@@ -93,6 +93,7 @@ def test_a_keeper_ended_by_the_system_keeps_the_last_screen(server):
     assert server.view(session).text() == "unsaved thoughts"
 
 
+@pytest.mark.fault(1)
 def test_a_character_split_between_reads_is_not_dropped(server):
     session = server.python(r"""
         tty.setraw(0)
@@ -105,8 +106,12 @@ def test_a_character_split_between_reads_is_not_dropped(server):
     live.type("x")
     live.sees("C")
     assert live.text() == server.view(session).text() == "READY A─B\ufffdC"
+    live.type("x")
+    live.expect("exit")
+    assert server.screen(session) == "READY A─B\ufffdC"  # as it was stored
 
 
+@pytest.mark.fault(2)
 def test_a_big_paste_does_not_lose_its_tail(server):
     text = "".join(random.Random(2).choices("aé漢🙂 \r", k=700_000)).encode()[: 1024 * 1024]
     session = server.python(f"""
@@ -127,6 +132,7 @@ def test_a_big_paste_does_not_lose_its_tail(server):
     server.shows(session, hashlib.sha256(text).hexdigest())
 
 
+@pytest.mark.fault(3)
 def test_a_program_that_never_reads_freezes_nothing(server):
     deaf = server.python("tty.setraw(0); print('READY'); time.sleep(600)")
     viewer = server.view(deaf)
@@ -166,6 +172,7 @@ def test_input_beyond_every_buffer_waits_and_still_arrives(server):
 
 
 @pytest.mark.parametrize("viewers", [0, 1, 3])
+@pytest.mark.fault(6)
 def test_a_query_is_answered_once_with_any_number_of_viewers(server, viewers):
     session = server.python(r"""
         tty.setraw(0)

@@ -33,7 +33,9 @@ def parse_json(content: bytes, name: str) -> dict[str, Any]:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    keys = [key for key, _ in pairs]
-    if repeated := [key for key in keys if keys.count(key) > 1]:
-        raise ValueError(f'"{repeated[0]}" is given twice. Keep one')
-    return dict(pairs)
+    table = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f'"{key}" is given twice. Keep one')
+        table[key] = value
+    return table

@@ -28,6 +28,9 @@ FINAL_CLOSE_CODES = frozenset({4401, 4403, 4404})
 # Every snapshot begins by cancelling an open sequence (CAN) and resetting the terminal (RIS).
 SNAPSHOT_PREFIX = b"\x18\x1bc"
 
+# What is raised by reading JSON that has another shape than was expected.
+MISREADINGS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
 Message = dict[str, Any]
 Role = Literal["view", "control"]
 

@@ -95,6 +95,11 @@ def located(report: Report, cwd: str) -> Report:
     return report | {"files": files}
 
 
+def is_figure(value: Any) -> bool:
+    """Whether it can be a count of tokens, a cost or a share."""
+    return type(value) in (int, float) and 0 <= value < 1e15
+
+
 def _text(raw: dict[str, Any], key: str) -> str:
     if not isinstance(value := raw.get(key) or "", str):
         raise _refusal(f"The {key} must be a string")
@@ -139,11 +144,7 @@ def _file(use: dict[str, Any]) -> FileUse:
 
 def _usage(raw: object) -> dict[str, float]:
     figures = raw if isinstance(raw, dict) else {}
-    return {
-        key: figure
-        for key in Usage.__annotations__
-        if isinstance(figure := figures.get(key), int | float) and 0 <= figure < 1e15
-    }
+    return {key: figures[key] for key in Usage.__annotations__ if is_figure(figures.get(key))}
 
 
 def _refusal(words: str) -> Invalid:

@@ -10,6 +10,7 @@ import psutil
 
 from conductor.agents.adapters.base import Adapter
 from conductor.errors import Invalid
+from conductor.protocol import MISREADINGS
 from conductor.reports import Report, checked
 
 
@@ -25,10 +26,12 @@ class Survey:
 
     def run(self, adapter: Adapter) -> Report:
         """Blocks. These are other programs' formats, so whatever does not fit tells nothing."""
-        try:
-            return checked(adapter.survey(self))
-        except (Invalid, OSError, LookupError, TypeError, AttributeError):
-            return {}
+        began_at = None
+        while began_at != self._offset:  # a line that made the adapter raise is behind us now
+            began_at = self._offset
+            with suppress(Invalid, OSError, *MISREADINGS):
+                return checked(adapter.survey(self))
+        return {}
 
     def new_lines(self, *, containing: bytes) -> Iterator[dict[str, Any]]:
         path = Path(self.transcript)
@@ -41,7 +44,7 @@ class Survey:
                     return
                 self._offset += len(line)
                 if containing in line:
-                    with suppress(ValueError):
+                    with suppress(ValueError, RecursionError):
                         yield json.loads(line)
 
     def open_files(self) -> list[str]:

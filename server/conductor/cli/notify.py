@@ -3,9 +3,10 @@
 import json
 import os
 
-from conductor.cli.payload import MISREADINGS, standard_input
+from conductor.cli.payload import standard_input
 from conductor.cli.reporting import Reporter
 from conductor.errors import ConductorError, Invalid
+from conductor.protocol import MISREADINGS
 from conductor.reports import STATES, Report, checked, located
 
 VALUED = (
@@ -70,7 +71,7 @@ def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -
             report = checked(adapters.load(name).read(event, json.loads(payload or b"{}")))
             if report:
                 reporter.send(report | {"hook": name})
-        except (ConductorError, ImportError, OSError, RecursionError, *MISREADINGS):
+        except (ConductorError, ImportError, OSError, *MISREADINGS):
             pass
     if "then" in options:
         import subprocess

@@ -6,7 +6,6 @@ import sys
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
 PAYLOAD_WAIT_S = 2
-MISREADINGS = (ValueError, LookupError, TypeError, AttributeError)  # of one with another shape
 
 
 def standard_input() -> bytes:

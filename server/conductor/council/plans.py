@@ -9,7 +9,7 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-_TASK = re.compile(r"^\s*(?:[-*+]|\d+[.)]) \[([ xX])\]", re.MULTILINE)
+_TASK = re.compile(r"^[^\S\n]*(?:[-*+]|\d+[.)]) \[([ xX])\]", re.MULTILINE)
 
 
 class Progress(NamedTuple):

@@ -12,7 +12,7 @@ QUOTED = "It only quoted the wording of a vote."
 
 _TAG = re.compile(r"\[ ?consensus ?[:：=] ?(yes|no)\b[^][]{0,12}\]", re.IGNORECASE)
 _LOOSE = re.compile(r"\bconsensus(?: vote)?[*_ ]{0,4}[:：=][*_ ]{0,4}(yes|no)\b", re.IGNORECASE)
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})(?!.*`)")
+_FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)(?!.*`)")
 _SENTENCE_END = re.compile(r"[.!?。]+[*_]*\s")
 _HEDGE = re.compile(
     r"[`\"'‘’“”«»]|\b(not|cannot|never|if|or|must|should|would|will|says?|said|with|write)\b",

@@ -3,12 +3,13 @@
 import asyncio
 import itertools
 import logging
+import struct
 from typing import Any, Protocol, cast
 
 from conductor.errors import Conflict, Unavailable
-from conductor.protocol import Message, Size
+from conductor.protocol import MISREADINGS, Message, Size
 from conductor.reports import Report
-from conductor.terminal import wire
+from conductor.terminal import vetting, wire
 from conductor.terminal.folder import KeeperFolder
 
 RETRY_S = 1.0
@@ -47,6 +48,7 @@ class KeeperClient(asyncio.Protocol):
         self._version = wire.VERSION
         self._untaken = 0
         self._taken = asyncio.Event()
+        self._garbled = False  # the log has been told so
 
     async def follow(self) -> None:
         """Stay attached for as long as the keeper lives, then read out the journal that it left."""
@@ -140,11 +142,15 @@ class KeeperClient(asyncio.Protocol):
         answer = self._asked[number] = asyncio.get_running_loop().create_future()
         self._send(kind, id=number, **fields)
         try:
-            return await asyncio.wait_for(answer, ANSWER_TIMEOUT_S)
+            value = await asyncio.wait_for(answer, ANSWER_TIMEOUT_S)
         except TimeoutError:
             raise not_answering() from None
         finally:
             del self._asked[number]
+        if not vetting.is_answer(kind, value):
+            self._pass_over("an answer")
+            raise Unavailable("keeper_silent", "The session's keeper gave a garbled answer.")
+        return value
 
     # From the keeper
 
@@ -167,12 +173,29 @@ class KeeperClient(asyncio.Protocol):
             if kind == wire.OUTPUT:
                 self._listener.on_output(payload)
             elif kind == wire.CONTROL:
-                self._on_control(wire.parse_control(payload))
+                self._on_control(payload)
             elif kind in (wire.SNAPSHOT, wire.LAST_SNAPSHOT):
-                snapshot = wire.Snapshot.unpack(payload)
-                self._listener.on_snapshot(snapshot, last=kind == wire.LAST_SNAPSHOT)
+                self._on_snapshot(payload, last=kind == wire.LAST_SNAPSHOT)
 
-    def _on_control(self, message: Message) -> None:
+    def _on_snapshot(self, payload: bytes, *, last: bool) -> None:
+        try:
+            snapshot = wire.Snapshot.unpack(payload)
+        except struct.error:
+            self._pass_over("a snapshot")
+        else:
+            self._listener.on_snapshot(snapshot, last=last)
+
+    def _on_control(self, payload: bytes) -> None:
+        try:
+            message = wire.parse_control(payload)
+        except MISREADINGS:
+            message = {}
+        if vetting.is_message(message):
+            self._on_message(message)
+        else:
+            self._pass_over("a message")
+
+    def _on_message(self, message: Message) -> None:
         match message["t"]:
             case "taken":
                 self._untaken -= message["bytes"]
@@ -193,9 +216,16 @@ class KeeperClient(asyncio.Protocol):
                 self._listener.on_gap()
 
     def _read_journal(self, entries: list[Message]) -> None:
-        if unread := [entry for entry in entries if entry["seq"] > self._journal_read]:
+        if len(sound := [*filter(vetting.is_entry, entries)]) < len(entries):
+            self._pass_over("an entry of its journal")
+        if unread := [entry for entry in sound if entry["seq"] > self._journal_read]:
             self._journal_read = unread[-1]["seq"]
             self._listener.on_journal(unread)
+
+    def _pass_over(self, what: str) -> None:
+        if not self._garbled:
+            log.warning("Of the keeper in %s, %s cannot be read", self._folder.path, what)
+        self._garbled = True
 
 
 def not_answering() -> Unavailable:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from conductor.agents.adapters.base import HARMLESS_TOOLS, Adapter, Payload
 from conductor.agents.tool_calls import files_report, tool_report, tool_words
-from conductor.reports import Report, Usage
+from conductor.reports import Report, Usage, is_figure
 
 if TYPE_CHECKING:
     from conductor.agents.enlisting import Enlistment
@@ -131,8 +131,9 @@ class Claude(Adapter):
             message = line.get("message") or {}
             if (usage := message.get("usage")) and message.get("id") != totals.get("message"):
                 totals["message"] = message.get("id")
-                totals["in"] = totals.get("in", 0) + sum(usage.get(k) or 0 for k in INPUT_TOKENS)
-                totals["out"] = totals.get("out", 0) + (usage.get("output_tokens") or 0)
+                for total, keys in (("in", INPUT_TOKENS), ("out", ("output_tokens",))):
+                    counts = filter(is_figure, map(usage.get, keys))
+                    totals[total] = totals.get(total, 0) + sum(counts)
         return {"usage": Usage(inputTokens=totals["in"], outputTokens=totals["out"])}
 
 

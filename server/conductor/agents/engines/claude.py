@@ -98,7 +98,7 @@ class ClaudeReader(Reader):
                 self.total(cachedTokens=cached)
             window = max(model.get("contextWindow", 0) for model in models)
             if window and self._context_tokens:
-                self.usage["contextPercent"] = 100 * self._context_tokens / window
+                self.fill(100 * self._context_tokens / window)
 
 
 class Claude(Engine):

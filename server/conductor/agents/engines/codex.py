@@ -12,6 +12,8 @@ from conductor.agents.engines.options import Options
 from conductor.agents.engines.reader import Event, Reader, Spent, whole
 from conductor.agents.wiring import Wiring
 
+MAX_UNWRAPPED_CHARS = 100_000  # shlex takes a time that grows with the square of a word's length
+
 _TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 _CHANGES = {"add": "Write", "delete": "Delete"}
 _SETTINGS = {"effort": "model_reasoning_effort", "appendSystemPrompt": "developer_instructions"}
@@ -72,6 +74,8 @@ class CodexReader(Reader):
 
 
 def _without_shell(command: str) -> str:
+    if len(command) > MAX_UNWRAPPED_CHARS:
+        return command
     with suppress(ValueError):
         _shell, option, script = shlex.split(command)
         return script if option in ("-c", "-lc") else command

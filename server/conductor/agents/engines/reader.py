@@ -8,7 +8,8 @@ from time import time
 from typing import Any, Literal
 
 from conductor.agents.tool_calls import tool_words
-from conductor.protocol import plain
+from conductor.protocol import MISREADINGS, plain
+from conductor.reports import is_figure
 
 MAX_TOOL_CHARS = 16_000  # of a call, and of what it gave
 MAX_UNREADABLE_SHOWN = 5
@@ -86,7 +87,7 @@ class Reader(ABC):
         try:
             if line:
                 self.read(json.loads(line))
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        except MISREADINGS:
             self._unreadable += 1
             if self._unreadable <= MAX_UNREADABLE_SHOWN:
                 self.add("notice", f"Skipped an unreadable line: {plain(line[:400], 200)}")
@@ -146,6 +147,10 @@ class Reader(ABC):
         for key, amount in amounts.items():
             self.usage[key] = self.usage.get(key, 0) + _figure(amount)
 
+    def fill(self, percent: float) -> None:
+        """How much of its context is used."""
+        self.usage["contextPercent"] = _figure(percent)
+
     def total(self, **totals: float) -> None:
         """For figures that count the whole conversation. Less than before means a new count."""
         for key, figure in totals.items():
@@ -154,6 +159,6 @@ class Reader(ABC):
 
 
 def _figure(amount: float) -> float:
-    if not 0 <= amount < 1e15:
+    if not is_figure(amount):
         raise ValueError("not a figure")
     return amount

@@ -5,9 +5,10 @@ import os
 
 from conductor.agents.tool_calls import files_report
 from conductor.cli.commons.caller import Caller
-from conductor.cli.payload import MISREADINGS, standard_input
+from conductor.cli.payload import standard_input
 from conductor.commons.wording import KINDS_OF_OPS
 from conductor.errors import ConductorError
+from conductor.protocol import MISREADINGS
 
 EVENTS = {"pre-edit": "PreToolUse", "post-edit": "PostToolUse"}
 
@@ -16,7 +17,7 @@ def run(moment: str, session: str = "", data_dir: str | None = None) -> int:
     """The payload and the answer are in Claude Code's form, which Codex shares."""
     try:
         notices = _notices(moment, standard_input(), session, data_dir)
-    except (ConductorError, OSError, RecursionError, *MISREADINGS):
+    except (ConductorError, OSError, *MISREADINGS):
         return 0
     if notices:
         told = {"hookEventName": EVENTS[moment], "additionalContext": "\n".join(notices)}

@@ -6,6 +6,7 @@ import { initialsOf } from "../people.js";
 import { url } from "../server.js";
 import { recall, remember } from "../storage.js";
 import { invitationOf } from "./invitation.js";
+import { parseLink } from "./pasted-link.js";
 
 const MAX_KEPT = 20;
 const CHECK_EVERY_MS = 60000;
@@ -77,22 +78,11 @@ async function check(link) {
   show();
 }
 
-/** A link or an invite, as someone has pasted it. */
-function parse(text) {
-  const address = /^(https?|conductor):\/\/(.+)\/join\/([\w.-]+)(\?[^#]*)?#([\w-]+)$/;
-  const [, scheme, place, id, query, token] = address.exec(text.trim()) ?? [];
-  if (!token) throw new Error("That is not a whole link or invite. It has /join/ and a # in it.");
-  const plain = scheme === "http" || new URLSearchParams(query).get("http") === "1";
-  const server =
-    new URLSearchParams(query).get("server") ?? `${plain ? "http" : "https"}://${place}`;
-  return { id, token, server: server === location.origin + url("") ? "" : server };
-}
-
 function onSubmit(event) {
   if (!event.target.matches("[data-opens-invite]")) return;
   event.preventDefault();
   try {
-    location.assign(pathOf(parse(event.target.elements.invite.value)));
+    location.assign(pathOf(parseLink(event.target.elements.invite.value)));
   } catch (error) {
     showProblem(event.target, error.message);
   }

@@ -4,39 +4,12 @@ import { clearProblem, showProblem } from "../feedback.js";
 import { Peer } from "../net/direct.js";
 import { request } from "../server.js";
 import { recall, remember } from "../storage.js";
+import { pack, unpackAnswer } from "./blobs.js";
 import { enter } from "./stage.js";
 
-const PREFIX = "cpi1.";
-const MAX_BLOB_CHARS = 8192;
 const CONNECT_MS = 30000;
 const NO_PATH =
   "No direct path formed. A carrier's or an office's network on either side needs a switchyard.";
-
-const through = (parts, stream) => new Response(new Blob(parts).stream().pipeThrough(stream));
-
-async function pack(fields) {
-  const packed = through([JSON.stringify(fields)], new CompressionStream("deflate-raw"));
-  const base64 = btoa(String.fromCharCode(...new Uint8Array(await packed.arrayBuffer())));
-  return PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-}
-
-async function unpackAnswer(blob) {
-  if (blob.length > MAX_BLOB_CHARS)
-    throw new Error(`An answer is at most ${MAX_BLOB_CHARS} characters.`);
-  const text = blob.replace(/[\s"'`]/g, "");
-  if (!text.startsWith(PREFIX))
-    throw new Error(`That is not an answer, which begins with "${PREFIX}".`);
-  let fields;
-  try {
-    const base64 = text.slice(PREFIX.length).replaceAll("-", "+").replaceAll("_", "/");
-    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-    fields = await through([bytes], new DecompressionStream("deflate-raw")).json();
-  } catch {
-    throw new Error("That answer is damaged or incomplete. Ask for the whole of it.");
-  }
-  if (fields?.type !== "answer") throw new Error("That is an invite. Paste the answer to it.");
-  return fields;
-}
 
 class PasteInvite extends HTMLElement {
   #form;

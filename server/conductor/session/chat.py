@@ -155,7 +155,8 @@ class Chatter:
         if self.is_over():
             raise Conflict("chat_ended", "This chat has ended.")
         if not self._pace.take():
-            raise Limited("too_many_messages", f"A chat takes {LINES_A_SECOND} messages a second.")
+            words = f"A chat takes {LINES_A_SECOND} messages a second, and {BURST} at once."
+            raise Limited("too_many_messages", words)
 
     async def type(self, text: str, to: str = "") -> str:
         self._require_control()

@@ -24,7 +24,7 @@ class Keyboard:
     @property
     def owes_receipt(self) -> bool:
         return (
-            bool(self._owed) and len(self.backlog) + len(self.deferred or b"") < MAX_BACKLOG_BYTES
+            bool(self._owed) and len(self.backlog) + len(self.deferred or b"") <= MAX_BACKLOG_BYTES
         )
 
     def total(self, typist: bytes) -> int:

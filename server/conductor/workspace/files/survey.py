@@ -119,7 +119,7 @@ class Survey:
             if facts and facts.st_dev == device and not path.endswith(_WORKTREES):
                 found.add(identity(facts))
                 waiting += _inside(path) if stat.S_ISDIR(facts.st_mode) else []
-        return None
+        return None if waiting else found
 
     def _is_copy(self, above: Spot, path: str) -> bool:
         return self.file(above, os.path.basename(path)).own and os.path.isfile(path)

@@ -146,7 +146,8 @@ export class ReplyBar {
     const text = this.#field.value;
     if (!text.trim()) return;
     if (new TextEncoder().encode(JSON.stringify(text)).length > MAX_TEXT_BYTES) {
-      this.#say("That is too long for this field. Paste it into the terminal.");
+      const most = MAX_TEXT_BYTES.toLocaleString("en");
+      this.#say(`This field takes ${most} bytes. Paste more into the terminal.`);
       return;
     }
     this.#field.value = "";

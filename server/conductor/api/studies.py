@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from conductor.api import study_answers as answers
-from conductor.api.bodies import Environment, Key, Request, Text
+from conductor.api.bodies import CallersEnvironment, Key, Request, Text, Wait
 from conductor.api.headless import directory
 from conductor.api.study_answers import FleetReviewAnswer, PlanAnswer, PlanList, ReviewList
 from conductor.errors import Forbidden, NotFound
@@ -17,16 +17,12 @@ from conductor.serving.parts import Director, TheRoots, TheSessions, TheStudies
 from conductor.studies.study import Kind, Study
 from conductor.studies.terms import PlanTerms, ReviewTerms
 
-MAX_WAIT_S = 3600
-
 router = APIRouter(tags=["plans and reviews"])
-
-Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_S, description="Seconds to wait for its end.")]
 
 
 class StudyStart(Request):
     project_dir: Text = Field(min_length=1)
-    env: Environment | None = Field(None, description="The caller's. Unset, the server's is used.")
+    env: CallersEnvironment = None
     key: Key
 
 

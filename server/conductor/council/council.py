@@ -13,7 +13,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from conductor.agents.engines.reader import clipped
 from conductor.council import votes
 from conductor.council.terms import Councillor, Terms
 from conductor.council.votes import Vote
@@ -21,6 +20,7 @@ from conductor.errors import Conflict, Limited
 from conductor.protocol import plain
 from conductor.session.state import now
 from conductor.turns.asking import Reply
+from conductor.wording import clipped
 from conductor.workspace.worktrees import Place, Worktree
 
 MAX_MESSAGES = 200

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from conductor.background import all_to_their_end
 from conductor.council import news, prompts
 from conductor.council.checkout import Checkout
 from conductor.council.council import SHARED, Council, Step
@@ -14,9 +15,9 @@ from conductor.council.terms import Councillor
 from conductor.errors import ConductorError, Conflict, Unavailable
 from conductor.hub.errands import Errands
 from conductor.hub.events import Events
+from conductor.text import readable
 from conductor.turns.asking import Reply
 from conductor.turns.rows import Turn
-from conductor.workspace.diffs import readable
 
 
 class Driver:
@@ -83,10 +84,7 @@ class Driver:
     async def _work(self, council: Council) -> None:
         charter = await asyncio.to_thread(prompts.read_charter, self._data_dir)
         due = (agent for agent in council.agents if not council.round.parts[agent.name].reply)
-        hearing = (self._hear(council, agent, charter) for agent in due)
-        for failure in await asyncio.gather(*hearing, return_exceptions=True):
-            if failure:
-                raise failure
+        await all_to_their_end(self._hear(council, agent, charter) for agent in due)
         council.advance("working", "merging")
 
     async def _hear(self, council: Council, agent: Councillor, charter: str) -> None:

@@ -9,6 +9,7 @@ from collections import deque
 from importlib import import_module
 
 from conductor import __version__
+from conductor.background import Tasks
 from conductor.hub.events import Event
 from conductor.hub.outbound import require_public
 from conductor.settings import Webhook
@@ -78,15 +79,15 @@ class Webhooks:
     def __init__(self, configured: list[Webhook]) -> None:
         self.configured = configured
         self._senders = [Sender(place, webhook) for place, webhook in enumerate(configured)]
-        self._tasks: list[asyncio.Task[None]] = []
+        self._tasks = Tasks()
 
     async def start(self) -> None:
         await asyncio.gather(*(sender.check() for sender in self._senders))
-        self._tasks = [asyncio.create_task(sender.run()) for sender in self._senders]
+        for sender in self._senders:
+            self._tasks.start(sender.run())
 
     def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        self._tasks.cancel()
 
     def offer(self, event: Event) -> None:
         for sender in self._senders:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from conductor.auth.tokens import new_id
+from conductor.background import all_to_their_end
 from conductor.errors import Limited, NotFound, Unavailable
 from conductor.hub.changes import Changes
 from conductor.hub.errands import Errands
@@ -161,10 +162,8 @@ class Studies:
         return True
 
     async def _hold_round(self, study: Study) -> None:
-        hearing = [self._hear(study, seat) for seat, reply in study.rounds[-1].items() if not reply]
-        for failure in await asyncio.gather(*hearing, return_exceptions=True):
-            if failure:  # only now, so that no seat is still being heard when it is asked again
-                raise failure
+        due = [seat for seat, reply in study.rounds[-1].items() if not reply]
+        await all_to_their_end(self._hear(study, seat) for seat in due)
         study.close_round()
 
     async def _hear(self, study: Study, seat: str) -> None:

@@ -8,6 +8,7 @@ from time import time
 from conductor.agents.agent import Agent
 from conductor.agents.engines.options import FIXED, Options, flag
 from conductor.agents.engines.reader import Entry
+from conductor.background import spawn
 from conductor.errors import ConductorError, Invalid, Limited, NotFound
 from conductor.hub.rows import Stored
 from conductor.protocol import Hello
@@ -100,7 +101,7 @@ class HeadlessSession(Session):
 
     def follow(self) -> None:
         if self.state.running:
-            self._working = asyncio.create_task(self.turns.run())
+            self._working = spawn(self.turns.run())
             self.takeover.follow()
 
     async def reached(self) -> None:

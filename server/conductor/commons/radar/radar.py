@@ -4,10 +4,10 @@ import asyncio
 import shutil
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
+from conductor.background import set_within, spawn
 from conductor.commons.commons import Commons
 from conductor.commons.members import Members
 from conductor.commons.radar.conflicts import Occupants, Party
@@ -59,7 +59,7 @@ class Radar:
         await asyncio.to_thread(shutil.rmtree, self._data.trials, ignore_errors=True)
 
     def start(self, members: Members) -> None:
-        self._calling = asyncio.create_task(self._keep_the_roll(members))
+        self._calling = spawn(self._keep_the_roll(members))
 
     async def close(self) -> None:
         if self._calling:
@@ -76,9 +76,7 @@ class Radar:
         """Read all again, for an agent that has just saved. Returns whether that ended in time."""
         answered = self._asked.setdefault(repo, asyncio.Event())
         self._stirred.set()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(answered.wait(), ASKER_WAIT_S)
-        return answered.is_set()
+        return await set_within(answered, ASKER_WAIT_S)
 
     # Who is where
 
@@ -89,9 +87,7 @@ class Radar:
         while True:
             self._stirred.clear()
             self._call_the_roll()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(ROLL_CALL_S if self._stations else None):
-                    await self._stirred.wait()
+            await set_within(self._stirred, ROLL_CALL_S if self._stations else None)
 
     def _call_the_roll(self) -> None:
         live: dict[str, dict[Path, list[Party]]] = defaultdict(dict)

@@ -2,7 +2,7 @@
 
 from conductor.commons.radar.conflicts import Conflict, Side
 from conductor.protocol import plain
-from conductor.workspace.landing import some_of
+from conductor.wording import some_of
 
 MAX_NAMED = 5  # conflicts in one message
 MAX_LINE_CHARS = 600

@@ -13,6 +13,7 @@ from conductor.protocol import plain
 STATES = ("needs_input", "working", "done", "error", "idle", "clear")
 EVENTS = ("progress", "artifact", "handoff", "tool_use", "tool_denied", "error", "file")
 OPS = ("read", "edit", "write", "delete")
+KINDS_OF_OPS = {"edit": "edit", "write": "create", "delete": "delete"}  # in a commons' activity
 
 MAX_MESSAGE_CHARS = 500
 MAX_CHOICES = 6

@@ -6,9 +6,9 @@ import os
 from conductor.agents.tool_calls import files_report
 from conductor.cli.commons.caller import Caller
 from conductor.cli.payload import standard_input
-from conductor.commons.wording import KINDS_OF_OPS
 from conductor.errors import ConductorError
 from conductor.protocol import MISREADINGS
+from conductor.reports import KINDS_OF_OPS
 
 EVENTS = {"pre-edit": "PreToolUse", "post-edit": "PostToolUse"}
 

@@ -14,6 +14,7 @@ from conductor.hub.changes import Changes
 from conductor.hub.events import BATCH, Events
 from conductor.hub.push.onlookers import Onlooker
 from conductor.hub.push.subscriptions import Subscriptions
+from conductor.pages.pieces import Region
 from conductor.pages.push import ThePusher
 from conductor.pages.regions import Regions, TheRegions
 from conductor.pages.view import View
@@ -37,7 +38,8 @@ class Tab:
         self._onlooker = onlooker
         self._view: View | None = None
         self._serial = 0  # the tab's number for that view, so it can tell a late update
-        self._sent: dict[str, str] = {}
+        self._sent: dict[str, Region] = {}
+        self._brief = False  # it takes stand-ins, as a tab that an older release served does not
         self._last_event: int | None = None
         self._greeted = False
 
@@ -50,6 +52,7 @@ class Tab:
                 except ValidationError:
                     raise Invalid("bad_frame", "Unknown view. Reload the page.") from None
                 self._serial, self._sent = protocol.whole_number(message, "serial"), {}
+                self._brief = message.get("brief") is True
                 if self._last_event is None:
                     self._last_event = protocol.whole_number(message, "lastEvent")
                 self._changed.set()
@@ -64,8 +67,12 @@ class Tab:
             if self._view:
                 serial, sent = self._serial, self._sent
                 current = await regions.of(self._socket, self._view)
-                news = {name: html for name, html in current.items() if sent.get(name) != html}
-                sent.update(news)
+                news = {
+                    name: region.html(sent.get(name) if self._brief else None)
+                    for name, region in current.items()
+                    if region.differs_from(sent.get(name))
+                }
+                sent.update(current)
                 await self._channel.send(protocol.control("regions", serial=serial, html=news))
                 await self._send_events(events, pushes)
                 await asyncio.sleep(UPDATE_EVERY_S)

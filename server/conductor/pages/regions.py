@@ -19,6 +19,7 @@ from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.councils.regions import CouncilRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.panels import Panels
+from conductor.pages.pieces import Pieces, Region
 from conductor.pages.radar import RadarRegions
 from conductor.pages.rendering import render
 from conductor.pages.spending import Spending
@@ -68,11 +69,11 @@ class Regions:
         self._panel_of = Panels(councils.councils, studies.studies).of_session
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
-        self._drawn: dict[str, deque[tuple[object, Markup]]] = {}  # with the basis of each
+        self._drawn: dict[str, deque[Region]] = {}
         self._feed: tuple[object, dict[str, object]] = None, {}
 
-    async def of(self, connection: HTTPConnection, view: View) -> dict[str, Markup]:
-        """HTML by element id."""
+    async def of(self, connection: HTTPConnection, view: View) -> dict[str, Region]:
+        """By element id."""
         drawings = [*map(Drawing, EVERYWHERE), *await self._own(view), *await self._crews.of(view)]
         drawings += await self._commons.of(view)
         drawings += self._councils.of(view)
@@ -84,12 +85,10 @@ class Regions:
         common |= self._radar.everywhere()
         regions = {each.name: self._draw(connection, each, common) for each in drawings}
         if it := self._sessions.find(view.sharing) or self._crews.runs.find(view.sharing):
-            regions["share-links"] = self.share_links(connection, Shared.of(it))
+            regions["share-links"] = Region(self.share_links(connection, Shared.of(it)))
         if view.page == "settings":
-            regions |= self._browsers.regions(connection)
-            regions["edge"] = Markup(
-                render(connection, "regions/edge.html", addresses=self._addresses)
-            )
+            browsers = self._browsers.regions(connection)
+            regions |= {name: Region(html) for name, html in browsers.items()}
         return regions
 
     def share_links(self, connection: HTTPConnection, shared: Shared) -> Markup:
@@ -116,34 +115,37 @@ class Regions:
 
     def _draw(
         self, connection: HTTPConnection, drawing: Drawing, common: dict[str, object]
-    ) -> Markup:
+    ) -> Region:
         name, context, basis = drawing
         drawn = self._drawn.setdefault(name, deque(maxlen=DRAWINGS_KEPT))
-        for earlier, html in drawn:
-            if earlier == basis:
-                return html
-        html = Markup(render(connection, f"regions/{name}.html", **{**common, **context}))
-        if basis is not None:
-            drawn.appendleft((basis, html))
-        return html
+        for earlier in drawn:
+            if basis is not None and earlier.basis == basis:
+                return earlier
+        piece = Pieces(drawn)
+        outline = render(connection, f"regions/{name}.html", **{**common, **context}, piece=piece)
+        region = Region(outline, piece.drawn, basis)
+        if basis is not None or region.pieces:
+            drawn.appendleft(region)
+        return region
 
     def _lists(self, sections: sidebar.Sections, view: View) -> list[Drawing]:
         """Most changes are to nothing that a row shows, and these are the longest regions."""
         live = [*sections.needs_you, *sections.running, *sections.idle]
-        asides = (
-            [self._crews.lobbies.chat_of(run).said for run in self._crews.runs.live],
-            len(self._sessions.interrupted),
-            bool(sections.exited),
-        )
+        parents = {session.state.parent_id for session in self._sessions.running}
+        said = {run.id: self._crews.lobbies.chat_of(run).said for run in self._crews.runs.live}
+        shown, age = (view.session, view.run, view.council, view.study), time() // AGES_FRESH_S
 
-        def basis(entries: list[sidebar.Entry]) -> object:
-            shown = view.session, view.run, view.council, view.study
-            marked = any(entry.holds(view) for entry in entries) and shown
-            return [entry.looks for entry in entries], marked, time() // AGES_FRESH_S
+        def basis(entry: sidebar.Entry) -> object:
+            heads = [session.id in parents for session in entry.sessions]
+            return entry.looks, heads, said.get(entry.id), entry.holds(view) and shown, age
+
+        def drawing(name: str, entries: list[sidebar.Entry], *asides: object) -> Drawing:
+            bases = {entry.id: basis(entry) for entry in entries}
+            return Drawing(name, {"bases": bases, "parents": parents}, ([*bases.values()], asides))
 
         return [
-            Drawing("session-list", basis=(basis(live), asides)),
-            Drawing("exited-list", basis=basis(sections.exited)),
+            drawing("session-list", live, len(self._sessions.interrupted), bool(sections.exited)),
+            drawing("exited-list", sections.exited),
         ]
 
     async def _own(self, view: View) -> list[Drawing]:
@@ -152,7 +154,8 @@ class Regions:
         if view.page == "usage":
             return await self._spending.of(view)
         if view.page == "settings":
-            return [Drawing("api-keys", {"keys": list(self._keys)})]
+            edge = Drawing("edge", {"addresses": self._addresses})
+            return [Drawing("api-keys", {"keys": list(self._keys)}), edge]
         if view.page in ("session", "focus"):
             return await self._of_session(view)
         return await self._of_feed() if view.page == "events" and view.tab == "feed" else []
@@ -182,7 +185,6 @@ class Regions:
         waiting = [session for session in live if families.needs_you(session)]
         return {
             "live": live,
-            "parents": {session.state.parent_id for session in self._sessions.running},
             "panel_of": self._panel_of,
             "parent_of": self._sessions.parent,
             "waiting": waiting,

@@ -23,6 +23,10 @@ class Entry:
     panel: Panel | None = None
 
     @property
+    def id(self) -> str:
+        return (self.run or self.panel or self.families[0].head).id
+
+    @property
     def name(self) -> str:
         if self.run:
             return self.run.name or self.run.plan.name
@@ -53,7 +57,7 @@ class Entry:
     def looks(self) -> object:
         """All that its rows show and that can change, but for ages and a run's chat."""
         run = self.run and (self.run.id, self.name, self.run.status, self.run.resumed_as)
-        return run, self.panel, [_looks(session) for session in self.sessions]
+        return run, self.panel, [looks(session) for session in self.sessions]
 
     def holds(self, view: View) -> bool:
         block = self.run or self.panel
@@ -96,7 +100,7 @@ def arranged(
     return sections
 
 
-def _looks(session: Session) -> object:
+def looks(session: Session) -> object:
     state = session.state
     if not state.running:
         return session.id, session.profile.name

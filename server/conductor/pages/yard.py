@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from conductor.hub.events import Event, Events
 from conductor.hub.sessions import Sessions
 from conductor.hub.worktrees import Worktrees
+from conductor.pages import sidebar
 from conductor.pages.families import needs_you, shown_state
 from conductor.pages.view import Drawing, View
 from conductor.session.session import Session
 from conductor.session.state import now
+from conductor.turns.session import HeadlessSession
 
 ANSWERS_SHOWN = 12
 ANSWER_SHOWN_FOR = timedelta(hours=8)
@@ -33,9 +35,9 @@ class YardRegions:
         if not self._loaded:
             await self._load()
         self._recount()
-        heading = {"progress_of": self._progress}
+        heading = {"progress_of": self._progress, "looks_of": self._looks}
         if view.page == "roundhouse":
-            return [Drawing("roundhouse-captions", heading), Drawing("roundhouse-strip")]
+            return [Drawing("roundhouse-captions", heading), Drawing("roundhouse-strip", heading)]
         live = self._sessions.at_work
         counts = Counter(map(shown_state, live))
         states = {state: counts[state] for state in STATES if counts[state]}
@@ -92,6 +94,18 @@ class YardRegions:
         """The agent's latest report, until its turn ends."""
         report, done = (self._latest.get((session.id, event)) for event in ("progress", "done"))
         return report.activity.message if report and not (done and done.id > report.id) else ""
+
+    def _looks(self, session: Session) -> object:
+        """All that its caption shows and that can change, but for its run's name."""
+        parent, worktree = self._sessions.parent(session), self._worktrees.of(session)
+        return (
+            sidebar.looks(session),
+            (self._progress(session), session.state.knowledge.usage.get("costUsd")),
+            parent and parent.profile.name,
+            worktree and (worktree.added, worktree.removed),
+            isinstance(session, HeadlessSession)
+            and (session.setup.custody, [turn.status for turn in session.turns.pending]),
+        )
 
     def _answered(self) -> list[tuple[Session, Event]]:
         """Newest first."""

@@ -9,6 +9,11 @@ import { goToSignIn, signInKey } from "./server.js";
 const away = document.getElementById("away");
 let serial = 0;
 
+// A row or a tile that is as it was comes as an empty stand-in: see pages/pieces.py.
+htmx.registerExtension("pieces", {
+  htmx_before_morph_node: (_, { newNode }) => !newNode.hasAttribute?.("data-unchanged"),
+});
+
 const socket = new FrameSocket("/ws/page", {
   hello: () => ({ key: signInKey() }),
   open: watchView,
@@ -39,6 +44,6 @@ export function watchView() {
   view.sharing = document.querySelector("[data-sharing]")?.dataset.sharing ?? "";
   view.conflicts = document.querySelector("[data-conflicts]")?.dataset.conflicts ?? "";
   serial += 1;
-  socket.control("watch", { view, serial, lastEvent: lastEvent() });
+  socket.control("watch", { view, serial, lastEvent: lastEvent(), brief: true });
   tellLooking();
 }

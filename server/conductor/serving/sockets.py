@@ -11,7 +11,8 @@ from conductor import protocol
 from conductor.auth.gate import Caller, Credentials, Gate
 from conductor.errors import ConductorError, Invalid
 from conductor.protocol import Hello
-from conductor.transport.channel import FAREWELL_S, Disconnected, greeting
+from conductor.serving.express import EXTENSION
+from conductor.transport.channel import FAREWELL_S, Disconnected, Express, greeting
 
 MAX_REASON_BYTES = 123  # all that a close frame holds
 
@@ -19,6 +20,7 @@ MAX_REASON_BYTES = 123  # all that a close frame holds
 class SocketChannel:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
+        self.express: Express | None = socket.scope["extensions"].get(EXTENSION, {}).get("express")
 
     async def receive(self) -> bytes:
         message = await self._socket.receive()

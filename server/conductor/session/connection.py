@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from conductor import protocol
 from conductor.errors import Forbidden, Invalid, Limited
@@ -12,7 +13,7 @@ from conductor.session import chat, replies
 from conductor.session.files.clerk import Clerk, NoClerk
 from conductor.session.state import State
 from conductor.session.viewer import Viewer
-from conductor.transport.channel import Channel, until_one_ends
+from conductor.transport.channel import Channel, express_of, until_one_ends
 from conductor.transport.parcels import Departures
 
 
@@ -41,10 +42,23 @@ class Connection(ABC):
     def _on_request(self, request: Message) -> Awaitable[str | None]:
         """Begin one of replies.REQUESTS. What is returned gives its outcome."""
 
+    def _type_now(self, data: bytes) -> bool:
+        """As `_on_input`, if that would neither wait nor refuse."""
+        return False
+
     async def run(self, chatter: chat.Chatter, clerk: Clerk | NoClerk) -> None:
+        self.viewer.express = express = express_of(self.channel)
+        if express and self.viewer.grant.role == "control":
+            express.taker = partial(self._take_key, clerk.departures)
         await until_one_ends(
             self.viewer.evicted, self._read(chatter, clerk), self._write(clerk.departures)
         )
+
+    def _take_key(self, departures: Departures, frame: bytes) -> bool:
+        is_key = frame.startswith(protocol.INPUT) and len(frame) - 1 <= protocol.MAX_INPUT_BYTES
+        if taken := is_key and not self.viewer.evicted.done() and self._type_now(frame[1:]):
+            departures.give_way()
+        return taken
 
     async def _write(self, departures: Departures) -> None:
         viewer, outbox = self.viewer, self.viewer.outbox

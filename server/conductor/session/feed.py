@@ -44,8 +44,7 @@ class Feed:
 
     def _put(self, frame: bytes) -> None:
         for viewer in self._audience:
-            viewer.outbox.put(frame)
-            viewer.wake.set()
+            viewer.put(frame)
 
     async def repaint(self, viewer: Viewer) -> None:
         """See to it that a viewer that is behind gets a snapshot."""

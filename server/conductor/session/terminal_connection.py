@@ -26,14 +26,19 @@ class TerminalConnection(Connection):
     _upload: Upload = field(default_factory=Upload)
 
     async def _on_input(self, data: bytes) -> None:
-        if self.keeper.congested:
+        while not self._type_now(data):
             await self.keeper.drain()
+
+    def _type_now(self, data: bytes) -> bool:
+        if self.keeper.congested:
+            return False
         self.keeper.type(self.viewer.id, self.viewer.typed, data)
         self.viewer.typed += len(data)
         self.minder.on_input(data, self.viewer.name)
         self.audience.show_typing(self.viewer, data)
         if SUSPEND_KEY.fullmatch(data) and not self.viewer.outbox.lossless:  # a host's has a shell
             wake_soon(self.state)
+        return True
 
     def _on_upload(self, data: bytes) -> None:
         self._upload.add(data)

@@ -10,6 +10,7 @@ from conductor.errors import ConductorError
 from conductor.protocol import Hello
 from conductor.session.grant import Grant
 from conductor.session.outbox import Outbox
+from conductor.transport.channel import Express
 
 REFRESH_EVERY_S = 1.0
 MAX_PACE_MS = 2000
@@ -33,6 +34,8 @@ class Viewer:
         self.typed = 0
         self.typing_shown_at = float("-inf")
         self.wake = asyncio.Event()  # set when the outbox may have something to send
+        self.express: Express | None = None
+        self._resting = False  # its writer holds no frame that another could overtake
         self._pace_s = 0.0
         self._pace_changed = asyncio.Event()
         self.evicted: asyncio.Future[ConductorError] = asyncio.get_running_loop().create_future()
@@ -42,6 +45,16 @@ class Viewer:
 
     def tell(self, topic: str, frame: bytes) -> None:
         self.outbox.notify(topic, frame)
+        self.wake.set()
+
+    def put(self, frame: bytes) -> None:
+        """Output, or a message that has its place in the output."""
+        self.outbox.put(frame)
+        if (express := self.express) and self._resting and not self._pace_s:
+            while express.clear and (due := self.outbox.take()):
+                express.send_now(due)
+            if self.outbox.complete:
+                return
         self.wake.set()
 
     def pace(self, ms: int) -> None:
@@ -56,7 +69,11 @@ class Viewer:
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._pace_s):
                     await self._pace_changed.wait()
-        await self.wake.wait()
+        self._resting = True
+        try:
+            await self.wake.wait()
+        finally:
+            self._resting = False
 
     def refresh(self, *, full: bool, after_s: float = 0) -> None:
         """Plan a fresh snapshot. A full one keeps the keeper busy, so they are spaced out."""

@@ -24,6 +24,25 @@ class Channel(Protocol):
     async def send(self, frame: bytes) -> None: ...
 
 
+class Express(Protocol):
+    """A channel's way for frames that should not wait for a task. None overtakes another."""
+
+    # Offered a frame while `receive` waits for one. If it returns True, `receive` never sees that.
+    taker: Callable[[bytes], bool] | None
+
+    @property
+    def clear(self) -> bool:
+        """Whether `send` would neither wait nor fail."""
+
+    def send_now(self, frame: bytes) -> None:
+        """Only while it is clear, and no `send` is under way."""
+
+
+def express_of(channel: Channel) -> Express | None:
+    """Only a viewer's own WebSocket has one."""
+    return getattr(channel, "express", None)
+
+
 Serve = Callable[[Channel, Hello], Awaitable[None]]
 
 

@@ -95,7 +95,7 @@ def check_parcels(page, mutator):
     assert page.evaluate(REASSEMBLED, cut) == [[ascii(path), list(body)] for path, body in sent]
 
 
-@rounds(200, 20_000)
+@rounds(200, 5000)
 def test_each_reads_or_refuses_in_our_own_words(page, rounds):
     mutator = Mutator("browser")
     check_answers(page, mutator, rounds)

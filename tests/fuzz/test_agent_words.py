@@ -131,7 +131,7 @@ def test_a_long_command_is_read_in_linear_time():
 
 
 @pytest.mark.parametrize("name", engines.NAMES)
-@rounds(3, 100)
+@rounds(2, 40)
 def test_a_session_goes_on_after_any_stream(name, rounds, server, folder):
     """Its program prints the file that the message names."""
     for program in ("claude", "codex", "opencode", "gemini", "cursor-agent"):

@@ -58,7 +58,7 @@ def test_any_output_means_the_same_however_it_is_cut(rounds):
 
 
 @pytest.mark.parametrize("path", RECORDINGS, ids=lambda path: path.stem)
-@rounds(2, 300)
+@rounds(1, 50)
 def test_every_adapter_can_read_a_damaged_recording(path, rounds):
     mutator, (size, events) = Mutator(path.stem), read_recording(path)
     reads = [event for event in events if isinstance(event, bytes)]

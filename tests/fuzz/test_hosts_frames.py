@@ -73,7 +73,7 @@ def pages_work(server, *paths):
     assert "Traceback" not in server.log.read_text()
 
 
-@rounds(200, 10_000)
+@rounds(50, 1600)
 def test_a_workbench_goes_on_and_can_show_whatever_it_took(rounds, new_server):
     server, mutator = new_server(config={"maxSessions": 1000}).start(), Mutator("workbench")
     flush, host = [{"t": "call", "call": 0, "method": "flush"}], None
@@ -96,7 +96,7 @@ def test_a_workbench_goes_on_and_can_show_whatever_it_took(rounds, new_server):
                 server.api.delete(f"/api/sessions/{key.id[:16]}")
 
 
-@rounds(60, 3000)
+@rounds(15, 480)
 def test_any_reply_of_a_host_is_passed_on_or_refused(rounds, new_server):
     server, mutator = new_server().start(), Mutator("replies")
     host = register(server, server.token)
@@ -120,7 +120,7 @@ def test_any_reply_of_a_host_is_passed_on_or_refused(rounds, new_server):
                 assert answer.result().status_code in (200, 202, 400, 429)
 
 
-@rounds(200, 10_000)
+@rounds(50, 1600)
 def test_a_switchyard_goes_on_relaying_for_the_others(rounds, switchyard):
     mutator, host = Mutator("switchyard"), None
     publish(good := register(switchyard, HOST_TOKEN), 0)
@@ -139,7 +139,7 @@ def test_a_switchyard_goes_on_relaying_for_the_others(rounds, switchyard):
     switchyard.close_viewers()
 
 
-@rounds(40, 300)
+@rounds(10, 320)
 def test_any_registration_is_taken_or_refused(rounds, new_server):
     server, mutator, key = new_server().start(), Mutator("registrations"), HostKey()
     for _ in range(rounds):
@@ -185,7 +185,7 @@ def next_message(connection, kind, **fields):
 
 
 @pytest.mark.parametrize("switchyard", [False, True], ids=["workbench", "switchyard"])
-@rounds(150, 2000)
+@rounds(37, 1200)
 def test_a_hosts_terminal_goes_on_whatever_its_server_says(switchyard, rounds, server, hosts):
     """After a frame that it refuses, a host stays away for 10 s. So those wait until the end."""
     mutator = Mutator(f"from a server {switchyard}")

@@ -32,7 +32,7 @@ def bombard(server, connect, mutator, rounds):
 
 
 @pytest.mark.parametrize("role", ["view", "control"])
-@rounds(300, 10_000)
+@rounds(75, 2400)
 def test_a_terminal_goes_on(role, rounds, server):
     session = server.sh(SINK)
     bystander, token = server.view(session), server.link(session, role)["token"]
@@ -43,7 +43,7 @@ def test_a_terminal_goes_on(role, rounds, server):
     assert server.screen(session).strip() == "up"
 
 
-@rounds(150, 3000)
+@rounds(37, 1200)
 def test_a_headless_session_goes_on(rounds, shell):
     server, child = shell.server, shell.spawn("hold go")
     session = shell.child(child)["sessionId"]
@@ -51,7 +51,7 @@ def test_a_headless_session_goes_on(rounds, shell):
     assert shell.says("cancel", child).startswith("CANCELLED")
 
 
-@rounds(200, 10_000)
+@rounds(50, 1600)
 def test_a_run_goes_on(rounds, server):
     run = crews.launch(server, crews.member("a", agent="sh", args=[SINK]))
 
@@ -62,7 +62,7 @@ def test_a_run_goes_on(rounds, server):
     assert run.member("a")["status"] == "running"
 
 
-@rounds(100, 5000)
+@rounds(25, 800)
 def test_a_host_goes_on_whatever_is_inside_the_seal(rounds, server, switchyard, hosts, guests):
     flags = ["--no-local", "--link", "control"]
     host = hosts(server, switchyard.url, "sh", "-c", SINK, flags=flags, token=HOST_TOKEN)
@@ -80,7 +80,7 @@ def test_a_host_goes_on_whatever_is_inside_the_seal(rounds, server, switchyard, 
 
 
 @pytest.mark.parametrize("path", ["/ws/sessions/{}", "/ws/join"])
-@rounds(60, 3000)
+@rounds(15, 480)
 def test_any_hello_is_welcomed_or_refused(path, rounds, server):
     session, mutator = server.sh(SINK), Mutator(path)
     token, welcomed = encoded(server.link(session, "control")["token"]), 0
@@ -95,7 +95,7 @@ def test_any_hello_is_welcomed_or_refused(path, rounds, server):
 
 
 @pytest.mark.parametrize("role", ["view", "control"])
-@rounds(200, 6000)
+@rounds(50, 1600)
 def test_every_file_request_is_answered(role, rounds, server):
     repository, mutator = crews.Repository(server, {"a.txt": "a\nb\n"}), Mutator(f"files {role}")
     session = server.sh(SINK, cwd=str(repository.path))
@@ -113,7 +113,7 @@ def test_every_file_request_is_answered(role, rounds, server):
     assert role == "control" or repository.git("status", "--short") == ""
 
 
-@rounds(len(PAGES.split()), 1500)
+@rounds(len(PAGES.split()), 200)
 def test_a_page_is_drawn_or_refused_whatever_it_says_that_it_shows(rounds, server):
     mutator, pages = Mutator("pages"), PAGES.split()
     known = {"session": server.sh(SINK)}

@@ -333,4 +333,11 @@ def host_frames(clock, pauses, n):
     return not pauses.called
 
 
+@trial(capped, "A viewer's WebRTC candidates", "transport.rtc.MAX_CANDIDATES")
+def candidates(n):
+    from conductor.transport import rtc  # which is slow to import
+
+    return rtc._usable("m=application\r\n" + "a=candidate:1\r\n" * n).count("a=candidate")
+
+
 test_at_the_limit_and_one_over = trial.as_test()

@@ -1,7 +1,7 @@
 """The limits on the commons, its scratchpads and its radar."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from unittest.mock import Mock
 
 import pytest
@@ -407,5 +407,14 @@ trial(
     at=10,
     full=True,
 )
+
+
+@trial(capped, "A claim's lifetime", "commons.verbs.MAX_TTL")
+def lifetime(member, n):
+    held = member.post("claim", glob=str(n), ttlSeconds=n)["claim"]
+    return (
+        datetime.fromisoformat(held["expiresAt"]) - datetime.fromisoformat(held["at"])
+    ).total_seconds()
+
 
 test_at_the_limit_and_one_over = trial.as_test()

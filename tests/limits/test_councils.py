@@ -6,11 +6,13 @@ from functools import partial
 from unittest.mock import Mock
 
 import pytest
+from pydantic import ValidationError
 
 from conductor.council import prompts
 from conductor.council.councils import Councils
 from conductor.studies import prompts as study_prompts
 from conductor.studies.findings import Findings
+from conductor.studies.terms import PlanTerms, ReviewTerms
 from conductor.turns.asking import Reply
 from conductor.workspace import copies
 from tests.council.test_states import play
@@ -160,6 +162,24 @@ trial(
 def finding(n):
     head = len(to_check([{"title": "t", "detail": "é"}])[0]) - 1
     return head + kept(to_check([{"title": "t", "detail": "é" * (n - head)}])[0])
+
+
+def in_terms(kind, **given):
+    try:
+        kind.model_validate(given)
+    except ValidationError as error:
+        return error.errors()[0]["msg"]
+    return ""
+
+
+trial(refused, "Reviewers", "", lambda n: in_terms(ReviewTerms, reviewers=n))
+trial(refused, "Minutes for a plan", "", lambda n: in_terms(PlanTerms, task="t", timeoutMinutes=n))
+trial(
+    refused,
+    "Minutes for a reviewer, in each round",
+    "",
+    lambda n: in_terms(ReviewTerms, timeoutMinutes=n),
+)
 
 
 test_at_the_limit_and_one_over = trial.as_test()

@@ -196,4 +196,9 @@ def commits(repository, n):
     return reversed([int(commit.subject) for commit in landing(worktree).preview().commits])
 
 
+@trial(refused, "Crews in one page of the API", "api.crews.MAX_PAGE")
+def page(server, n):
+    return complaint(server.api.get(f"/api/crews?limit={n}"))
+
+
 test_at_the_limit_and_one_over = trial.as_test()

@@ -5,6 +5,8 @@ from unittest.mock import Mock
 
 from conductor.session.files import browsing
 from conductor.session.files.holds import Hold
+from conductor.session.files.reader import Reader
+from conductor.session.quotes import Quote
 from conductor.transport.parcels import Parcel
 from conductor.workspace.files import listing
 from conductor.workspace.files.fence import Fence
@@ -372,6 +374,19 @@ def watched(repository, n):
     return len(
         moves.compare(repository.path, moves.first_look(repository.path), changed(repository))[1]
     )
+
+
+@trial(capped, "Each of those lines", "session.quotes.MAX_LINE_CHARS")
+def quoted_line(n):
+    return len(Quote.read(COMMENT | {"lines": ["é" * n]}).lines[0])
+
+
+@trial(within, "Answers that it has not taken", "session.files.reader.MAX_UNSENT_BYTES", at=10)
+def untaken(n):
+    reader = Reader(desk=Mock(), viewer=Mock(), chatter=Mock())
+    reader.send(1, bytes(n))
+    reader.send(2, b"next")
+    return not reader.viewer.evict.called
 
 
 test_at_the_limit_and_one_over = trial.as_test()

@@ -9,9 +9,12 @@ from unittest.mock import AsyncMock, Mock
 import pytest
 
 from conductor.agents import engines
+from conductor.agents.definitions import Definitions
 from conductor.agents.engines.reader import Entry
 from conductor.gateway import status
 from conductor.gateway.conversations import Conversations
+from conductor.gateway.models import route
+from conductor.hub.inbox import Inbox
 from conductor.settings import Settings
 from conductor.turns.wording import shown
 from tests.support.gateway import COMPLETIONS, Chatter, messages, with_stubs
@@ -21,8 +24,10 @@ from tests.support.limits import (
     complaint,
     counted,
     newest,
+    raised,
     refused,
     text_of,
+    within,
 )
 from tests.support.waiting import eventually, finished
 
@@ -259,6 +264,23 @@ def posts(n):
     for number in range(n):
         poster.tell(str(number), "idle", "")
     return (int(json.loads(body)["session"]) for body in poster._queue)
+
+
+@trial(refused, "The name of a subagent, skill or rule", "agents.definitions.MAX_NAME_CHARS")
+def definition(tmp_path, n):
+    return raised(Definitions(tmp_path, "rules").create, "x" * n, "body", {})
+
+
+@trial(within, "A model's name", "gateway.models.MAX_MODEL_CHARS")
+def model(n):
+    return not raised(route, "claude/".ljust(n, "x"))
+
+
+@trial(within, "Messages that are given to an agent together", "hub.inbox.MAX_BATCH_CHARS")
+def batch(n):
+    unread = [Mock(text="a"), Mock(text="é" * (n - 1))]
+    inbox = AsyncMock(messages=AsyncMock(return_value=unread))
+    return finished(Inbox._next_batch(inbox, "s")) == unread
 
 
 test_at_the_limit_and_one_over = trial.as_test()

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 from functools import partial
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from conductor.session.state import Activity
 from conductor.settings import Settings
 from conductor.terminal.intake import Allowances
 from tests.support.browsers import Browser
-from tests.support.limits import Trials, capped, complaint, newest, refused, text_of, waited
+from tests.support.limits import Trials, capped, complaint, newest, refused, text_of, waited, within
 from tests.support.push import PRIVATE_PUSH, Mailbox
 from tests.support.waiting import eventually
 
@@ -183,6 +184,25 @@ def push_address(deaf, n):
 def push(deaf, n):
     (browser := Browser(deaf.server).sign_in()).subscribe(Mailbox(deaf.url, "/a"))
     assert f"{n} s" in browser.ask("POST", "/push/test").text
+
+
+@trial(refused, "Entries of `iceServers`")
+def ice_servers(n):
+    return in_settings(iceServers=["stun:a.test"] * n)
+
+
+@trial(within, "A hook's payload", "cli.payload.MAX_PAYLOAD_BYTES", full=True)
+def payload(server, session, n):
+    """Its last byte ends the JSON."""
+    told = {"hook_event_name": "PermissionDenied", "tool_name": str(n)}
+    text = json.dumps(told).encode()[:-1].ljust(n - 1) + b"}"
+    (file := server.home / "payload").write_bytes(text)
+    with file.open("rb") as stdin:
+        hook = [server.command, "notify", "--hook", "claude"]
+        subprocess.run(hook, stdin=stdin, env=server.variables(session), check=True)
+    server.notify(session, "--event", "progress", "--message", f"after {n}")
+    eventually(lambda: f"after {n}" in server.activity(session))
+    return str(n) in server.activity(session)
 
 
 test_at_the_limit_and_one_over = trial.as_test()

@@ -3,10 +3,12 @@
 import asyncio
 import os
 from contextlib import suppress
+from functools import reduce
 from unittest.mock import Mock
 
 import pytest
 
+from conductor.session.attention.statuses import with_status
 from conductor.session.chat import Chat, Chatter
 from conductor.session.outbox import Outbox, Phase
 from conductor.session.replies import Requests
@@ -339,6 +341,7 @@ def variables(n):
 
 
 AGENT_FIELDS = {
+    "Its `questions`": ("", lambda n: {"questions": [{"prompt": "a"}] * n}),
     "An agent's name": ("", lambda n: {"name": "é" * n}),
     "Its description": ("", lambda n: {"description": "é" * n}),
     "Its `site`": (
@@ -373,5 +376,18 @@ def saving(fields):
 
 for what, (constant, fields) in AGENT_FIELDS.items():
     trial(refused, what, constant, saving(fields))
+
+
+@trial(capped, "A notification's or a status's text", "terminal.signals.MAX_MESSAGE_CHARACTERS")
+def notification(n):
+    (screen := Witness()).feed(f"\x1b]9;{'é' * n}\a".encode())
+    return len(screen.events[0][1]["body"])
+
+
+@trial(newest, "Status records of a session", "session.attention.statuses.MAX_RECORDS")
+def records(n):
+    statuses = ({"id": str(number), "state": "done"} for number in range(n))
+    return map(int, reduce(with_status, statuses, {}))
+
 
 test_at_the_limit_and_one_over = trial.as_test()

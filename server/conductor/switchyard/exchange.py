@@ -158,7 +158,8 @@ class Exchange:
             raise self._limited("too_many_sessions", f"{words} (switchyard.openHostSessions).")
         if allowance and not allowance.registrations.take():
             words = f"An address may share {limits.open_host_registrations_per_minute} sessions"
-            raise self._limited("too_many_registrations", f"{words} a minute.")
+            words += " a minute (switchyard.openHostRegistrationsPerMinute)."
+            raise self._limited("too_many_registrations", words)
 
     def _withdraw(self, host: Host, key: str) -> None:
         """Its viewers stay, since the host may have last words for them."""

@@ -35,7 +35,8 @@ def bombard(server, connect, mutator, rounds):
 @rounds(75, 2400)
 def test_a_terminal_goes_on(role, rounds, server):
     session = server.sh(SINK)
-    bystander, token = server.view(session), server.link(session, role)["token"]
+    bystander = server.connect(session, max_queue=None).hello(server.token)
+    token = server.link(session, role)["token"]
     viewer = bombard(server, lambda: server.view(session, token, chat=True), Mutator(role), rounds)
     viewer.sync()
     bystander.type("still")

@@ -1,15 +1,15 @@
 """The limits on the commons, its scratchpads and its radar."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
 
 from conductor.commons import activity
 from conductor.commons.pads.sections import sections_of
-from conductor.commons.radar.radar import Radar
-from conductor.commons.repositories import Repository
+from conductor.commons.radar import herald
+from conductor.commons.repositories import Repositories, Repository
 from conductor.pages.commons.markdown import rendered
 from conductor.pages.commons.patches import patch
 from conductor.session.state import now
@@ -104,7 +104,7 @@ def logged(folder, ages):
 
     async def log():
         await (database := Database(folder / f"{len(ages)}-{ages[0]}.db")).open()
-        await database.run(lambda db: db.add(Repository("r", "r", "/r")))
+        await Repositories(database).put(Repository("r", "r", "/r"))
         entries, began = activity.ActivityLog(database), now()
         for number, age in enumerate(ages):
             who = dict.fromkeys(("repo", "key", "name", "checkout"), "r")
@@ -326,10 +326,9 @@ trial(
 )
 
 
-@trial(capped, "Files named in an event", "commons.radar.radar.MAX_EVENT_FILES")
+@trial(capped, "Files named in an event", "commons.radar.herald.MAX_FILES")
 def event(n):
-    Radar._note(radar := Mock(), Mock(paths=["a"] * n), "s", "conflict", "")
-    return len(radar._sessions.find().note.call_args.args[0].details["files"])
+    return len(herald._entry(Mock(paths=["a"] * n), "").details["files"])
 
 
 @pytest.fixture
@@ -411,10 +410,7 @@ trial(
 
 @trial(capped, "A claim's lifetime", "commons.verbs.MAX_TTL")
 def lifetime(member, n):
-    held = member.post("claim", glob=str(n), ttlSeconds=n)["claim"]
-    return (
-        datetime.fromisoformat(held["expiresAt"]) - datetime.fromisoformat(held["at"])
-    ).total_seconds()
+    return member.post("claim", glob=str(n), ttlSeconds=n)["claim"]["ttlSeconds"]
 
 
 test_at_the_limit_and_one_over = trial.as_test()

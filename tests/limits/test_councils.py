@@ -41,7 +41,7 @@ TERMS = {
     ),
     "A council's task, message or feedback": ("MAX_TEXT_BYTES", lambda n: {"task": text_of(n)}),
     "Rounds that a council is given at a time": ("MAX_ROUNDS", lambda n: {"maxRounds": n}),
-    "The time for a councillor's turn": ("MAX_TIMEOUT_MS", lambda n: {"agentTimeoutMs": n}),
+    "The time for a councillor's turn": ("MAX_TIMEOUT_MS", lambda n: {"agentTimeoutMs": n * 1000}),
 }
 
 

@@ -70,7 +70,7 @@ def test_each_figure_is_the_codes():
     figures = {what: limit for what, limit in rows() if not isinstance(limit, str)}
     named = {what: value_of(CONSTANTS[what]) for what in figures if CONSTANTS[what]}
     assert named == pytest.approx({what: figures[what] for what in named})
-    at_once = {trial.what for trial in TRIALS if not (trial.full or trial.at)}
+    at_once = {trial.what for trial in TRIALS if not (trial.is_long or trial.at)}
     assert figures.keys() - named.keys() - at_once == set()
 
 

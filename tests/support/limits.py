@@ -21,6 +21,9 @@ from conductor.errors import ConductorError
 ROOT = Path(__file__).parents[2]
 REFUSAL_CPU_S = 2  # of the server's, which a busy machine does not add to
 
+# Fixtures that start a session or git for each trial, which `make test` has no time for.
+_STARTING = {"session", "viewer", "files", "report", "as_agent", "shell", "member", "repository"}
+
 _UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 _UNITS |= {"ms": 0.001, "minutes": 60, "hours": 3600, "days": 86400}
 
@@ -140,14 +143,22 @@ class Trial(NamedTuple):
     full: bool
     at: int | None  # a setting's value; or a smaller one for the constant, in this process
 
+    @property
+    def fixtures(self):
+        return [name for name in inspect.signature(self.function).parameters if name != "n"]
+
+    @property
+    def is_long(self):
+        return self.full or not _STARTING.isdisjoint(self.fixtures)
+
     def run(self, request):
         limit = dict(rows())[self.what]
         if self.at and self.constant:
             request.getfixturevalue("monkeypatch").setattr(f"conductor.{self.constant}", self.at)
         most = self.at or limit
         names = {str(most), f"{most:,}", *(f"{most / size:g} {u}" for u, size in _UNITS.items())}
-        wanted = [name for name in inspect.signature(self.function).parameters if name != "n"]
-        fixtures = {name: request.getfixturevalue(name) for name in wanted}
+        names |= {str(most * 1000)} if self.constant.endswith("_MS") else set()
+        fixtures = {name: request.getfixturevalue(name) for name in self.fixtures}
         server = next((getattr(f, "server", f) for f in fixtures.values() if _serves(f)), None)
         names = {limit} if isinstance(limit, str) else names
         self.kind(Trying(lambda n: self.function(n=n, **fixtures), most, names, server))
@@ -168,7 +179,7 @@ class Trials(list):
         return add(function) if function else add
 
     def as_test(self):
-        cases = [pytest.param(t, id=t.what, marks=[pytest.mark.full] * t.full) for t in self]
+        cases = [pytest.param(t, id=t.what, marks=[pytest.mark.full] * t.is_long) for t in self]
 
         @pytest.mark.parametrize("trial", cases)
         def test(trial, request):

@@ -115,8 +115,13 @@ def _commits(git: Command, *walk: str) -> list[Commit]:
     rows = (readable(line).split("\0") for line in lines.split("\n") if line)
     return [
         Commit(
-            *(commit_id, parents.partition(" ")[0], int(at or 0)),
+            *(commit_id, parents.partition(" ")[0], _time(at)),
             *(author[:MAX_LINE_CHARS], subject[:MAX_LINE_CHARS]),
         )
         for commit_id, parents, at, author, subject in rows
     ]
+
+
+def _time(digits: str) -> int:
+    """git repeats whatever the commit says, which may be no date at all."""
+    return int(digits) if re.fullmatch("[0-9]{1,12}", digits) else 0

@@ -16,13 +16,13 @@ from conductor.auth.devices import device_of
 from conductor.commons import areas
 from conductor.commons.pads import sections
 from conductor.commons.pads.text import as_body
-from conductor.commons.wording import seconds_in
 from conductor.council import plans, votes
 from conductor.errors import Invalid, NotFound, TooLarge
 from conductor.json_files import parse_json
 from conductor.settings.values import MAX_DURATION, Duration
 from conductor.studies.findings import Findings
 from conductor.transport import blobs, endpoints
+from conductor.wording import seconds_in
 from conductor.workspace.trials.merges import hunks_in
 from conductor_desktop import invites
 from tests.support.fuzz import Mutator, is_storable, rounds, swollen, trying

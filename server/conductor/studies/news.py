@@ -5,6 +5,7 @@ from conductor.protocol import plain
 from conductor.reports import MAX_MESSAGE_CHARS
 from conductor.session.state import Activity
 from conductor.studies.study import Study
+from conductor.wording import counted
 
 
 async def tell_end(study: Study, events: Events) -> None:
@@ -29,5 +30,5 @@ def _outcome(study: Study) -> str:
     gaps = " The review is incomplete." if study.failures or findings.unread else ""
     if not standing:
         return f"No finding stands.{gaps}"
-    count = "1 finding" if len(standing) == 1 else f"{len(standing)} findings"
+    count = counted(len(standing), "finding")
     return f"{count}.{gaps} The gravest ({standing[0].severity}): {standing[0].title}"

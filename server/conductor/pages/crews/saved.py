@@ -9,6 +9,7 @@ from conductor.pages.regions import TheRegions
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
 from conductor.pages.workbench import go_to, say, show_page
+from conductor.serving.downloads import as_file
 from conductor.serving.parts import TheCrews, owner_only
 from conductor.wording import counted
 
@@ -36,11 +37,8 @@ async def import_crew(request: Request, file: UploadFile, crews: TheCrews) -> Re
 @router.get("/{crew_id}/export", dependencies=[signed_in])
 async def export_crew(crew_id: str, crews: TheCrews) -> Response:
     crew = crews.get(crew_id)
-    return Response(
-        json.dumps(crew.exported(), indent=2, ensure_ascii=False) + "\n",
-        media_type="application/json",
-        headers={"Content-Disposition": f'attachment; filename="{crew.id}.json"'},
-    )
+    text = json.dumps(crew.exported(), indent=2, ensure_ascii=False) + "\n"
+    return as_file(f"{crew.id}.json", text, "application/json")
 
 
 @router.post("/{crew_id}/duplicate", dependencies=[owner_only])

@@ -9,6 +9,7 @@ from conductor.pages.regions import TheRegions
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
 from conductor.pages.workbench import say, show_page
+from conductor.serving.downloads import as_file
 from conductor.serving.parts import TheStudies, owner_only
 from conductor.studies import report
 from conductor.studies.study import Study
@@ -34,8 +35,7 @@ async def study_page(request: Request, study: Named, regions: TheRegions) -> Res
 async def download(study: Named) -> Response:
     if not (text := report.result(study)):
         raise NotFound("no_result", f"This {study.kind} has no result.")
-    attachment = {"Content-Disposition": f'attachment; filename="{study.kind}-{study.id}.md"'}
-    return Response(f"{text}\n", headers=attachment, media_type="text/markdown")
+    return as_file(f"{study.kind}-{study.id}.md", f"{text}\n")
 
 
 @router.post("/plans/{study_id}/abort", dependencies=[owner_only])

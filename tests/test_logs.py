@@ -1,11 +1,12 @@
 import json
 import logging
+import subprocess
 import sys
 
 import pytest
 
 from conductor.auth.tokens import new_secret
-from conductor.logs import Formatter
+from conductor.logs import MAX_FILE_BYTES, REPEAT_AFTER_S, Formatter, Handler
 from conductor.settings import Settings
 from tests.support.replicas import free_port
 from tests.support.waiting import eventually
@@ -63,3 +64,25 @@ def test_every_line_is_json_and_none_has_a_secret(new_server):
 
     second = server.run("serve")
     assert (second.returncode, json.loads(second.stderr)["code"]) == (1, "already_running")
+
+
+def test_an_error_that_recurs_is_logged_once_a_minute(capsys):
+    handler = Handler()
+    for message, at in (("full", 0), ("full", 1), ("other", 2), ("full", REPEAT_AFTER_S + 1)):
+        record = {"msg": message, "levelno": logging.ERROR, "created": at}
+        handler.emit(logging.makeLogRecord(record))
+    assert capsys.readouterr().err.split() == ["full", "other", "full"]
+
+
+@pytest.mark.full
+def test_a_long_log_file_is_begun_anew(tmp_path):
+    script = f"""if True:
+        import logging, pathlib
+        from conductor.logs import Handler
+        (handler := Handler()).divert(pathlib.Path("server.log"))
+        for text in ("1" * {MAX_FILE_BYTES}, "2" * {MAX_FILE_BYTES}, "3"):
+            handler.emit(logging.makeLogRecord(dict(msg=text)))
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    beginnings = {file.name: file.read_text()[:2] for file in tmp_path.iterdir()}
+    assert beginnings == {"server.log.1": "22", "server.log": "3\n"}

@@ -5,9 +5,10 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from conductor.errors import Invalid
-from conductor.paths import DataDir
+from conductor.errors import DiskFull, Invalid, is_disk_full
+from conductor.paths import DataDir, write_private
 
 
 def prepare(data: DataDir) -> None:
@@ -24,11 +25,22 @@ def prepare(data: DataDir) -> None:
         data.sessions.mkdir(mode=0o700, exist_ok=True)
 
 
+def jot(path: Path, content: bytes) -> None:
+    """A note for the next server. It is no reason for this one not to start on a full disk."""
+    try:
+        write_private(path, content)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+
+
 @contextmanager
 def as_problem(data: DataDir) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if is_disk_full(error):
+            raise DiskFull(data.root) from None
         cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
         raise Invalid(
             "data_dir_unusable",

@@ -3,6 +3,8 @@
 The same error becomes an HTTP answer, a WebSocket's last message or a line on standard error.
 """
 
+import errno
+
 
 class ConductorError(Exception):
     status = 500
@@ -43,3 +45,15 @@ class Limited(ConductorError):
 
 class Unavailable(ConductorError):
     status = 503
+
+
+class DiskFull(Unavailable):
+    """Work that meets this waits, and is tried again."""
+
+    def __init__(self, place: object) -> None:
+        message = f"The disk is full, so Conductor cannot write {place}. Free some room there."
+        super().__init__("disk_full", message)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -5,19 +5,26 @@ No line is meant to hold one. This is for those that we do not word: a library's
 
 import json
 import logging
+import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import TextIO
 from urllib.parse import unquote
 
 from pydantic import BaseModel, SecretStr
 
 from conductor.errors import ConductorError
+from conductor.paths import open_private
 from conductor.settings import Settings
 
 HIDDEN = "[hidden]"
 MIN_SECRET_CHARS = 8  # to hide a shorter one everywhere would take ordinary words with it
+MAX_FILE_BYTES = 10 * 1024 * 1024
+REPEAT_AFTER_S = 60
 
 _SHAPES = (
     r"(?<=://)[^\s/]+(?=@)",  # a URL's user and password
@@ -51,17 +58,57 @@ class Formatter(logging.Formatter):
         return value if isinstance(value, int | float) else self._secret.sub(HIDDEN, str(value))
 
 
+class Handler(logging.StreamHandler[TextIO]):
+    """To standard error. Every session meets a full disk, so an error is not repeated at once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.file: Path | None = None
+        self._said_at: dict[str, float] = {}
+
+    def divert(self, file: Path) -> None:
+        """Make this both our outputs from now on, and begin it anew whenever it is long."""
+        fd = open_private(file, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(fd, stream.fileno())
+        os.close(fd)
+        self.file = file
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._is_repeat(record):
+            return
+        with suppress(OSError):
+            if self.file and os.fstat(self.stream.fileno()).st_size > MAX_FILE_BYTES:
+                self.file.replace(f"{self.file}.1")
+                self.divert(self.file)
+        super().emit(record)
+
+    def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
+        if not isinstance(sys.exception(), OSError):  # else there is nowhere to tell of it
+            super().handleError(record)
+
+    def _is_repeat(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.ERROR or record.exc_info:
+            return False
+        since, message = record.created - REPEAT_AFTER_S, record.getMessage()
+        self._said_at = {said: at for said, at in self._said_at.items() if at > since}
+        if message in self._said_at:
+            return True
+        self._said_at[message] = record.created
+        return False
+
+
 @contextmanager
-def kept(settings: Settings) -> Iterator[None]:
+def kept(settings: Settings) -> Iterator[Handler]:
     """Log to standard error. In JSON, warnings and the reason for not starting are lines too."""
-    handler = logging.StreamHandler()
+    handler = Handler()
     handler.setFormatter(Formatter(settings))
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
     as_json = settings.log.format == "json"
     logging.captureWarnings(as_json)
     try:
-        yield
+        yield handler
     except ConductorError as error:
         if not as_json:
             raise

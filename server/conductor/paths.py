@@ -79,10 +79,14 @@ def open_private(path: str | Path, flags: int) -> int:
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file in one step, with mode 0600."""
     draft = path.with_name(f".{path.name}.new")
-    with open(draft, "wb", opener=open_private) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with open(draft, "wb", opener=open_private) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        draft.unlink(missing_ok=True)  # on a full disk it has the last of the room
+        raise
     draft.replace(path)
 
 

@@ -16,7 +16,7 @@ from conductor.app import Running, running
 from conductor.auth.tokens import workbench_token
 from conductor.edge.edge import Edge, without_edge
 from conductor.errors import Conflict
-from conductor.paths import DataDir, listen_unix, write_private
+from conductor.paths import DataDir, listen_unix
 from conductor.serving.addresses import Addresses
 from conductor.serving.guard import OVER_TLS
 from conductor.settings import Address, Settings
@@ -124,7 +124,7 @@ async def serve(
         addresses = Addresses(Address(*tcp.getsockname()[:2]), settings.public_url, edge)
         with data_dir.as_problem(data):
             token = workbench_token(settings, data)
-            write_private(data.port, f"{addresses.listening.port}\n".encode())
+            data_dir.jot(data.port, f"{addresses.listening.port}\n".encode())
             local = listen_unix(data.socket)
         try:
             async with running(

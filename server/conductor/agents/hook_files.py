@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from conductor import __version__
-from conductor.errors import Forbidden, Invalid
+from conductor.errors import DiskFull, Forbidden, Invalid, is_disk_full
 from conductor.paths import DataDir, shipped, write_private
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,9 @@ class HookFiles:
         try:
             self._write()
         except OSError as error:
-            message = f"Cannot write {self.folder}: {error.strerror}. Remove it, or free some room."
+            if is_disk_full(error):
+                raise DiskFull(self.folder) from None
+            message = f"Cannot write {self.folder}: {error.strerror}. Remove it."
             raise Invalid("data_dir_unusable", message) from None
 
     def _write(self) -> None:

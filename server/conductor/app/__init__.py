@@ -1,14 +1,16 @@
 """Builds a server from its features, starts it, and winds it down."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from fastapi import FastAPI
 
 from conductor.agents.probes import Probes
-from conductor.app.assembly import Assembly
+from conductor.app.assembly import Assembly, Step
 from conductor.app.features import FEATURES
 from conductor.app.routing import routes
 from conductor.auth.gate import Gate
@@ -16,13 +18,16 @@ from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
 from conductor.auth.tokens import digest
 from conductor.background import Tasks
+from conductor.errors import DiskFull
 from conductor.host.pasting import Pasting
 from conductor.hub.changes import Changes
+from conductor.hub.errands import RETRY_S
 from conductor.hub.integrations import Integrations
 from conductor.hub.sessions import Sessions
 from conductor.hub.webhooks import Webhooks
 from conductor.serving.addresses import Addresses
 from conductor.serving.door import Door
+from conductor.serving.farewell import Farewell
 from conductor.serving.guard import Guard
 from conductor.serving.metrics import Metrics
 from conductor.serving.parts import Instance
@@ -35,6 +40,8 @@ from conductor.switchyard.exchange import Exchange
 from conductor.transport.keys import HostKey
 
 __all__ = ["Running", "routes", "running"]
+
+log = logging.getLogger(__name__)
 
 
 class Running(NamedTuple):
@@ -63,27 +70,45 @@ async def running(
         feature(server)
     addresses.rendezvous = await _rendezvous(server)
     app = _application(server)
-    publishing = Tasks()
+    background = Tasks()
 
     async def wind_down() -> None:
         for close in server.closing:
             close()
         for release in (*server.releasing, server[Sessions].release):
             await release()
-        await asyncio.gather(publishing.close(), server[Pasting].close())
+        await asyncio.gather(background.close(), server[Pasting].close())
+
+    async def now_or_with_room(step: Step) -> None:
+        """A full disk must not keep a server from starting: its agents may be what frees it."""
+        try:
+            await step()
+        except DiskFull as error:
+            log.error("%s", error)
+            background.start(_once_there_is_room(step))
 
     async with AsyncExitStack() as cleanup:
+        await now_or_with_room(partial(asyncio.to_thread, server[Integrations].hooks.write))
         await _open(server, cleanup)
         cleanup.push_async_callback(wind_down)
         cleanup.callback(server[Links].close)
         await server[Sessions].adopt()
+        await now_or_with_room(server[Sessions].finish_resumes)
         for start in server.starting:
             start()
         for resume in server.resuming:
-            await resume()
+            await now_or_with_room(resume)
         if addresses.rendezvous:
-            publishing.start(addresses.rendezvous.run())
+            background.start(addresses.rendezvous.run())
         yield Running(app, server[Sessions], server[SignIns], wind_down)
+
+
+async def _once_there_is_room(step: Step) -> None:
+    while True:
+        await asyncio.sleep(RETRY_S)
+        with suppress(DiskFull):
+            await step()
+            return
 
 
 async def _rendezvous(server: Assembly) -> Rendezvous | None:
@@ -101,7 +126,6 @@ async def _open(server: Assembly, cleanup: AsyncExitStack) -> None:
     cleanup.callback(server[Probes].close)
     if server.settings.switchyard.enabled:
         await cleanup.enter_async_context(opening.opened(server[Exchange]))
-    await asyncio.to_thread(server[Integrations].hooks.write)
     await server[Webhooks].start()
     cleanup.push_async_callback(server.database.close)
     await server.database.open()
@@ -112,6 +136,7 @@ async def _open(server: Assembly, cleanup: AsyncExitStack) -> None:
 def _application(server: Assembly) -> FastAPI:
     settings = server.settings
     app = routes(as_switchyard=settings.switchyard.enabled)
+    app.add_middleware(Farewell)
     app.add_middleware(Guard, settings=settings, edge=server[Addresses].edge)
     app.add_middleware(Traffic, metrics=server[Metrics], logged=settings.log.requests)
     app.add_middleware(Proxied, settings=settings, routes=app)  # the outermost

@@ -140,7 +140,8 @@ def crews_and_runs(server: Assembly) -> None:
         server[Roots],
     )
     worktrees = Worktrees(database, roots, sessions, launcher, changes)
-    crews, runs = Crews(database, catalog, changes), Runs(database, links, changes)
+    crews = Crews(database, catalog, changes)
+    runs = Runs(database, links, changes, server.settings.kept_runs)
     driver = Driver(runs, sessions, worktrees, Starter(runs, sessions, launcher, worktrees))
     launching = Launching(runs, driver, catalog, server[Probes], roots, launcher, worktrees, links)
     control = Control(runs, driver, launching, sessions, worktrees)
@@ -153,7 +154,7 @@ def crews_and_runs(server: Assembly) -> None:
     server.add(worktrees, crews, runs, launching, control)
     server.add(Forming(server.settings, crews, runs, launching, links))
     server.loading += [crews.load, runs.load, worktrees.load]
-    server.loading += [crews.add_examples] if server.settings.examples else []
+    server.resuming += [crews.add_examples] if server.settings.examples else []
     server.starting.append(driver.start)
     server.closing += [driver.close, runs.close, worktrees.close]
 
@@ -171,7 +172,7 @@ def commons_and_radar(server: Assembly) -> None:
     radar = Radar(Pictures(database), commons, sessions, worktrees, server[Events], server.data)
     commons.on_change.append(radar.on_commons)
     worktrees.on_hand_back.append(radar.teller.on_hand_back)
-    server.add(commons, edits, radar, Pads(database, commons))
+    server.add(commons, edits, radar, Pads(database, commons, server.settings.scratchpad_retention))
     server.add(Identities(commons, sessions), Knowledge(commons), Verbs(commons))
     server.loading += [commons.load, radar.load]
     server.starting += [members.start, partial(radar.start, members)]

@@ -9,7 +9,7 @@ from conductor import __version__, api, pages
 from conductor.api import metrics as metrics_api
 from conductor.api import reach
 from conductor.api import switchyard as switchyard_api
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, is_disk_full
 from conductor.pages import switchyard as switchyard_pages
 from conductor.pages.problems import problem_page, wants_page
 from conductor.paths import shipped
@@ -34,7 +34,15 @@ def routes(*, as_switchyard: bool = False) -> FastAPI:
         app.include_router(area.router)
     for kind in (ConductorError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _on_failure)
+    app.add_exception_handler(OSError, _on_os_error)
     return app
+
+
+async def _on_os_error(request: HTTPConnection, error: Exception) -> Response:
+    """Any but a full disk is a fault of ours, which is to be logged as one."""
+    if not is_disk_full(error):
+        raise error
+    return await _on_failure(request, error)
 
 
 async def _on_failure(request: HTTPConnection, error: Exception) -> Response:

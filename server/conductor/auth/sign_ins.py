@@ -7,6 +7,7 @@ keeps in storage that only our own origin can read.
 
 import hmac
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from sqlmodel import Field, SQLModel, col, delete, select, update
 from conductor.auth.codes import Codes
 from conductor.auth.devices import device_of
 from conductor.auth.tokens import digest, new_id, new_secret
-from conductor.errors import Unauthorized
+from conductor.errors import DiskFull, Unauthorized
 from conductor.session.grant import Grant
 from conductor.session.state import now
 from conductor.store.database import Database, Transaction
@@ -71,8 +72,12 @@ class SignIns:
         return iter([each for each in self._by_cookie.values() if not _expired(each.row)])
 
     async def load(self) -> None:
-        for row in await self._database.run(self._weed):
-            self._keep(row)
+        query = select(SignInRow).order_by(col(SignInRow.created_at))
+        for row in await self._database.run(lambda db: db.exec(query).all()):
+            if self._holds(row):
+                self._keep(row)
+        with suppress(DiskFull):  # then the next start will
+            await self._database.run(self._weed)
 
     async def create(self, user_agent: str) -> Secrets:
         secrets, sign_in_id = Secrets(new_secret(), new_secret()), new_id()
@@ -119,17 +124,16 @@ class SignIns:
         statement = delete(SignInRow).where(col(SignInRow.id).in_([s.id for s in sign_ins]))
         await self._database.run(lambda db: db.exec(statement))
 
-    def _weed(self, db: Transaction) -> list[SignInRow]:
-        """Remove those that have expired or were made under another token. Returns the rest."""
-        kept = []
-        for row in db.exec(select(SignInRow).order_by(col(SignInRow.created_at))).all():
-            mark = digest(row.id, self._token)
-            if _expired(row) or row.token_mark not in (None, mark):
-                db.delete(row)
+    def _holds(self, row: SignInRow) -> bool:
+        """It has not expired, and was not made under another token."""
+        return not _expired(row) and row.token_mark in (None, digest(row.id, self._token))
+
+    def _weed(self, db: Transaction) -> None:
+        for row in db.exec(select(SignInRow)).all():
+            if self._holds(row):
+                row.token_mark = digest(row.id, self._token)
             else:
-                row.token_mark = mark
-                kept.append(row)
-        return kept
+                db.delete(row)
 
     def _keep(self, row: SignInRow) -> None:
         grant = Grant(f"browser:{row.id}", "control", owner=True)

@@ -17,7 +17,7 @@ from conductor.cli import lock
 from conductor.cli.client import Client, sessions_run_on
 from conductor.cli.open import show
 from conductor.errors import Conflict
-from conductor.paths import DataDir, absolute, open_private, write_private
+from conductor.paths import DataDir, absolute
 from conductor.settings import Settings
 from conductor.store import restoring
 
@@ -53,10 +53,10 @@ def run(options: Namespace) -> int:
     chosen = load_settings(options)
     if undone := _undo_restore(DataDir(chosen.data_dir)):
         chosen = load_settings(options)  # their file may have come back
-    with logs.kept(chosen):
+    with logs.kept(chosen) as output:
         if undone:
             log.warning("A restore was cut short. The data is again as it was before that")
-        return _serve(chosen, options)
+        return _serve(chosen, options, output)
 
 
 def _undo_restore(data: DataDir) -> bool:
@@ -69,7 +69,7 @@ def _undo_restore(data: DataDir) -> bool:
     return True
 
 
-def _serve(chosen: Settings, options: Namespace) -> int:
+def _serve(chosen: Settings, options: Namespace, output: logs.Handler) -> int:
     data = DataDir(chosen.data_dir)
     data_dir.prepare(data)
     if options.open and _open_running(data):
@@ -84,7 +84,7 @@ def _serve(chosen: Settings, options: Namespace) -> int:
         gc.freeze()
         gc.enable()
         if options.on_demand:
-            _let_go_of_caller(data)
+            output.divert(data.log)  # which lets go of the caller
         addresses = started.addresses
         log.info(
             "Conductor %s is at %s, with its data in %s", __version__, addresses.own, data.root
@@ -115,7 +115,7 @@ def _serve(chosen: Settings, options: Namespace) -> int:
 
     _claim(data, take_over=not options.on_demand)
     if not options.on_demand:
-        write_private(data.last_config, os.fsencode(_named_config(options) or ""))
+        data_dir.jot(data.last_config, os.fsencode(_named_config(options) or ""))
     running = uvloop.run(server.serve(chosen, on_demand=options.on_demand, on_started=on_started))
     log.info("Stopped. %s", sessions_run_on(running))
     return 0
@@ -151,13 +151,6 @@ def _claim(data: DataDir, *, take_over: bool) -> None:
                     "`conductor shutdown`, or name another --data-dir.",
                 )
             client.shut_down()
-
-
-def _let_go_of_caller(data: DataDir) -> None:
-    fd = open_private(data.log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-    for stream in (sys.stdout, sys.stderr):
-        os.dup2(fd, stream.fileno())
-    os.close(fd)
 
 
 def _in_background(work: Callable[[T], None], argument: T) -> None:

@@ -155,10 +155,11 @@ class Results:
     # Pushing
 
     async def _push_next(self, child_id: str) -> bool:
-        child, desk = self._sessions.find(child_id), self._desk(child_id)
-        if not isinstance(child, HeadlessSession) or not (
-            owed := await self._log.owed(child_id, 1)
-        ):
+        if not isinstance(child := self._sessions.find(child_id), HeadlessSession):
+            self.forget(child_id)
+            return False
+        desk = self._desk(child_id)
+        if not (owed := await self._log.owed(child_id, 1)):
             return False
         turn = owed[0]
         if turn.delivery == "unread" and not self._is_due(child, desk):

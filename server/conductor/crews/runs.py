@@ -2,17 +2,16 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from conductor.auth.links import Links
 from conductor.crews.run import Member, Run
-from conductor.errors import Forbidden, NotFound, Unavailable
+from conductor.errors import DiskFull, Forbidden, NotFound, Unavailable
 from conductor.hub.changes import Changes
 from conductor.ledger.rows import Account
 from conductor.store import documents
 from conductor.store.database import Database
-
-MAX_RECORDS = 500  # of runs that have ended
 
 _TABLE = documents.table("runs")
 
@@ -23,7 +22,9 @@ class Seat(NamedTuple):
 
 
 class Runs:
-    def __init__(self, database: Database, links: Links, changes: Changes) -> None:
+    def __init__(self, database: Database, links: Links, changes: Changes, kept: int) -> None:
+        """`kept` is how many records of ended runs."""
+        self._kept = kept
         self._documents = documents.Documents(database, _TABLE, Run)
         self.on_removal: list[Callable[[str], None]] = [links.forget_target]
         self._changes = changes
@@ -84,11 +85,19 @@ class Runs:
         self._all[run.id] = run
         self._index(run)
         self._changes.announce()
-        for record in [other for other in self if not other.live][MAX_RECORDS:]:
-            self._all.pop(record.id, None)
-            for forget in self.on_removal:
-                forget(record.id)
-            await self._documents.delete(record.id)
+        for record in [other for other in self if not other.live][self._kept :]:
+            with suppress(DiskFull):  # the new run stands, and the next one tries again
+                await self._forget(record)
+
+    async def _forget(self, run: Run) -> None:
+        await self._documents.delete(run.id)
+        if not self._all.pop(run.id, None):
+            return
+        for session_id in (each for member in run.members for each in member.session_ids):
+            if self._seats.get(session_id, {}).pop(run.id, None) and not self._seats[session_id]:
+                del self._seats[session_id]
+        for forget in self.on_removal:
+            forget(run.id)
 
     async def save(self, run: Run) -> None:
         """When this returns, the run is stored as it was at the call."""

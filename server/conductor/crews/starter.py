@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from conductor.crews.run import Member, Run
 from conductor.crews.runs import Runs
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, DiskFull
 from conductor.hub.launcher import Launcher
 from conductor.hub.preparation import Order
 from conductor.hub.sessions import Sessions
@@ -32,6 +32,8 @@ class Starter:
         try:
             session = session or await self._launch(run, member)
         except ConductorError as error:
+            if isinstance(error, DiskFull) and not run.launching:  # nobody waits for an answer
+                raise
             if not (session := self.sessions.find(member.session_id)):  # else it is only slow
                 self._fail(run, member, error)
                 return

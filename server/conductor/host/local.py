@@ -85,7 +85,7 @@ class LocalHost:
         self.answered.clear()
         self._publish()
 
-    async def record(self, profile: Profile, state: State, activity: list[Activity]) -> bool:
+    async def record(self, profile: Profile, state: State, activity: list[Activity]) -> None:
         state.touches.take_unstored()  # they last only as long as this process
         if self.session and not state.running:
             self._screen = await self.session.screen_text()
@@ -96,7 +96,6 @@ class LocalHost:
                 self.uplink.tell("activity", **entry.fields())
         if len(self._entries) > 2 * MAX_ENTRIES:
             self._entries = thinned(self._entries, lambda entry: entry.activity)
-        return True
 
     def _publish(self) -> None:
         if (session := self.session) and self._listed:

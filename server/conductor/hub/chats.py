@@ -8,14 +8,16 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlmodel import JSON, Field, SQLModel, col, delete, select
 
-from conductor.background import log_failure
 from conductor.hub.changes import Changes
+from conductor.hub.errands import Errands
 from conductor.hub.sessions import Sessions
 from conductor.session.chat import Chat, Line
 from conductor.session.session import Session
 from conductor.store.database import Database, Transaction
 
 QUIET_LINES_AFTER_S = 0.2  # a question is first stored as the session's state, and so shown
+
+Work = Callable[[Transaction], object]
 
 _LINE = TypeAdapter(Line)
 
@@ -35,6 +37,9 @@ class Chats:
         self._changes = changes
         self._stored: dict[str, list[Line]] = defaultdict(list)  # until their chat is opened
         self._open: set[str] = set()
+        # By thread, and then by line: the writes that have failed, as on a full disk.
+        self._owed: dict[str, dict[int | None, Work]] = {}
+        self._retries = Errands(self._retry)
 
     async def load(self) -> None:
         query = select(ChatRow).order_by(col(ChatRow.id))
@@ -43,6 +48,7 @@ class Chats:
 
     def close(self) -> None:
         self._open.clear()
+        self._retries.close()
 
     def keep(self, thread: str, chat: Chat) -> None:
         """Fill a new chat with what was stored of it, and store it from now on."""
@@ -62,7 +68,8 @@ class Chats:
     def forget(self, thread: str) -> None:
         if self._stored.pop(thread, None) or thread in self._open:
             self._open.discard(thread)
-            self._write(lambda db: db.exec(delete(ChatRow).where(col(ChatRow.thread) == thread)))
+            everything = delete(ChatRow).where(col(ChatRow.thread) == thread)
+            self._write(thread, None, lambda db: db.exec(everything))
 
     def on_added(self, session: Session) -> None:
         if session.state.running:
@@ -80,7 +87,21 @@ class Chats:
             col(ChatRow.thread) == thread, col(ChatRow.id) <= line.id - limit
         )
         if thread in self._open:
-            self._write(lambda db: (db.merge(row), db.exec(old)))
+            self._write(thread, line.id, lambda db: (db.merge(row), db.exec(old)))
 
-    def _write(self, work: Callable[[Transaction], object]) -> None:
-        self._database.run(work).add_done_callback(log_failure)
+    def _write(self, thread: str, line_id: int | None, work: Work) -> None:
+        """At once, so that it is stored before whatever follows from it."""
+
+        def on_done(writing: asyncio.Future[object]) -> None:
+            if not writing.cancelled() and (writing.exception() or thread in self._owed):
+                self._owed.setdefault(thread, {})[line_id] = work
+                self._retries.start(thread)
+
+        self._database.run(work).add_done_callback(on_done)
+
+    async def _retry(self, thread: str) -> bool:
+        if owed := dict(self._owed.get(thread, {})):
+            await self._database.run(lambda db: [work(db) for work in owed.values()])
+            if self._owed[thread] == owed:
+                del self._owed[thread]
+        return thread in self._owed

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, is_disk_full
 
 RETRY_S = 2
 
@@ -42,7 +42,9 @@ class Errands:
                 try:
                     if await self._step(key):
                         self._asked.add(key)
-                except ConductorError as error:  # such as a full disk
+                except (ConductorError, OSError) as error:
+                    if isinstance(error, OSError) and not is_disk_full(error):
+                        raise
                     log.error("%s", error)
                     self._asked.add(key)
                     await asyncio.sleep(RETRY_S)

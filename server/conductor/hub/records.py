@@ -1,6 +1,5 @@
 """Storing sessions, each change together with the activity that tells of it."""
 
-import logging
 from collections.abc import Awaitable, Callable
 
 from sqlmodel import col, delete, select, update
@@ -13,8 +12,6 @@ from conductor.session.state import Activity, Profile, State
 from conductor.store.database import Database, Transaction
 
 Rider = Callable[[Transaction], None]  # more to store in the same transaction
-
-log = logging.getLogger(__name__)
 
 
 class Records:
@@ -37,7 +34,7 @@ class Records:
         row = stored.row()
 
         def store(db: Transaction) -> None:
-            db.add(row)
+            db.merge(row)  # a full disk may have kept the row of a launch that failed
             if also:
                 db.flush()
                 also(db)
@@ -48,7 +45,7 @@ class Records:
         statement = delete(SessionRow).where(col(SessionRow.id) == session_id)
         await self._database.run(lambda db: db.exec(statement))
 
-    def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[bool]:
+    def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[None]:
         statement = update(SessionRow).where(col(SessionRow.id) == profile.id)
         statement = statement.values(columns(state) | {"name": profile.name})
         unstored = state.touches.take_unstored()
@@ -67,15 +64,13 @@ class Records:
 
     async def _announce(
         self, session_id: str, storing: Awaitable[list[Event]], on_failure: Callable[[], None]
-    ) -> bool:
+    ) -> None:
         try:
             self._events.publish(await storing)
-        except Unavailable as error:
-            log.error("%s", error)
+        except Unavailable:
             on_failure()
-            return False
+            raise
         finally:
             for listener in self.on_record:
                 listener(session_id)
             self._changed()
-        return True

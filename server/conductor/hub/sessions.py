@@ -149,13 +149,15 @@ class Sessions:
         for stored in await self._records.load():
             maker = self.makers.get(stored.profile.kind)
             self.add(maker.restore(stored) if maker else self.terminal(stored), stored.token_hash)
-        sessions = list(self)
-        for session in sessions:  # a server may have died halfway through this
-            await self.hand_on(session)
         with suppress(TimeoutError):
             async with asyncio.timeout(ADOPT_WAIT_S):
-                await asyncio.gather(*(session.reached() for session in sessions))
+                await asyncio.gather(*(session.reached() for session in self))
         self._pruning = spawn(self._prune_forever())
+
+    async def finish_resumes(self) -> None:
+        """A server may have died halfway through one."""
+        for session in self:
+            await self.hand_on(session)
 
     async def release(self) -> None:
         if self._pruning:

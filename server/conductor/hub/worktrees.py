@@ -31,6 +31,7 @@ from conductor.workspace.worktrees import Worktree
 
 MAX_CHECKING_OUT = min(os.cpu_count() or 1, 4)
 COUNT_EVERY_S = 10
+TIDIED_REMEMBERED = 1000
 LANDINGS_REMEMBERED = 36  # of other worktrees, which may have merged this one's branch
 
 T = TypeVar("T")
@@ -223,7 +224,14 @@ class Worktrees:
                     worktree.made_at, worktree.base = 0, ""
                     await self._save(worktree)
                     tidied.removed.append(worktree)
+            await self._forget_long_tidied()
         return tidied
+
+    async def _forget_long_tidied(self) -> None:
+        gone = [each for each in self._all.values() if not (each.made_at or each.base)]
+        for worktree in gone[:-TIDIED_REMEMBERED]:
+            await self._documents.delete(worktree.id)
+            self._all.pop(worktree.id, None)
 
     async def _with(self, worktree: Worktree, action: Callable[[Landing], T]) -> T:
         related = (other for other in self._all.values() if other.source == worktree.source)

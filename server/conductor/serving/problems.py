@@ -7,7 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import Scope
 
-from conductor.errors import ConductorError, Invalid
+from conductor.errors import ConductorError, DiskFull, Invalid, is_disk_full
 from conductor.protocol import plain
 from conductor.serving.openai import is_openai, openai_problem
 from conductor.settings import describe
@@ -29,6 +29,8 @@ class ErrorBody(BaseModel):
 def as_problem(request: HTTPConnection, error: Exception) -> ConductorError:
     if isinstance(error, ConductorError):
         return error
+    if is_disk_full(error):
+        return DiskFull(getattr(error, "filename", None) or "its files")
     if isinstance(error, RequestValidationError):
         return Invalid("bad_request", _describe_request(error))
     if isinstance(error.__cause__, UnicodeDecodeError):

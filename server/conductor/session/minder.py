@@ -12,7 +12,7 @@ from time import time
 from conductor import reports
 from conductor.agents import adapters
 from conductor.agents.agent import Agent
-from conductor.errors import Conflict, Invalid, Limited
+from conductor.errors import Conflict, Invalid, Limited, Unavailable
 from conductor.protocol import Message, plain
 from conductor.reports import MAX_MESSAGE_CHARS, Report
 from conductor.session.attention.tracker import Attention, Key, Tracker
@@ -50,7 +50,7 @@ class Minder:
         state: State,
         keeper: KeeperClient,
         note: Callable[..., None],
-        stored: Callable[[], Awaitable[None]],
+        stored: Callable[[], Awaitable[Unavailable | None]],
         on_tool: Callable[[Report, float], None],
     ) -> None:
         """`note` has the state stored and shown, with any activity that it is given."""
@@ -212,9 +212,9 @@ class Minder:
         details = {"by": by, "questionId": question.question_id, "answer": answer}
         self._note(self._activity("input", f"{words}: {question.message}", **details))
 
-    async def _store(self) -> None:
+    async def _store(self) -> Unavailable | None:
         self._note()
-        await self._stored()
+        return await self._stored()
 
     # For others
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from conductor import protocol, reports
 from conductor.agents.agent import Agent
-from conductor.errors import ConductorError, Conflict, Invalid
+from conductor.errors import ConductorError, Conflict, Invalid, Unavailable
 from conductor.protocol import Hello, Message
 from conductor.reports import Report
 from conductor.session.audience import Audience
@@ -62,7 +62,7 @@ class Session(ABC):
         self._scribe = Scribe(profile, state, recorder, self._on_stored)
         self.paths: Message = {}  # for a welcome, if a viewer may come by another
         self._attention_frame = b""
-        self._released = False
+        self._released: ConductorError | None = None  # why
 
     # Life
 
@@ -128,7 +128,8 @@ class Session(ABC):
         if name != (was := self.profile.name):
             self.profile.name = name
             self.note(Activity("note", f'Renamed from "{was}"'))
-        await self.stored()
+        if failure := await self.stored():
+            raise failure
 
     @abstractmethod
     def follow(self) -> None:
@@ -143,12 +144,12 @@ class Session(ABC):
 
     async def release(self, reason: ConductorError) -> None:
         """Let go of its program, which runs on, and of the viewers."""
-        self._released = True
+        self._released = reason
         if self.files:
             self.files.close()
         for viewer in self.audience:
             viewer.evict(reason)
-        await self.stored()
+        await self._scribe.close()
 
     # The agent
 
@@ -213,8 +214,9 @@ class Session(ABC):
                 self.files.spotter.on_activity(entry)
         self._scribe.note(list(activity))
 
-    async def stored(self) -> None:
-        await self._scribe.stored()
+    async def stored(self) -> Unavailable | None:
+        """Returns why it could not be, in which case it is tried again."""
+        return await self._scribe.stored()
 
     def _on_stored(self, journal_read: int) -> None:  # noqa: B027
         """The state is safe, as far as this entry of its keeper's journal."""
@@ -224,6 +226,8 @@ class Session(ABC):
     async def serve(self, channel: Channel, grant: Grant, hello: Hello) -> None:
         """Run one viewer's connection. A ConductorError says why it was ended from this side."""
         await self.reached()
+        if self._released:
+            raise self._released
         viewer = Viewer(grant, hello, owner_name() if grant.owner else "Guest")
         with grant.held(viewer.evict):
             is_new = self.audience.add(viewer)

@@ -115,5 +115,5 @@ class Activity:
 
 
 class Recorder(Protocol):
-    def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[bool]:
-        """Store both or neither, in the order of the calls. The result says whether it worked."""
+    def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[None]:
+        """Store both, in the order of the calls, or neither and raise Unavailable."""

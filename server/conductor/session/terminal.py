@@ -76,6 +76,7 @@ class TerminalSession(Session):
     async def release(self, reason: ConductorError) -> None:
         for task in filter(None, (self._following, self._minding)):
             task.cancel()
+        self.minder.prompts.on_release()
         await super().release(reason)
 
     def _end(self, status: Status, exit_code: int | None, at: datetime) -> None:

@@ -79,6 +79,9 @@ class HeadlessSettings(Table):
     idle_retention: Duration = Field(
         "30d", validate_default=True, description="When an idle headless session is stopped."
     )
+    kept_turns: int = Field(
+        5000, ge=1, description="A session's newest turns that stay in its transcript."
+    )
     prices: list[Price] = Field(
         [], description="For engines that tell [no cost](sessions.md#spend-and-turn-caps)."
     )
@@ -326,6 +329,12 @@ class Settings(Table):
     usage_retention: Duration = Field(
         "400d", validate_default=True, description="How long the [ledger](usage.md) keeps a turn."
     )
+    scratchpad_retention: Duration = Field(
+        "400d",
+        validate_default=True,
+        description="How long a scratchpad keeps a revision that is not among its newest 100.",
+    )
+    kept_runs: int = Field(500, ge=1, description="Records of runs that have ended.")
     _source: Path | None = None
 
     @property

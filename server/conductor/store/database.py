@@ -14,11 +14,13 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlmodel import Session as Transaction
 from sqlmodel import create_engine
 
-from conductor.errors import Unavailable
+from conductor.errors import DiskFull, Unavailable
 from conductor.paths import DataDir
-from conductor.store import snapshots
+from conductor.store import connecting, snapshots
 
 __all__ = ["Database", "Transaction"]
+
+MAX_IDLE_WAL_BYTES = 8 * 1024 * 1024  # a burst may make it longer, but not for good
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -28,7 +30,9 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="database")
-        self.engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
+        self._cramped = False
+        url = URL.create("sqlite", database=str(path))
+        self.engine = create_engine(url, creator=self._connect, hide_parameters=True)
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin)
 
@@ -54,11 +58,21 @@ class Database:
         except IntegrityError:
             raise
         except DatabaseError as error:
+            if connecting.lacks_room(error.orig):
+                raise DiskFull(self._path) from None
             raise Unavailable(
                 "database_failed",
                 f"Cannot use {self._path}: {error.orig}. "
                 "Check that the disk has room and that the file is a Conductor database.",
             ) from None
+        finally:
+            if self._cramped:  # the next may find room
+                self.engine.dispose()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = connecting.connect(self._path)
+        self._cramped = isinstance(connection, connecting.Cramped)
+        return connection
 
     def _prepare(self) -> bool:
         """Whether it needs migrating. If so, and it holds anything, it is backed up."""
@@ -90,6 +104,7 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # left to itself, sqlite3 keeps DDL out of transactions
     for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    connection.execute(f"PRAGMA journal_size_limit={MAX_IDLE_WAL_BYTES}")
 
 
 def _begin(connection: Connection) -> None:

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from conductor.errors import Unavailable
+from conductor.store.connecting import connect
 
 KEPT_BEFORE_MIGRATIONS = 3
 
@@ -20,7 +21,7 @@ def revision_of(database: Path) -> str | None:
     """None for one that is missing or empty. Raises sqlite3.Error."""
     if not database.exists():
         return None
-    with closing(sqlite3.connect(database)) as db:
+    with closing(connect(database)) as db:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
             return None
         return next((row[0] for row in db.execute("SELECT version_num FROM alembic_version")), None)
@@ -30,7 +31,7 @@ def copy(database: Path, target: Path) -> None:
     """As of one moment, and as one file. Raises OSError or sqlite3.Error."""
     target.touch(mode=0o600, exist_ok=False)
     try:
-        with closing(sqlite3.connect(database)) as db:
+        with closing(connect(database)) as db:
             db.execute("VACUUM INTO ?", (str(target),))
     except BaseException:
         target.unlink()

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from conductor.errors import Unavailable
+from conductor.errors import DiskFull, Unavailable, is_disk_full
 from conductor.paths import connect_unix, listen_unix, open_private, write_private
 from conductor.protocol import Message
 from conductor.terminal import wire
@@ -60,6 +60,8 @@ class KeeperFolder:
             lines = log_path.read_text(errors="replace").splitlines() or [str(error)]
             raise Unavailable("launch_failed", f"The keeper did not start: {lines[-1]}") from None
         except (OSError, subprocess.TimeoutExpired) as error:
+            if is_disk_full(error):
+                raise DiskFull(self.path) from None
             raise Unavailable("launch_failed", f"The keeper did not start: {error}") from None
 
     def connect(self) -> socket.socket | None:

@@ -20,7 +20,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from conductor.paths import write_private
 from conductor.protocol import Message
 from conductor.terminal import wire
 from conductor.terminal.intake import Intake
@@ -29,6 +28,7 @@ from conductor.terminal.keyboard import Keyboard
 from conductor.terminal.operations import Operations
 from conductor.terminal.parenting import catch
 from conductor.terminal.program import Program
+from conductor.terminal.remains import ROOM_POLL_S, Remains
 from conductor.terminal.screen import Screen
 from conductor.terminal.tree import STOP_GRACE_S, STOP_POLL_S
 
@@ -74,6 +74,7 @@ class Peer:
 class Keeper:
     def __init__(self, folder: Path, listener: socket.socket, launch: wire.Launch) -> None:
         self._folder = folder
+        self._remains = Remains(folder)
         self._listener = listener
         self._signals = catch(signal.SIGCHLD, signal.SIGTERM)
         self._program = Program(launch)
@@ -114,12 +115,15 @@ class Keeper:
             self._wait()
         if self._tied and not self._follower:  # nobody else will
             shutil.rmtree(self._folder, ignore_errors=True)
+        self._remains.sign_off()
 
     def _stop_if_alone(self) -> None:
         if not self._follower:
             self._stop()
 
     def _finished(self) -> bool:
+        if self._leave_ending in self._timers:
+            return False
         if not self._ending_known:
             return self._given_up
         if self._tied:  # a write to a keeper that has gone would cost the host its unread output
@@ -370,6 +374,7 @@ class Keeper:
         self._program.reap()
         if signal.SIGTERM in caught:  # the machine is going down: nobody chose to end this
             self._end("lost")
+            self._timers.pop(self._leave_ending, None)
             self._give_up()
         elif self._program.exit_code is not None and self._kill_at is None:
             self._end("exited")
@@ -403,13 +408,19 @@ class Keeper:
         self._pty_open = False
         exit_code = None if status == "lost" else self._program.exit_code
         self._journal.add("exit", {"status": status, "exitCode": exit_code})
-        with suppress(OSError):  # on a full disk, stay until a server has heard the ending
-            write_private(self._folder / wire.SCREEN_FILE, self._snapshot(full=False).pack())
-            ending = self._journal.ending(self._screen.text())
-            write_private(self._folder / wire.ENDING_FILE, ending)
-            self._ending_known = True
+        self._leave_ending()
         if self._follower:
             self._tell_ending()
+
+    def _leave_ending(self) -> None:
+        """On a full disk, stay: a server that has heard the ending cannot store it either."""
+        files = {
+            wire.SCREEN_FILE: self._snapshot(full=False).pack(),
+            wire.ENDING_FILE: self._journal.ending(self._screen.text()),
+        }
+        if not (self._remains.leave(files) or self._tied):
+            self._later(ROOM_POLL_S, self._leave_ending)
+        self._ending_known |= self._remains.left
 
     def _tell_ending(self) -> None:
         if self._skipping:
@@ -437,10 +448,11 @@ def main() -> None:
     except OSError as error:
         journal = Journal()
         journal.add("exit", {"status": "exited", "exitCode": 127, "error": str(error)})
-        write_private(folder / wire.ENDING_FILE, journal.ending(""))
+        remains = Remains(folder)
+        remains.leave({wire.ENDING_FILE: journal.ending("")})
+        remains.sign_off()
     else:
         keeper.run()
-    (folder / wire.SOCKET_FILE).unlink(missing_ok=True)
     os._exit(0)  # closing the PTY hangs up on whatever still uses it
 
 

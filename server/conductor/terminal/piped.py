@@ -8,7 +8,7 @@ from conductor.terminal.parenting import adopt_orphans, catch, reset_signals
 
 STDIN_FILE = "message"
 STDOUT_FILE = "stream"  # there from just before the program starts
-STDERR_FILE = "stderr"
+STDERR_FILE = "stderr"  # its end, once the program has ended
 
 
 class Piped:
@@ -22,16 +22,14 @@ class Piped:
 
         self.signals = catch(signal.SIGCHLD, signal.SIGTERM)
         adopt_orphans()
-        self.stream = open(STDOUT_FILE, "xb", opener=private)  # noqa: SIM115
-        with (
-            open(STDIN_FILE, "rb", opener=private) as stdin,
-            open(STDERR_FILE, "wb", opener=private) as stderr,
-        ):
-            self.output, write_end = os.pipe()
+        self.stream = open(STDOUT_FILE, "xb", buffering=0, opener=private)  # noqa: SIM115
+        with open(STDIN_FILE, "rb", opener=private) as stdin:
+            # Pipes and not files, or a full disk would be the program's own error.
+            (self.output, stdout), (self.errors, stderr) = os.pipe(), os.pipe()
             self.process = subprocess.Popen(
                 argv,
                 stdin=stdin,
-                stdout=write_end,
+                stdout=stdout,
                 stderr=stderr,
                 cwd=cwd,
                 env=env,
@@ -39,5 +37,6 @@ class Piped:
                 start_new_session=True,
                 preexec_fn=reset_signals,
             )
-        os.close(write_end)
-        os.set_blocking(self.output, False)
+        for ours, theirs in ((self.output, stdout), (self.errors, stderr)):
+            os.close(theirs)
+            os.set_blocking(ours, False)

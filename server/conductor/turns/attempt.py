@@ -17,7 +17,7 @@ from conductor.agents.engines.reader import Call, Spent
 from conductor.agents.probes import Finding, Probes
 from conductor.agents.tool_calls import files_report
 from conductor.agents.wiring import Wiring
-from conductor.errors import ConductorError, Invalid
+from conductor.errors import ConductorError, DiskFull, Invalid
 from conductor.protocol import Message
 from conductor.reports import Report, checked
 from conductor.session.state import Conversation, Profile, State
@@ -112,6 +112,8 @@ class Attempt:
         if not (ending or self.launched or self._stopping):
             try:
                 await self._start()
+            except DiskFull:  # the turn waits for room
+                raise
             except ConductorError as error:
                 return Verdict(False, error.message)
             ending = await self._follow()

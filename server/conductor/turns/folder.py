@@ -6,18 +6,19 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from conductor.agents.engines.reader import Entry
-from conductor.errors import Unavailable
+from conductor.errors import DiskFull, Unavailable, is_disk_full
 from conductor.paths import open_private, write_private
 from conductor.terminal.folder import KeeperFolder
 from conductor.turns.rows import Turn
 
 SECRETS_FILE = "environment.json"
 TRANSCRIPT_FILE = "transcript.jsonl"
+RAW_TURNS_KEPT = 10  # with their input and output as they were, which the transcript retells
 
 
 class Secrets(NamedTuple):
@@ -38,6 +39,8 @@ class HeadlessFolder(KeeperFolder):
             if continuing and (continuing / TRANSCRIPT_FILE).exists():
                 shutil.copy(continuing / TRANSCRIPT_FILE, self.path)
         except OSError as error:
+            if is_disk_full(error):
+                raise DiskFull(self.path) from None
             raise Unavailable("launch_failed", f"Cannot write {self.path}: {error}.") from None
 
     def secrets(self) -> Secrets:
@@ -51,9 +54,17 @@ class HeadlessFolder(KeeperFolder):
         return KeeperFolder(self.path / "turns" / f"{turn.number}{'-anew' * turn.anew}")
 
     def append(self, entries: Iterable[Entry]) -> None:
-        """Each line begins with its line break, so one that was cut short spoils no other."""
         with open(self.path / TRANSCRIPT_FILE, "a", opener=open_private) as file:
-            file.writelines(f"\n{json.dumps(vars(entry))}" for entry in entries)
+            file.writelines(map(_line, entries))
+
+    def drop_attempts(self, newest_turn: int) -> None:
+        for path in (self.path / "turns").glob("[0-9]*"):
+            if int(path.name.removesuffix("-anew")) <= newest_turn - RAW_TURNS_KEPT:
+                KeeperFolder(path).remove()
+
+    def drop_entries(self, through_turn: int) -> None:
+        kept = [*takewhile(lambda entry: entry.turn > through_turn, self.newest_first())]
+        write_private(self.path / TRANSCRIPT_FILE, "".join(map(_line, reversed(kept))).encode())
 
     def newest_first(self) -> Iterator[Entry]:
         """An entry that was written twice, around a restart, comes once."""
@@ -75,3 +86,8 @@ class HeadlessFolder(KeeperFolder):
                     while (start := text.rfind(b"\n", 0, end)) >= 0:
                         yield text[start + 1 : end]
                         end = start
+
+
+def _line(entry: Entry) -> str:
+    """It begins with its line break, so one that was cut short spoils no other."""
+    return f"\n{json.dumps(vars(entry))}"

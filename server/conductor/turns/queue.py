@@ -34,6 +34,7 @@ from conductor.turns.transcript import Transcript
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 MAX_PENDING = 200
+PRUNINGS = 10  # in the course of headless.keptTurns, since each rewrites the transcript
 
 _ANY_ID = SessionRecipe()
 _STATES: dict[TurnStatus, AttentionState] = {"done": "done", "failed": "error"}
@@ -195,6 +196,14 @@ class TurnQueue:
         self._facilities.room.announce()
         self.changed()
         self.announce_result()
+        await self._prune(turn.number)
+
+    async def _prune(self, newest: int) -> None:
+        folder, kept = self._worker.folder, self._facilities.settings.headless.kept_turns
+        await asyncio.to_thread(folder.drop_attempts, newest)
+        if newest > kept and newest % max(kept // PRUNINGS, 1) == 0:
+            await self._log.drop(self._session.id, newest - kept)
+            await asyncio.to_thread(folder.drop_entries, newest - kept)
 
     def announce_result(self) -> None:
         for listener in self._facilities.on_result:
@@ -263,8 +272,9 @@ class TurnQueue:
                 Entry("end", wording.figures(turn.number, took, spent), status.title(), failed),
             ]
             self._transcript.show(turn.number, [*self._transcript.live, *ending])
-            await self._session.stored()  # its conversation, without which no turn can follow
-        await self._transcript.keep()
+            if failure := await self._session.stored():  # no turn can follow without its id
+                raise failure
+        await self._transcript.keep(insist=status != "cancelled")
         began = self.has_begun(turn.number)
         balked = turn.key.startswith(OFFERED) and not began
         key = "" if balked else turn.key  # so that the same offer can be made again

@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlmodel import JSON, Field, SQLModel, String, col, func, select, update
+from sqlmodel import JSON, Field, SQLModel, String, col, delete, func, select, update
 
 from conductor.hub.records import Rider
 from conductor.session.state import now
@@ -102,6 +102,11 @@ class TurnLog:
         await self._database.run(store)
         for turn in turns:
             turn.sqlmodel_update(values)
+
+    async def drop(self, session_id: str, through: int) -> None:
+        """Those up to this number that are over, and that nobody is owed."""
+        old = col(Turn.session_id) == session_id, col(Turn.number) <= through
+        await self._database.run(lambda db: db.exec(delete(Turn).where(*old, _IS_OVER, ~_IS_OWED)))
 
     async def change_setup(self, setup: Setup, **values: object) -> None:
         statement = update(Setup).where(col(Setup.session_id) == setup.session_id)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from conductor import patterns, protocol
 from conductor.agents.engines.reader import Entry
-from conductor.errors import Invalid
+from conductor.errors import Invalid, is_disk_full
 from conductor.protocol import SNAPSHOT_PREFIX
 from conductor.session.audience import Audience
 from conductor.session.outbox import Phase, output_frames
@@ -56,11 +56,13 @@ class Transcript:
             for viewer in self._audience:
                 viewer.refresh(full=viewer.scrollback)
 
-    async def keep(self) -> None:
-        """The running turn is over."""
+    async def keep(self, *, insist: bool) -> None:
+        """The running turn is over. With `insist`, a full disk raises, for another try."""
         try:
             await asyncio.to_thread(self._folder.append, self.live)
         except OSError as error:  # the result itself is stored elsewhere
+            if insist and is_disk_full(error):
+                raise
             log.error("Cannot add to the transcript in %s: %s", self._folder.path, error)
         self.live, self._finished = [], 0
         self._turns_kept += 1

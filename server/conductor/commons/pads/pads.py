@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 from conductor.commons.board import Participant
@@ -39,7 +40,8 @@ class Write(NamedTuple):
 
 
 class Pads:
-    def __init__(self, database: Database, commons: Commons) -> None:
+    def __init__(self, database: Database, commons: Commons, retention: timedelta) -> None:
+        self._retention = retention
         self._database = database
         self._commons = commons
         self._attaching = asyncio.Lock()  # so that nobody attaches to a pad as it is put away
@@ -140,7 +142,9 @@ class Pads:
 
         def store(db: Transaction) -> Pad:
             pad = shelf.expect(shelf.get(db, visit.place.repo, pad_id), states, revision)
-            return shelf.revise(db, pad, actor, change, free_text(reason))
+            shelf.revise(db, pad, actor, change, free_text(reason))
+            shelf.drop_revisions(db, pad, before=now() - self._retention)
+            return pad
 
         return await self._recorded(visit, await self._database.run(store), change.action, reason)
 

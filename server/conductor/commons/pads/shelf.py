@@ -1,9 +1,10 @@
 """Pads in the database. Each function is all or part of one transaction."""
 
+from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from sqlmodel import col, func, select
+from sqlmodel import col, delete, func, select
 
 from conductor.commons.activity import has_words
 from conductor.commons.pads.rows import Action, Body, Pad, Revision, State
@@ -14,6 +15,7 @@ from conductor.session.state import now
 from conductor.store.database import Transaction
 
 MAX_HISTORY_BYTES = 20_000_000  # of the bodies in one answer
+ALWAYS_KEPT = 100  # a pad's newest revisions, however old
 
 States = Literal[State, "all"]
 
@@ -56,6 +58,9 @@ def body(db: Transaction, pad: Pad, revision: int) -> str:
         raise NotFound("no_revision", message)
     until = select(Body.text).where(Body.repo == pad.repo, Body.pad == pad.id)
     newest = until.where(Body.revision <= revision).order_by(col(Body.revision).desc())
+    if not db.get(Revision, (pad.repo, pad.id, revision)):
+        message = f"Revision {revision} of scratchpad {pad.id} has been dropped for its age"
+        raise NotFound("no_revision", f"{message} (scratchpadRetention).")
     return db.exec(newest.limit(1)).one()
 
 
@@ -124,3 +129,14 @@ def revise(db: Transaction, pad: Pad, author: Actor, change: Change, reason: str
         )
     )
     return pad
+
+
+def drop_revisions(db: Transaction, pad: Pad, before: datetime) -> None:
+    """And the texts that no later revision has."""
+    revisions = col(Revision.repo) == pad.repo, col(Revision.pad) == pad.id
+    texts = col(Body.repo) == pad.repo, col(Body.pad) == pad.id
+    kept = (col(Revision.at) >= before) | (col(Revision.number) > pad.revision - ALWAYS_KEPT)
+    first = db.exec(select(func.min(Revision.number)).where(*revisions, kept)).one()
+    its_text = db.exec(select(func.max(Body.revision)).where(*texts, Body.revision <= first)).one()
+    db.exec(delete(Revision).where(*revisions, col(Revision.number) < first))
+    db.exec(delete(Body).where(*texts, col(Body.revision) < its_text))

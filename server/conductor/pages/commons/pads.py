@@ -81,6 +81,7 @@ async def _revision(pads: Pads, pad: Pad, number: int) -> dict[str, object]:
     return {
         "chosen": chosen,
         "earlier": earlier[0] if earlier else None,
+        "cut_off": number > 1 and not earlier,
         "patch": await asyncio.to_thread(patch, before, after),
         "html": await asyncio.to_thread(rendered, after),
     }

@@ -136,8 +136,9 @@ class CommonsRegions:
             }
         elif view.tab == "history":
             newest = view.revision + REVISIONS_LISTED // 2
-            revisions = await self._pads.history(pad, REVISIONS_LISTED, newest)
-            contexts = {"pad-revisions": {"revisions": revisions}}
+            revisions = await self._pads.history(pad, REVISIONS_LISTED + 1, newest)
+            listed, older = revisions[:REVISIONS_LISTED], revisions[REVISIONS_LISTED:]
+            contexts = {"pad-revisions": {"revisions": listed, "has_older": bool(older)}}
         live = {someone.key: someone for someone in board.live(now())}
         common = {"repository": board.repository, "participants": live, "pad": pad}
         return {name: common | own for name, own in {**contexts, "commons-header": {}}.items()}

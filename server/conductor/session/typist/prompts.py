@@ -1,7 +1,8 @@
 """The one routine that types a prompt: when the agent is ready, once, and never into a dialog.
 
 A prompt is stored before it is typed, and the keeper does an operation only once. So a server that
-dies at any point neither loses it nor repeats it.
+dies at any point neither loses it nor repeats it. On a full disk, one that need not wait is typed
+all the same.
 """
 
 import asyncio
@@ -99,7 +100,7 @@ class Prompts:
     readiness: readiness.Readiness
     draft: Draft
     hands: Hands
-    changed: Callable[[], Awaitable[None]]  # store and show the list; done once it is stored
+    changed: Callable[[], Awaitable[Unavailable | None]]  # show and store the list, or say why not
     log: Callable[[str, str], None]  # an activity's message, and whose it is
     _added: asyncio.Event = field(default_factory=asyncio.Event)
     _callers: dict[str, asyncio.Future[Verdict]] = field(default_factory=dict)
@@ -120,13 +121,23 @@ class Prompts:
         self.add(prompt)
         verdict = self._callers[prompt.id] = asyncio.Future[Verdict]()
         try:
-            await self.changed()
+            unstored = await self.changed()
             self._release_callers()
-            return await asyncio.wait_for(verdict, CALLER_WAIT_S)
+            outcome = await asyncio.wait_for(verdict, CALLER_WAIT_S)
         except TimeoutError:
-            return "queued"
+            outcome = "queued"
         finally:
             del self._callers[prompt.id]
+        if outcome == "queued" and unstored:
+            await self._store_or_take_back(prompt)
+        return outcome
+
+    async def _store_or_take_back(self, prompt: Prompt) -> None:
+        failure = await self.changed()
+        if failure and prompt.stage == "waiting" and prompt in self.waiting:
+            self.waiting.remove(prompt)
+            await self.changed()
+            raise failure
 
     async def offer(self, prompt: Prompt) -> bool:
         """Type it now, or take it back. Returns whether it was typed, now or by an earlier call."""
@@ -209,6 +220,11 @@ class Prompts:
         for prompt in untyped:
             words = "Kept for a resume" if keep else "The session ended before this was typed"
             self.log(f"{words}: {prompt.text}", prompt.by)
+
+    def on_release(self) -> None:
+        """The next server goes on with them."""
+        for prompt in self.waiting:
+            self._tell(prompt, "taken" if prompt.stage == "entered" else "queued")
 
     # Typing
 

@@ -19,13 +19,15 @@ RUN_S = 60
 
 
 class Nursery:
-    def __init__(self, home):
+    def __init__(self, home, within=()):
+        """`within` is a command that becomes the one after it, such as `unshare`."""
         self._line, theirs = socket.socketpair()
         env = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", __file__], stdin=theirs, cwd=home, env=env
+                [*within, sys.executable, "-P", __file__], stdin=theirs, cwd=home, env=env
             )
+        self.pid = self._process.pid
 
     def start(self, command, *, stderr, cwd, env):
         """As Popen would, with pipes for its input and output."""

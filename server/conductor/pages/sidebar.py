@@ -29,7 +29,7 @@ class Entry:
     @property
     def name(self) -> str:
         if self.run:
-            return self.run.name or self.run.plan.name
+            return self.run.title
         return self.panel.title if self.panel else self.families[0].head.profile.name
 
     @property

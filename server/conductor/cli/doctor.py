@@ -76,7 +76,9 @@ def _data_dir(settings: Settings) -> str:
 
 def _server(settings: Settings) -> str:
     if found := Client(settings.data_dir).describe():
-        return "{version} at {url}, process {pid}, sessions running: {running}".format(**found)
+        words = "{version} at {url}, process {pid}, sessions running: {running}".format(**found)
+        advice = f". To have {__version__} serve, run `conductor shutdown` and start it again"
+        return words if found["version"] == __version__ else words + advice
     server.bind(settings.listen).close()
     return f"not running, and {settings.listen} is free"
 

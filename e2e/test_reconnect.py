@@ -114,3 +114,21 @@ def test_the_scrollback_is_made_whole_after_a_skip(server, owner, asked_by):
         return last in terminal.text(scrollback=True)
 
     eventually(whole, "the scrollback")
+
+
+def test_a_page_from_before_an_upgrade_is_loaded_anew_when_it_is_left(owner):
+    def goes_to(name):
+        """Whether the shell has lasted."""
+        page.evaluate("window.lasted = true")
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+        return page.evaluate("window.lasted ?? false")
+
+    def as_an_older_shell(route):
+        route.continue_(headers=route.request.headers | {"x-conductor-edition": "older"})
+
+    page = owner.go("/yard").page
+    assert goes_to("Usage")
+    page.route("**/councils", as_an_older_shell, times=1)
+    assert not goes_to("Councils")
+    assert page.url == f"{owner.url}/councils"

@@ -1,5 +1,6 @@
 """The Yard, the Roundhouse, the session list and a session's own page."""
 
+import asyncio
 import json
 from typing import Annotated
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View, YardFilter
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.addresses import url
+from conductor.serving.assets import edition
 from conductor.serving.parts import OwnedSession, Owner, TheLauncher, TheSessions
 
 router = APIRouter()
@@ -35,8 +37,14 @@ def go_to(request: Request, path: str, toast: str = "") -> Response:
 
 
 async def show_page(request: Request, regions: Regions, view: View, **context: object) -> Response:
+    """A shell from before an upgrade may lack what the page needs, so it is loaded anew with it."""
+    ours = await asyncio.to_thread(edition)
+    if "hx-request" in request.headers and request.headers.get("x-conductor-edition") != ours:
+        wanted = f"{quote(request.scope['path'])}?{request.url.query}".removesuffix("?")
+        return Response(headers={"HX-Redirect": wanted})
     shown = await regions.of(request, view)
-    return large_page(request, f"{view.page}.html", view=view, regions=shown, **context)
+    context |= {"view": view, "regions": shown, "edition": ours}
+    return large_page(request, f"{view.page}.html", **context)
 
 
 @router.get("/")

@@ -4,7 +4,7 @@ import asyncio
 import gzip
 import hashlib
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from starlette.datastructures import Headers
@@ -12,9 +12,21 @@ from starlette.responses import FileResponse, Response
 from starlette.staticfiles import NotModifiedResponse, StaticFiles
 from starlette.types import Scope
 
+from conductor import __version__
+from conductor.paths import shipped
+
 ALL_SHEETS = "css/all.css"
 
 _COMPRESSIBLE = (".css", ".js", ".mjs", ".svg", ".ttf")
+
+
+@cache
+def edition() -> str:
+    """Changes with the scripts and styles, so that a page can be known to have older ones."""
+    digest = hashlib.sha256(__version__.encode())
+    for path in sorted((shipped("web") / "static").rglob("*.*")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 class Assets(StaticFiles):

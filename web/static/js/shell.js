@@ -34,6 +34,7 @@ import "./yard/roundhouse.js";
 import "./yard/steady.js";
 
 const dialog = document.getElementById("dialog");
+const { edition } = document.querySelector(".shell").dataset;
 
 htmx.config.noSwap.push("4xx", "5xx");
 htmx.config.defaultSettleDelay = 0; // settling would undo what an element did as it arrived
@@ -49,7 +50,7 @@ htmx.registerExtension("shell", {
 });
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
-  Object.assign(ctx.request.headers, ownerHeaders());
+  Object.assign(ctx.request.headers, ownerHeaders(), { "X-Conductor-Edition": edition });
   // A new attempt clears the last one's problem. A check that runs as you type does not.
   const attempt = ctx.request.method !== "GET" && ctx.sourceElement.matches("form, button");
   if (attempt) clearProblem(ctx.sourceElement);
@@ -60,7 +61,6 @@ document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
   if (words) toast(decodeURIComponent(words));
   const source = ctx.sourceElement;
   if (ctx.response.status < 300 && source.matches("[data-close-when-done]")) dialog.close();
-  if (ctx.response.status < 300 && source.matches("[data-reset-when-done]")) source.reset();
   if (ctx.response.status < 300 && source.matches("[data-reset-when-done]")) source.reset();
   if (source.matches("[data-file-form]")) source.reset(); // so that the same file can be tried again
 });

@@ -116,6 +116,8 @@ def test_comments_go_to_the_chat_and_a_review_to_the_agent(project, files, owner
         f"2. api/users.py:6 (in commit {base})\n>     return 3\n\nKeep it."
     )
     expect(files.editor.locator(".review-note")).to_have_count(0)
+    expect(owner.page.get_by_role("tab", name="Chat").locator("chat-count")).to_have_text("")
+    expect(guest.page.get_by_role("tab", name="Chat").locator("chat-count")).to_have_text("4")
     guest.page.get_by_role("tab", name="Chat").click()
     guest.page.locator("li", has_text="Keep it.").get_by_role("button", name="Open").click()
     expect(guest.front).to_have_text(f"users.py at {base}")

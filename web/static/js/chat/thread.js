@@ -6,7 +6,7 @@
 import { ARMING_MS } from "../arming.js";
 import { isComposing } from "../keys.js";
 import { drawLine } from "./lines.js";
-import { markRead } from "./unread.js";
+import { markOwn, markRead } from "./unread.js";
 
 const MAX_BYTES = 2048;
 
@@ -29,9 +29,13 @@ class ChatThread extends HTMLElement {
   connectedCallback() {
     this.#sight.observe(this);
     document.addEventListener("visibilitychange", this.#onReturn);
-    this.closest(".workspace").addEventListener("session:chat", ({ target, detail }) => {
+    const workspace = this.closest(".workspace");
+    workspace.addEventListener("session:chat", ({ target, detail }) => {
       if (!target.hasAttribute("tile")) this.take(detail, target);
     });
+    workspace.addEventListener("chat:wrote", ({ detail: count }) =>
+      markOwn(this.getAttribute("thread"), this.#said, count),
+    );
     const form = this.querySelector("form");
     form.onsubmit = (event) => {
       event.preventDefault();

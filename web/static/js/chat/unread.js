@@ -19,6 +19,16 @@ export function markRead(thread, said) {
   showAll();
 }
 
+/** What its reader has written from the editor is no news to them. */
+export function markOwn(thread, said, count) {
+  markRead(thread, Math.min(said, (stored().get(thread) ?? 0) + count));
+}
+
+/** Tells the chat of this element's page that its reader has added so many lines. */
+export function wroteInChat(element, count) {
+  element.dispatchEvent(new CustomEvent("chat:wrote", { bubbles: true, detail: count }));
+}
+
 class ChatCount extends HTMLElement {
   static observedAttributes = ["thread", "said"];
 

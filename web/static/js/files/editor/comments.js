@@ -1,5 +1,6 @@
 // Commenting on lines: the bar that a selection brings up, and the field for the words.
 
+import { wroteInChat } from "../../chat/unread.js";
 import { copy } from "../../clipboard.js";
 import { toast } from "../../feedback.js";
 import { isComposing } from "../../keys.js";
@@ -138,6 +139,7 @@ export class Comments {
     }
     const fields = { ...comment, ask: way === "ask" };
     const { outcome } = await this.#editor.files.line.ask("comment", fields);
+    wroteInChat(this.#editor.files.column, 1);
     toast(outcome ? deliveryWords(outcome) : "Added to the session's chat");
   }
 }

@@ -1,5 +1,6 @@
 // A review: comments that wait, shown beneath their lines, until all go to the agent as one prompt.
 
+import { wroteInChat } from "../../chat/unread.js";
 import { toast } from "../../feedback.js";
 import { say, stamp } from "../drawing.js";
 import { placeOf } from "../whereabouts.js";
@@ -127,7 +128,7 @@ export class Review {
 
   async #send() {
     const { reviewSend, reviewWords, reviewProblem } = this.#parts;
-    const { line, whereabouts } = this.#editor.files;
+    const { column, line, whereabouts } = this.#editor.files;
     reviewSend.disabled = true;
     try {
       // The agent may have moved the lines since, and must be told where they are now.
@@ -136,6 +137,7 @@ export class Review {
         comments.push({ ...comment, ...(await whereabouts.of(comment).catch(() => null)) });
       }
       const { outcome } = await line.ask("review", { comments, text: reviewWords.value });
+      wroteInChat(column, comments.length + (reviewWords.value.trim() ? 1 : 0));
       this.#finish();
       toast(deliveryWords(outcome));
     } catch (error) {

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.commons import Visitor, new_repository, worktree
+from tests.support.files import Files
 from tests.support.waiting import eventually
 
 
@@ -29,6 +30,16 @@ def test_a_session_joins_its_files_are_its_activity_and_its_claims_end_with_it(s
     server.api.delete(f"/api/sessions/{session}")
     eventually(lambda: onlooker.others() == [])
     assert [onlooker.level(path) for path in ("docs/x.md", "src/a.py")] == ["clear", "clear"]
+
+
+def test_a_save_in_the_editor_is_an_edit(server, repository):
+    files = Files(server.view(server.shell(cwd=str(repository.path))))
+    files.ask(
+        "save", b"new", path="src/a.py", version=files.ask("read", path="src/a.py")["version"]
+    )
+    onlooker = Visitor(server, repository.path)
+    entries = eventually(lambda: onlooker.get("activity", path="src/a.py")["activity"])
+    assert {entry["kind"] for entry in entries} == {"edit"}
 
 
 def test_a_session_is_one_participant_however_it_is_identified(server, repository):

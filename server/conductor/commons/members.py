@@ -18,7 +18,7 @@ from conductor.errors import Invalid, NotFound
 from conductor.hub.errands import Errands
 from conductor.hub.events import Event
 from conductor.hub.sessions import Sessions
-from conductor.session.files.touched import SEEN_BY_GIT
+from conductor.session.files.touched import EDITOR, NEOVIM, SEEN_BY_GIT
 from conductor.session.session import Session
 from conductor.session.state import Activity, now
 from conductor.turns.session import HeadlessSession
@@ -146,6 +146,8 @@ def _by_checkout(cwd: str, touches: list[Activity]) -> dict[str, list[Touch]]:
     found: dict[str, list[Touch]] = defaultdict(list)
     for touch in touches:
         path, kind = Path(cwd, touch.details["path"]), KINDS_OF_OPS.get(touch.details["op"])
+        if touch.details["tool"] in (EDITOR, NEOVIM):
+            kind = "edit"  # a save writes the whole of a file, but not a new one
         with suppress(NotFound):
             root = top_of(str(path.parent) if kind else cwd)
             touched = found[root]

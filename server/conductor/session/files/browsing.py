@@ -7,6 +7,7 @@ from conductor.errors import Invalid
 from conductor.paths import abbreviate
 from conductor.session.files.reader import Operation, Reader
 from conductor.session.files.threads import for_files, for_searches
+from conductor.session.files.touched import EDITOR
 from conductor.transport.parcels import Parcel
 from conductor.workspace.files import listing, reading, saving
 
@@ -64,7 +65,7 @@ async def save(reader: Reader, request: Parcel) -> Parcel:
     version, force = protocol.text(request.fields, "version"), request.fields.get("force") is True
     outcome = await for_files.run(saving.save, policy, _path(request), text, version, force=force)
     if isinstance(outcome, saving.Saved):
-        touched.add(outcome.path, "write", tool="editor", by=reader.viewer.name)
+        touched.add(outcome.path, "write", tool=EDITOR, by=reader.viewer.name)
         return Parcel({"saved": True, "version": outcome.version, "size": outcome.size})
     change = touched.last_change(outcome.path)
     by = change.by if change and change.at >= outcome.at else ""  # one told earlier is another

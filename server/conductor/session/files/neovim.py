@@ -13,6 +13,7 @@ from conductor.background import Tasks
 from conductor.errors import ConductorError, Conflict, Forbidden, Invalid, Limited, TooLarge
 from conductor.session.files.holds import Hold
 from conductor.session.files.reader import Operation, Reader
+from conductor.session.files.touched import NEOVIM
 from conductor.transport.parcels import Parcel
 from conductor.workspace.files.contents import MAX_TEXT_BYTES
 from conductor.workspace.files.policy import Policy
@@ -134,7 +135,7 @@ def _on_written(reader: Reader, path: str) -> None:
     async def note() -> None:
         with suppress(ConductorError):  # it was not one of the session's files
             known = await asyncio.to_thread(reader.policy.resolve, path)
-            reader.desk.touched.add(known, "write", tool="Neovim", by=reader.viewer.name)
+            reader.desk.touched.add(known, "write", tool=NEOVIM, by=reader.viewer.name)
 
     _noting.start(note())
 

@@ -13,6 +13,7 @@ from conductor.session.touches import Change, Touch, Touches
 
 SEEN_BY_GIT = "seen by git"
 REPORTED = "reported"  # by an agent that named no tool
+EDITOR, NEOVIM = "editor", "Neovim"  # with which a person saves
 HOOK_DELAY_S = 2  # a change that is named this soon after git saw one is that same change
 
 _VERBS = {"read": "Read", "edit": "Edited", "write": "Wrote", "delete": "Deleted"}

@@ -18,6 +18,8 @@ NEOVIM := nvim=0.12.2
 BIOME := @biomejs/biome@2.6.11
 DOCKERFILE_LINT := dockerfile-utils@0.16.3
 AXE := axe-core@4.14.1
+# The last release, from which test-full upgrades.
+RELEASE := 93fcda5b18894cbe9d44d05459bba4176567941d
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
 
 # $(call venv,FOLDER) and $(call install,FOLDER,WHAT), through uv where there is one.
@@ -46,7 +48,7 @@ test-real: chromium .cache/agents/.done .cache/axe/.done installed-copies  ## Re
 	$(PYTEST_OFFLINE) -m 'real and not full' $(ARGS)
 
 test-full: chromium .cache/agents/.done .cache/other-agents/.done .cache/aider/.done \
-		.cache/neovim/.done  ## Long runs.
+		.cache/neovim/.done installed-copies fresh-clone .cache/release/.done  ## Long runs.
 	$(PYTEST_OFFLINE) -m full $(ARGS)
 
 lint: .venv/.tools .venv/.desktop .cache/biome/.done .cache/dockerfile/.done
@@ -84,6 +86,10 @@ bench-sharing: chromium
 
 bench-replicas: .venv/.tools  ## Needs PostgreSQL and Redis or Valkey, which it starts itself.
 	$(BIN)/python -m bench.replicas
+
+.PHONY: screenshot fresh-clone
+screenshot: chromium .cache/agents/.done  ## The README's picture.
+	TEST_PATIENCE_S=90 $(BIN)/python -m tests.support.offline $(BIN)/python -m scripts.screenshot
 
 vendor: .venv/.product
 	$(BIN)/python scripts/vendor.py
@@ -127,6 +133,7 @@ chromium: .venv/.tools
 .cache/biome/.pins: PINS = $(BIOME)
 .cache/dockerfile/.pins: PINS = $(DOCKERFILE_LINT)
 .cache/axe/.pins: PINS = $(AXE)
+.cache/release/.pins: PINS = $(RELEASE)
 .cache/%/.pins: always
 	@mkdir -p $(@D)
 	@echo '$(PINS)' | cmp -s - $@ || echo '$(PINS)' > $@
@@ -168,6 +175,18 @@ chromium: .venv/.tools
 .cache/axe/.done: .cache/axe/.pins
 	$(NPM_INSTALL) $(@D) $(AXE)
 	touch $@
+
+.cache/release/.done: .cache/release/.pins
+	@git cat-file -e $(RELEASE) || { echo 'This clone lacks the last release: git fetch --unshallow'; false; }
+	rm -rf $(@D)/venv
+	$(call venv,$(@D)/venv)
+	$(call install,$(@D)/venv,"git+file://$(CURDIR)@$(RELEASE)")
+	touch $@
+
+# As `make run` leaves it.
+fresh-clone: installed-copies
+	git clone --quiet . .cache/installed/clone
+	$(MAKE) -C .cache/installed/clone .venv/.product
 
 installed-copies: .venv/.tools
 	rm -rf .cache/installed

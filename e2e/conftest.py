@@ -35,6 +35,7 @@ def new_browser(browser):
             "service_workers": "block",  # but in the tests of it, since each costs a start
         } | options
         context = browser.new_context(**options)
+        context.set_default_timeout(PATIENCE_S * 1000)
         context.on("weberror", lambda fault: faults.append(fault.error.stack))
         context.on("console", on_console)
         contexts.append(context)

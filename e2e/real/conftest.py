@@ -1,17 +1,13 @@
 """The real agents, against the mock model, where nothing but loopback can be reached."""
 
-import shutil
 import subprocess
 import threading
-from pathlib import Path
 
 import pytest
 
 from tests.support import real_agents
 from tests.support.model_mock import ModelMock
 from tests.support.offline import interfaces_up
-
-CACHE = Path(__file__).parents[2] / ".cache"
 
 
 @pytest.fixture
@@ -30,8 +26,7 @@ def agent_server(new_server, model, tmp_path):
     def agent_server(*, trusted=True, programs="agents", env=None, config=None):
         home = tmp_path / "home"
         mocked = real_agents.configure(home, model.url, [str(home / "project")] if trusted else [])
-        node = Path(shutil.which("node")).parent
-        path = f"{CACHE / programs}/node_modules/.bin:{node}:/usr/bin:/bin"
+        path = real_agents.search_path(programs)
         server = new_server(env=mocked | {"PATH": path} | (env or {}), config=config)
         subprocess.run(["git", "init", "-q", server.project], env=server.env, check=True)
         return server.start()

@@ -1,13 +1,11 @@
 """Copies installed outside the checkout, which `make test-real` makes."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.support.conclave import Shell
-
-INSTALLED = Path(__file__).parents[2] / ".cache/installed"
+from tests.support.newcomer import INSTALLED
 
 
 @pytest.mark.real
@@ -31,9 +29,8 @@ def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_pa
     assert "needs the `desktop` extra" in server.run("desktop").stderr
 
     with Shell.with_stubs(server, tmp_path) as shell:
-        conclave = {"command": str(programs / "conclave")}
-        child = shell.says("spawn", "--harness", "claude", "say hi", **conclave).split()[1][3:]
-        assert shell.says("wait", child, **conclave).endswith("\nhi")
-        shell.says("install", **conclave)
+        child = shell.says("spawn", "--harness", "claude", "say hi").split()[1][3:]
+        assert shell.says("wait", child).endswith("\nhi")
+        shell.says("install")
     assert (server.home / ".claude/skills/conclave").readlink().is_relative_to(INSTALLED / source)
     assert (server.home / ".claude/skills/conclave/SKILL.md").is_file()

@@ -3,11 +3,10 @@
 import pytest
 
 from e2e.workbench import join
+from tests.support.real_agents import READY
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(240)]
-
-READY = {"Claude Code": "manual mode on", "Codex": "mock-model", "OpenCode": "Ask anything"}
 
 
 @pytest.mark.parametrize("agent", READY)

@@ -51,13 +51,15 @@ class Shell:
             with process:
                 process.kill()
 
-    def start(self, *arguments, command=CONCLAVE, **streams):
+    def start(self, *arguments, command=None, **streams):
+        """`conclave`, of the server's installation, unless another command is given."""
+        command = command or Path(self.server.command).with_name("conclave")
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.cwd, "env": self.env} | pipes | streams
         self.started.append(subprocess.Popen([command, *arguments], **options))
         return self.started[-1]
 
-    def run(self, *arguments, stdin=b"", command=CONCLAVE):
+    def run(self, *arguments, stdin=b"", command=None):
         """The exit code, standard output and standard error."""
         process = self.start(*arguments, command=command, stdin=subprocess.PIPE)
         output, errors = process.communicate(stdin, 3 * PATIENCE_S)

@@ -1,8 +1,13 @@
 """Setting up Claude Code, Codex and OpenCode in a scratch home, to talk to the mock model."""
 
 import json
+import shutil
 from pathlib import Path
 
+CACHE = Path(__file__).parents[2] / ".cache"
+# What each shows once it takes a prompt.
+READY = {"Claude Code": "manual mode on", "Codex": "mock-model", "OpenCode": "Ask anything"}
+AGENTS = dict(zip(("claude", "codex", "opencode"), READY, strict=True))
 API_KEY = "mock-key-0000000000000000000000"
 
 
@@ -113,3 +118,9 @@ def configure(home: Path, url: str, trusted: list[str]) -> dict[str, str]:
         (home / folder).mkdir(mode=0o700, parents=True, exist_ok=True)
         env[name] = str(home / folder)
     return env | claude(home, url, trusted) | codex(home, url, trusted) | opencode(home, url)
+
+
+def search_path(programs: str = "agents") -> str:
+    """A PATH with the agents that make has installed in this folder of .cache."""
+    node = Path(shutil.which("node")).parent
+    return f"{CACHE / programs}/node_modules/.bin:{node}:/usr/bin:/bin"

@@ -7,6 +7,9 @@ from mcp.server import MCPServer
 from conductor import __version__
 from conductor.cli.mcp import commons, conclave, councils, crews, pads, reports, sessions, studies
 
+AREAS = (reports, crews, conclave, sessions, studies, councils, commons, pads)
+TOOLS = [tool for area in AREAS for tool in area.TOOLS]
+
 
 def run(options: Namespace) -> int:
     server = MCPServer(
@@ -17,8 +20,7 @@ def run(options: Namespace) -> int:
         "keep you out of the way of the others in your repository.",
         log_level="WARNING",
     )
-    for area in (reports, crews, conclave, sessions, studies, councils, commons, pads):
-        for tool in area.TOOLS:
-            server.tool()(tool)
+    for tool in TOOLS:
+        server.tool()(tool)
     server.run()
     return 0

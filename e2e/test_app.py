@@ -14,7 +14,7 @@ from e2e.workbench import PHONE, Workbench
 from tests.support import chromium
 from tests.support.browsers import IPHONE, Browser
 from tests.support.councils import YES, Council
-from tests.support.crews import Repository
+from tests.support.crews import Repository, report
 from tests.support.push import PRIVATE_PUSH
 from tests.support.waiting import eventually
 
@@ -132,6 +132,24 @@ def test_a_push_is_shown_once_and_a_tap_leads_to_its_session(new_server, sign_in
     device.worker.evaluate("() => { clients.openWindow = (url) => { self.opened = url; }; }")
     device.tap()
     assert eventually(lambda: device.worker.evaluate("self.opened")).endswith(f"/sessions/{other}")
+
+
+@pytest.mark.full
+def test_a_question_that_is_answered_elsewhere_leaves_the_device(new_server, sign_in, push_service):
+    server = new_server(config=PRIVATE_PUSH).start()
+    session, owner = server.sh("sleep 999", name="api"), sign_in(server, **WITH_WORKER)
+    device = Device(owner, push_service.mailbox()).turn_on()
+    for tab_is_open in (True, False):
+        report(server, session, state="needs_input", message="Merge it?")
+        device.receive()
+        device.shows("api: needs input | Merge it?")
+        if not tab_is_open:
+            owner.page.goto("about:blank")
+        report(server, session, state="working")
+        if tab_is_open:
+            device.shows()
+        assert device.receive()["withdrawn"]
+        device.shows()
 
 
 @pytest.mark.full

@@ -58,6 +58,13 @@ def test_each_browser_is_pushed_what_it_asked_for(new_shell, push_service):
     assert everything.take()["event"] == "exit_nonzero"
     assert questions.requests.empty()
 
+    say(server, session, "done", "Merged")
+    assert everything.take()["message"] == "Merged"
+    withdrawal = {"sessionId": session, "name": "api", "message": "No longer waiting."}
+    assert questions.take() == withdrawal | {"withdrawn": True}
+    server.sh("exit 4")
+    assert everything.take()["event"] == "exit_nonzero"  # its news had replaced the question
+
 
 @pytest.mark.full
 def test_a_chat_through_v1_is_not_pushed(new_server, push_service, tmp_path):

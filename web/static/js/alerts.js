@@ -1,6 +1,6 @@
 // Getting a person's attention: the count in the tab's title, notifications and the chime.
 
-import { visit, worker } from "./app/install.js";
+import { shownNotifications, visit, worker } from "./app/install.js";
 import { sessionLookedAt } from "./app/looking.js";
 import { noteEvent } from "./badges.js";
 import { isRouted, KINDS } from "./routes.js";
@@ -25,7 +25,19 @@ export function onEvents({ events, last, pushed }) {
       alertOf(event, pushed);
     }
   }
-  if (!events.length) remember("lastEvent", last);
+  if (events.length) withdrawQuestions(events);
+  else remember("lastEvent", last);
+}
+
+/** Takes back the notification of each question that is over, wherever it was answered. */
+async function withdrawQuestions(events) {
+  const changes = events.filter(({ entry }) => ["attention", "status"].includes(entry.type));
+  for (const [session, event] of new Map(changes.map((each) => [each.sessionId, each.event]))) {
+    if (event === "needs_input") continue;
+    for (const shown of await shownNotifications(session)) {
+      if (shown.data?.event === "needs_input") shown.close();
+    }
+  }
 }
 
 /** `pushed` lists the events that reach this browser by push. It is empty while push fails. */

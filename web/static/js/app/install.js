@@ -24,6 +24,8 @@ async function register() {
   }
 }
 
+export const shownNotifications = async (tag) => (await worker)?.getNotifications?.({ tag }) ?? [];
+
 /** Go to one of our pages, within the shell. */
 export function visit(address) {
   if (new URL(address, location).href === location.href) return;

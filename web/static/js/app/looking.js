@@ -1,7 +1,7 @@
 // Which session has this person's attention, so that the server pushes nothing about it.
 
 import { sessionInView } from "../badges.js";
-import { worker } from "./install.js";
+import { shownNotifications } from "./install.js";
 
 const STIR_EVERY_MS = 1000; // at most, while they type, point or scroll
 
@@ -38,5 +38,5 @@ export function followLooking(report) {
 }
 
 async function dismissNotification(tag) {
-  for (const shown of (await (await worker)?.getNotifications?.({ tag })) ?? []) shown.close();
+  for (const shown of await shownNotifications(tag)) shown.close();
 }

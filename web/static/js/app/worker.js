@@ -9,6 +9,7 @@ const AWAY_SCRIPT = address("static/js/app/away.js");
 const AWAY_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; connect-src 'self'; " +
   "base-uri 'none'; frame-ancestors 'none'";
+const WITHDRAWAL_SHOWN_MS = 3000; // a browser insists that each push shows something
 const GATEWAY_FAILURES = [502, 503, 504];
 const OUTSIDE_THE_SHELL = ["join/", "paste", "sign-in", "api/"].map(address);
 const ON_LOOPBACK = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
@@ -62,16 +63,25 @@ async function navigate(request) {
 }
 
 /** A test has neither a session nor another subject. */
-function notify({ sessionId, subject, name, event, message }) {
+function notify({ sessionId, subject, name, event, message, withdrawn = false }) {
   const page = subject?.page.slice(1) ?? (sessionId ? `sessions/${sessionId}` : "settings");
+  const tag = subject?.id || sessionId || "test"; // so each has one at a time
+  if (withdrawn) setTimeout(clearWithdrawal, WITHDRAWAL_SHOWN_MS, tag);
   return registration.showNotification(event ? `${name}: ${titles[event].toLowerCase()}` : name, {
     body: message,
-    tag: subject?.id || sessionId || "test", // so each has one at a time
-    renotify: true,
+    tag,
+    renotify: !withdrawn,
+    silent: withdrawn || null,
     icon: address("static/icons/any-192.png"),
     badge: address("static/icons/badge-96.png"),
-    data: { url: address(page) },
+    data: { url: address(page), event, withdrawn },
   });
+}
+
+async function clearWithdrawal(tag) {
+  for (const shown of await registration.getNotifications({ tag })) {
+    if (shown.data.withdrawn) shown.close();
+  }
 }
 
 /** In the window that has it already, or else in the one last used, or else in a new one. */

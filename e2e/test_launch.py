@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from e2e.workbench import received, recorder
+from e2e.workbench import Workbench, received, recorder
 
 
 def test_launching_goes_straight_to_a_terminal_that_takes_keys(owner):
@@ -97,13 +97,21 @@ def test_back_and_forward_bring_live_pages(server, owner):
 
 
 @pytest.mark.full
-def test_on_this_computer_gives_the_command_to_run(server, owner):
-    owner.go("/yard").press("Launch agent")
+def test_on_this_computer_gives_a_command_and_closes_once_that_has_connected(
+    new_server, new_browser, hosts
+):
+    server = new_server(config={"allowedHosts": ["workbench.test"]}).start()
+    address = f"http://workbench.test:{server.port}"
+    owner = Workbench(new_browser().new_page(), server, address).sign_in()
+    owner.press("Launch agent")
     owner.dialog.get_by_label("On this computer").check()
     owner.dialog.get_by_role("radio", name="Claude Code").check()
     owner.dialog.get_by_label("Extra arguments").fill("--model 'a b'")
-    command = f"conductor host --server {server.url} -- claude --model 'a b'"
+    command = f"conductor host --server {address} --insecure -- claude --model 'a b'"
     expect(owner.dialog.locator("pre")).to_have_text(command)
     owner.keyboard.press("Enter")
-    owner.press("Copy command")
-    assert owner.clipboard() == command
+    expect(owner.button("Copy command")).to_have_attribute("data-copy", command)
+
+    hosts(server, server.url, "cat", token=server.token, flags=["--name", "mine"])
+    expect(owner.dialog).to_be_hidden()
+    expect(owner.page.locator("#session-list")).to_contain_text("mine")

@@ -14,6 +14,7 @@ from conductor.hub.preparation import Order
 from conductor.pages.rendering import page
 from conductor.pages.workbench import go_to
 from conductor.protocol import MAX_NAME_CHARS
+from conductor.serving.addresses import reach
 from conductor.serving.parts import (
     TheAddresses,
     TheCatalog,
@@ -98,6 +99,7 @@ async def dialog(
         chosen=next((a for a in choices.installed if a.id == wanted), None),
         yolo=launcher.settings.yolo,
         default_cwd=roots.default,
+        remote=reach(str(request.base_url)) != "computer",
     )
 
 

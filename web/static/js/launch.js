@@ -1,6 +1,8 @@
-// The Launch dialog: directory completion, and the fields that depend on the agent.
+// The Launch dialog: directory completion, the fields that depend on the agent, and its host.
 
+import { toast } from "./feedback.js";
 import { isComposing } from "./keys.js";
+import { list, nameOf, onUpdate } from "./sidebar/rows.js";
 
 /** A text field with a list of directories that the server fills as it is typed in. */
 class PathField extends HTMLElement {
@@ -90,6 +92,20 @@ function fitFieldsToAgent() {
     here || !form.querySelector(":checked[data-installed]");
 }
 
+const hostedItems = () => [...list.querySelectorAll("[data-is~=hosted][data-is~=live]")];
+let hostedBefore = hostedItems().map(({ id }) => id);
+
+/** The command that the dialog shows has been run. */
+function closeForNewHost() {
+  const arrived = hostedItems().find(({ id }) => !hostedBefore.includes(id));
+  hostedBefore = hostedItems().map(({ id }) => id);
+  const form = document.querySelector("form.launch");
+  if (!arrived || form?.elements.where.value !== "computer") return;
+  form.closest("dialog").close();
+  toast(`${nameOf(arrived)} has connected`);
+}
+
+onUpdate(closeForNewHost);
 document.addEventListener("change", fitFieldsToAgent);
 document.addEventListener("input", ({ target }) => {
   const form = target.closest("form.launch");

@@ -166,6 +166,7 @@ def test_the_comparison_notices_a_damaged_snapshot(xterm, part, damaged, aspect)
     assert aspect in aspects(found)
 
 
+@pytest.mark.fault(5)
 def test_replayed_queries_are_not_answered_by_xterm(xterm):
     output = b"".join([*ANSWERED, *UNANSWERED]) + b"\xc2\x9bc\x1b[\x006n"
     assert len(xterm.replies(output)) > 15

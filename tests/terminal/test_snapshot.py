@@ -43,6 +43,7 @@ def test_the_scrollback_is_limited_in_bytes():
     assert 1000 < screen.snapshot(scrollback=True).count(b"line") < 2500
 
 
+@pytest.mark.fault(7)
 def test_modes_are_not_lost_once_their_bytes_are_long_gone():
     screen = Witness()
     screen.feed(b"\x1b[?1049;1002;1006;2004hheader")
@@ -52,6 +53,7 @@ def test_modes_are_not_lost_once_their_bytes_are_long_gone():
     assert all(map(viewer.mode, (1049, 1002, 1006, 2004)))
 
 
+@pytest.mark.fault(8)
 def test_replay_on_top_of_the_old_screen_does_not_double_it():
     screen, viewer = Witness(), Witness()
     screen.feed(numbered_lines(50) + b"[ input box ]")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from e2e.files import FilesPage
 from e2e.workbench import PHONE, received, recorder
+from tests.support.waiting import eventually
 
 # How often the rows change while the terminal takes two screens of output and some frames pass.
 _DRAWINGS = """async ({terminal}, word) => {
@@ -20,6 +21,7 @@ _DRAWINGS = """async ({terminal}, word) => {
   observer.disconnect();
   return changes;
 }"""
+_ALL_LIVE = "(count) => document.querySelectorAll('[tile][data-state=live]').length === count"
 
 
 @pytest.mark.parametrize("project", ["server"], indirect=True)
@@ -72,3 +74,23 @@ def test_a_flooding_tile_keeps_up_and_a_wheel_types_into_none(server, owner):
     owner.tile(flooding).shows("400000end")
     owner.keyboard.type(".")
     assert received(server, quiet, ".") == b""
+
+
+@pytest.mark.full
+def test_a_node_that_outlives_its_page_keeps_no_terminal_in_memory(server, owner):
+    sessions = [server.sh("read x") for _ in range(2)]
+    page = owner.go("/yard").page
+    page.wait_for_function(_ALL_LIVE, arg=len(sessions))
+    page.evaluate("""() => {
+      window.stray = document.querySelector(".tile h2");
+      const panes = [...document.querySelectorAll("session-terminal")];
+      window.terminals = panes.map(({terminal}) => new WeakRef(terminal));
+      document.querySelector("#pages [href='/agents']").click();
+    }""")
+    page.wait_for_url("**/agents")
+
+    def collected():
+        page.request_gc()
+        return page.evaluate("terminals.every((terminal) => !terminal.deref())")
+
+    eventually(collected, "the terminals to be collected")

@@ -88,6 +88,8 @@ class SessionTerminal extends HTMLElement {
       this.#feed?.close();
       this.#connection?.close();
       this.terminal?.dispose();
+      // A browser may hold on to any one node of the last page, and so to all that hangs from it.
+      this.remove();
     });
   }
 
@@ -170,7 +172,8 @@ class SessionTerminal extends HTMLElement {
       // In an expanded tile, Esc must lead back to the Yard, not interrupt the agent.
       if (!this.closest(".focus-page, [scaled]")) this.focus();
     }
-    new TerminalInput(terminal, screen, this.#part("menu"), find);
+    const input = new TerminalInput(terminal, screen, this.#part("menu"), find);
+    input.takeRightClicksIn(this.#part("reading"));
     screen.addEventListener("click", () => terminal.focus());
     this.#part("fit").addEventListener("click", () => {
       this.#connection.control("resize", { ...this.#scaling.windowSize, take: true });

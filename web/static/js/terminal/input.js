@@ -1,7 +1,8 @@
 // Keys and clicks that are the page's business, not the program's: copy, paste and the menu.
 
 import { copy, IS_MAC, readClipboard } from "../clipboard.js";
-import { isComposing } from "../keys.js";
+import { chordOf, isComposing } from "../keys.js";
+import { phone } from "../screens.js";
 import { recall, remember } from "../storage.js";
 import { leave } from "./leaving.js";
 
@@ -34,12 +35,20 @@ export class TerminalInput {
     });
   }
 
+  /** In a view that lies over the terminal. A selection, a link and a phone keep the browser's menu. */
+  takeRightClicksIn(view) {
+    view.addEventListener("contextmenu", (event) => {
+      const selected = !getSelection().isCollapsed && view.contains(getSelection().anchorNode);
+      if (selected || phone.matches || event.pointerType === "touch" || event.target.closest("a"))
+        return;
+      this.#terminal.focus();
+      this.#onRightClick(event, { reachesProgram: false });
+    });
+  }
+
   #isForProgram(event) {
     if (isComposing(event)) return true;
-    const chord = [event.ctrlKey && "Ctrl", event.altKey && "Alt", event.metaKey && "Meta"]
-      .concat(event.shiftKey && "Shift", keyName(event))
-      .filter(Boolean)
-      .join("+");
+    const chord = chordOf(event);
     const pastes = ["Ctrl+Shift+V", "Shift+Insert", IS_MAC ? "Meta+V" : "Ctrl+V"];
     if (pastes.includes(chord)) return false; // the browser then fires "paste"
 
@@ -92,11 +101,11 @@ export class TerminalInput {
     this.#paste(event.clipboardData.getData("text/plain"));
   }
 
-  async #onRightClick(event) {
+  async #onRightClick(event, { reachesProgram = true } = {}) {
     event.preventDefault();
     event.stopPropagation();
     const programHasMouse = this.#terminal.modes.mouseTrackingMode !== "none" && this.#canType;
-    if (programHasMouse && (IS_MAC || !event.shiftKey)) return;
+    if (reachesProgram && programHasMouse && (IS_MAC || !event.shiftKey)) return;
     // A long press is no way to say "paste".
     if (event.shiftKey || event.pointerType === "touch" || !rightClickPastes())
       this.#openMenu(event);
@@ -130,10 +139,4 @@ export class TerminalInput {
     if (name === "select") this.#terminal.selectAll();
     if (name === "toggle") remember("rightClickPastes", rightClickPastes() ? "no" : "yes");
   }
-}
-
-/** A letter in capitals. On a layout with another alphabet, the Latin letter of that key. */
-function keyName({ key, code }) {
-  if (key.length > 1) return key;
-  return /[ -~]/.test(key) ? key.toUpperCase() : code.replace("Key", "");
 }

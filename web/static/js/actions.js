@@ -1,5 +1,6 @@
 // Buttons that only change how the page looks: <button data-action="theme">.
 
+import { onNewPage } from "./page.js";
 import { recall, remember } from "./storage.js";
 
 const root = document.documentElement;
@@ -60,9 +61,7 @@ function placeInspector() {
 
 placeInspector();
 roomForInspector.addEventListener("change", placeInspector);
-document.addEventListener("htmx:after:settle", ({ target }) => {
-  if (target.id === "main") placeInspector();
-});
+onNewPage(placeInspector);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-action]");
   if (button) ACTIONS[button.dataset.action](button);

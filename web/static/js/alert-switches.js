@@ -3,6 +3,7 @@
 import { chime, isOn, isPermitted } from "./alerts.js";
 import { pushObstacle, refreshPush, sendTest, turnPush } from "./app/push.js";
 import { clearProblem, showProblem, toast } from "./feedback.js";
+import { onNewPage } from "./page.js";
 import { remember } from "./storage.js";
 
 const popover = document.getElementById("alerts");
@@ -79,8 +80,8 @@ document.addEventListener("click", async ({ target }) => {
 showSwitches();
 refresh();
 addEventListener("storage", showSwitches);
+onNewPage(showSwitches);
 document.addEventListener("htmx:after:settle", ({ target }) => {
-  if (target.id === "main") showSwitches();
   if (target.id === "browsers") refresh(); // the server may have ended the subscription
 });
 popover.addEventListener("beforetoggle", showSwitches);

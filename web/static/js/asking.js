@@ -2,7 +2,7 @@
 // It fires "asking:answered", which bubbles, once the server has taken an answer.
 
 import { ARMING_MS } from "./arming.js";
-import { isComposing } from "./keys.js";
+import { isSend } from "./keys.js";
 import { post } from "./server.js";
 
 const drafts = new Map(); // by the element's id, for as long as an update has taken it away
@@ -25,8 +25,7 @@ class SessionAsking extends HTMLElement {
       if (event.target.closest("[name=choice]")) event.preventDefault();
     });
     this.addEventListener("keydown", (event) => {
-      if (event.target !== this.#field || event.key !== "Enter" || event.shiftKey) return;
-      if (isComposing(event)) return;
+      if (event.target !== this.#field || !isSend(event)) return;
       event.preventDefault();
       this.#reply();
     });

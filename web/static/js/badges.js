@@ -1,5 +1,6 @@
 // <event-badge session="id">: the last routed event of a session that has not been looked at since.
 
+import { currentView } from "./page.js";
 import { isRouted, KINDS } from "./routes.js";
 import { recall, remember } from "./storage.js";
 
@@ -22,7 +23,7 @@ function showAll() {
 /** The session, or other subject of events, whose page this tab has in front of its reader. */
 export function sessionInView() {
   if (document.hidden) return "";
-  const view = JSON.parse(document.getElementById("main").dataset.view);
+  const view = currentView();
   return view.session || view.council || view.study || view.repo;
 }
 

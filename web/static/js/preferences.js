@@ -16,7 +16,7 @@ const DEFAULTS = {
 
 export const preferred = document.documentElement.dataset;
 
-export function showPreferences() {
+function showPreferences() {
   for (const control of document.querySelectorAll("[data-prefer]")) {
     const value = preferred[control.dataset.prefer];
     if (control.matches("button")) control.ariaPressed = control.value === value;

@@ -14,7 +14,6 @@ export const url = (path) => BASE + path;
 
 /** The half of a sign-in that only this origin can read. The other half is the cookie. */
 export const signInKey = () => recall(KEY_NAME) ?? "";
-export const keepSignInKey = (key) => remember(KEY_NAME, key);
 
 export function goToSignIn() {
   const next = location.pathname + location.search;
@@ -51,7 +50,7 @@ export const ownerHello = () => ({ key: signInKey(), name: recall("name") ?? "" 
 export async function signIn(fields) {
   const options = { method: "POST", headers: ownerHeaders(), body: new URLSearchParams(fields) };
   const { key } = await request("/sign-in", options);
-  if (!keepSignInKey(key)) throw new Error("Allow this site to store data, and try again.");
+  if (!remember(KEY_NAME, key)) throw new Error("Allow this site to store data, and try again.");
 }
 
 export function post(path, body) {

@@ -1,6 +1,7 @@
 // The choices on the Settings page. Each input is named for what the browser remembers it as.
 // Radio buttons have their values, and a switch has data-off beside its own.
 
+import { onNewPage } from "./page.js";
 import { recall, remember } from "./storage.js";
 
 function showChoices() {
@@ -13,9 +14,7 @@ function showChoices() {
 showChoices();
 addEventListener("storage", showChoices);
 addEventListener("theme:shown", showChoices);
-document.addEventListener("htmx:after:settle", ({ target }) => {
-  if (target.id === "main") showChoices();
-});
+onNewPage(showChoices);
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
   // The button that revoked a browser goes with it.
   if (ctx.sourceElement.closest("#browsers")) document.getElementById("pair").focus();

@@ -2,7 +2,7 @@
 // One with data-key="g c" is pressed by G and then C.
 // Within data-own-keys="j k", those keys are left to whatever has the focus.
 
-import { keyOf, TAKES_KEYS } from "./keys.js";
+import { isComposing, keyOf, TAKES_KEYS } from "./keys.js";
 
 const SEQUENCE_MS = 1500;
 const FIELDS = "input:not([type=checkbox]), select, textarea";
@@ -11,7 +11,7 @@ let previous = { key: "", at: 0 };
 
 /** The element that this key press is a shortcut for, if any. */
 function shortcutFor(event) {
-  if (event.ctrlKey || event.metaKey || event.isComposing) return null;
+  if (event.ctrlKey || event.metaKey || isComposing(event)) return null;
   if (document.querySelector("dialog[open], [popover]:popover-open:not(#toast, #view-link)"))
     return null;
   const takesKeys = event.target.closest(TAKES_KEYS);

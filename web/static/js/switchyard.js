@@ -1,8 +1,9 @@
 // The landing page's part for the operator, whose token stays in this browser.
 
 import { clearProblem, showProblem } from "./feedback.js";
+import { size } from "./files/words.js";
 import { request } from "./server.js";
-import { recall, remember } from "./storage.js";
+import { forget, recall, remember } from "./storage.js";
 
 const REFRESH_MS = 5000;
 
@@ -11,10 +12,6 @@ const panel = document.getElementById("status");
 const problems = panel.querySelector(".problem");
 const ask = (path, method) =>
   request(path, { method, headers: { Authorization: `Bearer ${recall("operatorToken")}` } });
-
-function size(bytes) {
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
 
 function row({ id, name, agentName, machine, attention }) {
   const item = panel.querySelector("template").content.firstElementChild.cloneNode(true);
@@ -52,7 +49,7 @@ async function refresh() {
     problems.hidden = !status.problems.length;
     clearProblem(form);
   } catch (error) {
-    if (error.final) remember("operatorToken", "");
+    if (error.final) forget("operatorToken");
     [form.hidden, panel.hidden] = [false, true];
     showProblem(form, error.message);
   }
@@ -65,7 +62,7 @@ form.addEventListener("submit", (event) => {
   refresh();
 });
 panel.querySelector("[name=forget]").addEventListener("click", () => {
-  remember("operatorToken", "");
+  forget("operatorToken");
   refresh();
 });
 refresh();

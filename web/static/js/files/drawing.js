@@ -5,7 +5,7 @@ import { baseName, folderOf, legible } from "./words.js";
 const STATUSES = { M: "Modified", A: "Added", D: "Deleted", R: "Renamed", U: "In conflict" };
 
 /** The elements inside that have a data-part, by that name. */
-export function partsOf(root) {
+function partsOf(root) {
   const found = [...root.querySelectorAll("[data-part]")];
   return Object.fromEntries(found.map((element) => [element.dataset.part, element]));
 }

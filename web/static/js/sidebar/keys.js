@@ -1,6 +1,7 @@
 // The list's own keys, and keeping the focus in it while rows come, move and go.
 // R and S are not among its data-own-keys, so that "G then R" still reaches the page's shortcuts.
 
+import { isComposing } from "../keys.js";
 import { act } from "./actions.js";
 import { isRail } from "./mode.js";
 import { askingOf, itemOf, list, onUpdate, rowOf, shownRows } from "./rows.js";
@@ -34,7 +35,7 @@ function take(key, { target, repeat }) {
 }
 
 list.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || isComposing(event)) return;
   const isStopQuestion = event.target.closest("form");
   if (!isStopQuestion && take(event.key.toLowerCase(), event)) event.preventDefault();
   if (isStopQuestion || event.defaultPrevented) event.stopPropagation();

@@ -1,6 +1,8 @@
 // <yard-queue>: the sessions that wait. The selected one is the one that has the focus, so a stray
 // digit answers nothing.
 
+import { isComposing } from "../keys.js";
+
 const STEPS = { ArrowDown: 1, ArrowUp: -1 };
 
 class YardQueue extends HTMLElement {
@@ -40,7 +42,7 @@ class YardQueue extends HTMLElement {
   #onKey(event) {
     const { key, target } = event;
     const card = target.closest(".waiter");
-    if (!card || event.ctrlKey || event.metaKey || event.isComposing) return;
+    if (!card || event.ctrlKey || event.metaKey || isComposing(event)) return;
     const asking = card.querySelector("session-asking");
     const writing = target.matches("textarea");
     const isDigit = !writing && /^[1-9]$/.test(key) && !event.repeat;

@@ -2,6 +2,7 @@
 // expanded tile ends on that tile.
 
 import { watchView } from "../live.js";
+import { currentView, onNewPage } from "../page.js";
 
 const TYPING_MS = 2000;
 
@@ -46,14 +47,13 @@ document.addEventListener("htmx:before:swap", (event) => {
 });
 
 function expandedSession() {
-  const { page, session } = JSON.parse(document.getElementById("main").dataset.view);
+  const { page, session } = currentView();
   return page === "focus" ? session : null;
 }
 
 let expanded = expandedSession();
 
-document.addEventListener("htmx:after:settle", ({ target }) => {
-  if (target.id !== "main") return;
+onNewPage(() => {
   if (expanded) document.querySelector(`.yard #tile-${expanded}`)?.focus();
   expanded = expandedSession();
 });

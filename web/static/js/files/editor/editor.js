@@ -1,6 +1,7 @@
 // The editor above a terminal: its tabs, and which of them is in front.
 
 import { IS_MAC } from "../../clipboard.js";
+import { chordOf } from "../../keys.js";
 import { phone } from "../../screens.js";
 import { drawRows, say, stamp } from "../drawing.js";
 import { keep, kept } from "../kept.js";
@@ -235,9 +236,7 @@ export class Editor {
   }
 
   /** Most browsers keep Ctrl+W and Ctrl+Tab from a page, so each has a twin with Alt. */
-  #actionFor({ ctrlKey, metaKey, altKey, shiftKey, key, code }) {
-    const name = /^[ -~]$/.test(key) ? key.toUpperCase() : code.replace("Key", "");
-    const chord = [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && "Shift", name];
+  #actionFor(event) {
     const step = (by) => () => {
       this.#step(by);
       this.focus();
@@ -251,8 +250,8 @@ export class Editor {
       "Ctrl+Shift+M": () => this.comments.begin("comment"),
       "Ctrl+Shift+A": () => this.comments.begin("ask"),
       ...twins,
-      ...(this.front.heldByNeovim && !metaKey ? {} : unlessNeovims),
-    }[chord.filter(Boolean).join("+")];
+      ...(this.front.heldByNeovim && !event.metaKey ? {} : unlessNeovims),
+    }[chordOf(event).replace("Meta", "Ctrl")];
   }
 
   // Leaving the page and coming back

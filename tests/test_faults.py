@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-MARK_ON_A_TEST = re.compile(r"^@pytest\.mark\.fault\((\d+)\)\n(?=(?:[@ )].*\n)*def test_)", re.M)
+MARK_ON_A_TEST = re.compile(
+    r"^@pytest\.mark\.fault\((\d+)\)\n(?=(?:[@ )].*\n)*def test_)", re.MULTILINE
+)
 
 FAULTS = {
     1: "output is lost when a read ends inside a character",

@@ -114,6 +114,25 @@ def test_a_push_into_a_live_harness_that_is_not_ours(new_real_shell, model, comm
     assert shell.answer(worker["id"]) == "unheard"
 
 
+@full
+def test_a_push_into_the_background_service_of_opencode_2(new_real_shell, model):
+    shell = new_real_shell(programs="agents/opencode-2")
+    server, variables = shell.server, shlex.join(f"{k}={v}" for k, v in shell.env.items())
+    shell.says("install")
+    spawn = f"{CONCLAVE} spawn --harness opencode --name w hello; {CONCLAVE} doctor > doctor 2>&1"
+    run = f"opencode run --auto {shlex.quote(script(shell, spawn))}"
+    try:
+        server.shows(server.sh(f"env -i {variables} {run}; sleep 999"), "OUTPUT")
+        [worker] = json.loads(shell.says("list", "--all", "--json"))["children"]
+        assert re.fullmatch(r"opencode:ses_\w+", worker["parent"])
+        assert (shell.cwd / "doctor").read_text() == f"PROBED address={worker['parent']}\n"
+        for words in ("the probe of", f"[conclave] DONE id={worker['id']} turn=1"):
+            eventually(lambda w=words: w in json.dumps(model.requests), words)
+        assert shell.settled(worker["id"])["unread"] == 0
+    finally:
+        shell.run("-c", "opencode service stop", command="/bin/sh")
+
+
 @pytest.mark.parametrize(
     ("harness", "programs"), [VERSIONS[0], *(pytest.param(*v, marks=full) for v in VERSIONS[1:])]
 )

@@ -164,6 +164,34 @@ def test_a_result_stays_unread_while_its_parents_turn_cannot_start(shell):
     assert shell.child(grandchild)["unread"] == 0
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("occasion", ["hand-back", "resume", "restart"])
+def test_a_result_that_its_parent_could_not_take_is_offered_again(new_shell, occasion):
+    server = (shell := new_shell()).server.start()
+    (place := shell.cwd / "place").mkdir()
+    (shell.cwd / "brief").write_text("hold go\nsay deep")
+    child = shell.spawn("sh conclave spawn --harness claude --cwd .. <../brief", "--cwd", "place")
+    grandchild = shell.answer(child).split()[1][3:]
+    place.rmdir()
+    shell.release("go")
+    assert shell.run("wait", child)[1].startswith(f"FAILED id={child} turn=2")
+    place.mkdir()
+    if occasion == "restart":
+        server.restart()
+    elif occasion == "resume":
+        shell.session("stop", child)
+        shell.session("resume", child)
+    else:
+        server.api.post(f"/api/headless/{shell.child(child)['sessionId']}/take-over")
+        shell.session("hand-back", child)
+
+    eventually(lambda: shell.child(grandchild)["unread"] == 0, "the push")
+    pushed = f"[conclave] DONE id={grandchild} turn=1"
+    if not any(pushed in log.read_text() for log in place.glob("*.log")):  # typed in its terminal
+        assert shell.answer(child) == f"{pushed}\ndeep"
+    assert shell.says("wait", child, "--timeout", "1").endswith("idle")
+
+
 def test_a_childs_result_is_its_senders_unless_that_gave_up(shell):
     child = shell.spawn("say one")
     shell.answer(child)

@@ -5,6 +5,12 @@ import select
 
 import pytest
 
+from conductor.cli import destination
+from conductor.cli.remote import Remote
+from conductor.errors import Invalid
+from tests.support.conclave import Shell
+from tests.support.crews import Repository
+from tests.support.gateway import with_stubs
 from tests.support.waiting import PATIENCE_S
 
 
@@ -117,3 +123,41 @@ def test_caps_hold_for_every_engine(new_shell):
     assert "needs a price" in shell.session_refuses("send", "b", "hi", "-m", "other")
     shell.session("send", "b", "hi")
     assert "its limit is $0.3" in shell.session_refuses("send", "b", "hi")
+
+
+@pytest.mark.full
+def test_another_server_is_directed_by_its_address_and_gets_none_of_the_callers_variables(tmp_path):
+    (here := tmp_path / "here").mkdir()
+    with with_stubs(tmp_path) as server:
+        server.start()
+        address = {"CONDUCTOR_API_URL": server.url, "CONDUCTOR_WORKBENCH_TOKEN": server.token}
+        with Shell(server, server.project, address | {"HOME": str(here), "MINE": "x"}) as shell:
+            assert shell.session("start", "s").startswith("Started s: claude in ")
+            assert shell.session("send", "s", "sh echo $PWD$MINE") == str(server.project)
+            assert shell.session("send", "s", "say früh\nsay spät", "-s") == "früh\n\nspät"
+            assert "--turn 3" in shell.session_refuses("send", "s", "hold go", "-t", "300")
+            assert shell.session("stop", "s") == "Stopped s."
+            assert "nobody" in shell.session_refuses("status", "nobody")
+            assert "token" in shell.session_refuses("list", "--token", "wrong")
+
+            project = ("-d", str(Repository(server).path), "--max-rounds", "1", "--wait")
+            councillor = ("-a", "a=Agree.\nsay [CONSENSUS: YES]\n")
+            start = ("council", "start", "Do it", *project, *councillor)
+            assert "consensus" in shell.run(*start, command=server.command)[1]
+    assert list(here.iterdir()) == []
+
+
+def test_a_path_for_another_machine_must_be_whole():
+    far = Remote("https://workbench.example.com", "token", insecure=False)
+    assert destination.path_at(far, "~/api") == "~/api"
+    with pytest.raises(Invalid, match="from / or ~"):
+        destination.path_at(far, ".")
+
+
+@pytest.mark.full
+def test_codex_refuses_another_appended_prompt_once_it_has_a_conversation(shell):
+    shell.session("start", "s", "-e", "codex", "--append-system-prompt", "a")
+    shell.session("switch", "s", "--append-system-prompt", "b")
+    assert 'developer_instructions="b"' in json.loads(shell.session("send", "s", "argv"))
+    complaint = shell.session_refuses("switch", "s", "--append-system-prompt", "c")
+    assert "codex keeps the --append-system-prompt" in complaint

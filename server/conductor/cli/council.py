@@ -5,9 +5,8 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from conductor.cli import council_words as words
-from conductor.cli import prose
+from conductor.cli import destination, prose
 from conductor.cli.asking import given
-from conductor.cli.client import Client
 from conductor.cli.councils import Councils
 from conductor.protocol import Message
 
@@ -15,7 +14,7 @@ WAIT_S = 60  # in one request
 
 
 def run(options: Namespace) -> int:
-    councils, waits = Councils(Client(options.data_dir)), getattr(options, "wait", False)
+    councils, waits = Councils(destination.chosen(options)), getattr(options, "wait", False)
     answer, in_words = _ask(councils, options)
     if waits:
         answer, in_words = _follow(councils, answer), words.status

@@ -1,21 +1,20 @@
 """Councils as requests, for `conductor council` and the MCP tools."""
 
-import os
 from dataclasses import dataclass
 
 from conductor.cli.asking import segment
-from conductor.cli.client import Client
-from conductor.cli.conclave.caller import UMASK, directory, new_key
+from conductor.cli.conclave.caller import new_key
+from conductor.cli.destination import Destination, path_at, surroundings
 from conductor.errors import Invalid
 from conductor.protocol import Message
 
 
 @dataclass
 class Councils:
-    client: Client
+    client: Destination
 
     def start(self, cwd: str, terms: Message) -> Message:
-        here = {"projectDir": directory(cwd), "env": dict(os.environ), "umask": UMASK}
+        here = {"projectDir": path_at(self.client, cwd)} | surroundings(self.client)
         return dict(self.client.ask("POST", "/api/councils", terms | here | {"key": new_key()}))
 
     def all(self) -> Message:

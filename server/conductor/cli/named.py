@@ -1,15 +1,15 @@
 """Named sessions and the inbox as requests, for `conductor session` and the MCP tools."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlencode
 
-from conductor.cli.client import Client, NoAnswer
-from conductor.cli.conclave.caller import UMASK, directory, new_key
+from conductor.cli.client import NoAnswer
+from conductor.cli.conclave.caller import new_key
 from conductor.cli.conclave.verbs import Show
+from conductor.cli.destination import Destination, path_at, surroundings
 from conductor.errors import Unavailable
 from conductor.protocol import Message
 
@@ -17,13 +17,14 @@ _PATHS = ("settings", "debugFile", "mcpConfig")
 
 
 class Named:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Destination) -> None:
         self._client = client
 
     def start(self, name: str | None, engine: str, cwd: str, options: Message) -> Message:
-        body: Message = {"name": name, "engine": engine, "cwd": directory(cwd), "key": new_key()}
-        body |= {"options": _with_whole_paths(options), "env": dict(os.environ), "umask": UMASK}
-        return self._ask("POST", "/api/headless", body)
+        server = self._client
+        body: Message = {"name": name, "engine": engine, "cwd": path_at(server, cwd)}
+        body |= {"options": _with_whole_paths(server, options), "key": new_key()}
+        return self._ask("POST", "/api/headless", body | surroundings(server))
 
     def all(self) -> Message:
         return self._ask("GET", "/api/headless")
@@ -35,7 +36,8 @@ class Named:
         return self._ask(method, f"/api/sessions/{self._id(name)}{rest}", body)
 
     def switch(self, name: str, options: Message) -> Message:
-        return self.headless(name, "PATCH", body={"options": _with_whole_paths(options)})
+        body = {"options": _with_whole_paths(self._client, options)}
+        return self.headless(name, "PATCH", body=body)
 
     def stop(self, name: str, *, children: bool) -> Message:
         """Never twice, since that would remove it."""
@@ -119,13 +121,13 @@ def _query(**fields: object) -> str:
     return urlencode(fields, errors="replace")
 
 
-def _with_whole_paths(options: Message) -> Message:
+def _with_whole_paths(server: Destination, options: Message) -> Message:
     """They were written from here, and are read from the session's directory."""
 
     def whole(name: str, value: Any) -> Any:
         if name not in _PATHS or not isinstance(value, str) or value.lstrip()[:1] in ("", "{"):
             return value
         paths = value.split(",") if name == "mcpConfig" else [value]
-        return ",".join(directory(path.strip()) for path in paths)
+        return ",".join(path_at(server, path.strip()) for path in paths)
 
     return {name: whole(name, value) for name, value in options.items()}

@@ -4,8 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from conductor.agents.engines.options import OPTIONS, flag
-from conductor.cli import prose
-from conductor.cli.client import Client
+from conductor.cli import destination, prose
 from conductor.cli.named import Named
 from conductor.cli.tables import moment, table
 from conductor.errors import ConductorError, Invalid
@@ -17,7 +16,7 @@ COMPACT_TIMEOUT_S = 600
 
 
 def run(options: Namespace) -> int:
-    named = Named(Client(options.data_dir))
+    named = Named(destination.chosen(options))
     if options.verb in ("send", "compact"):
         return _turn(named, options)
     answer, in_words = _ask(named, options)

@@ -80,7 +80,7 @@ def parser() -> argparse.ArgumentParser:
     _describe_usage(_with_server(command("usage", "show the tokens and cost of agents' turns")))
     project_usage.describe(commands, command)
     council = commands.add_parser("council", help="agents that plan, work and vote in rounds")
-    council_usage.describe(council, _command)
+    council_usage.describe(council, _directing)
     _describe_keys(commands.add_parser("keys", help="API keys for the OpenAI-compatible endpoint"))
     _describe_crew(commands.add_parser("crew", help="form a crew from inside a session"))
     _describe_session(commands.add_parser("session", help="named headless sessions, and the inbox"))
@@ -130,8 +130,14 @@ def _describe_host(host: argparse.ArgumentParser) -> None:
     host.add_argument("--file-edit", choices=("control", "off"), help="who may edit them")
 
 
-def _with_server(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    command.add_argument("--server", metavar="URL", help="default: $CONDUCTOR_SERVER, or this one")
+def _directing(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    return _with_server(_command(commands, name, summary), "CONDUCTOR_API_URL")
+
+
+def _with_server(
+    command: argparse.ArgumentParser, variable: str = "CONDUCTOR_SERVER"
+) -> argparse.ArgumentParser:
+    command.add_argument("--server", metavar="URL", help=f"default: ${variable}, or this one")
     command.add_argument("--token", help="default: $CONDUCTOR_WORKBENCH_TOKEN")
     command.add_argument("--insecure", action="store_true", help="allow http:// to another machine")
     return command
@@ -187,7 +193,7 @@ def _describe_session(session: argparse.ArgumentParser) -> None:
     verbs = session.add_subparsers(dest="verb", metavar="VERB", required=True)
 
     def verb(name: str, summary: str, *, of_one: bool = True) -> argparse.ArgumentParser:
-        sub = _command(verbs, name, summary)
+        sub = _directing(verbs, name, summary)
         sub.add_argument("--json", action="store_true", help="print the answer as JSON")
         if of_one:
             sub.add_argument("name", help="a session's name or id")

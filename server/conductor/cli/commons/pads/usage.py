@@ -74,4 +74,5 @@ def _describe_writing(action: Any) -> None:
         words, needed = "the one that you read", each not in moves
         each.add_argument("--revision", type=int, metavar="N", required=needed, help=words)
     for each in (create, edit, append, replace, section, rename, *moves):
-        each.add_argument("--reason", default="", metavar="TEXT", help="for its history")
+        words, needed = "for its history", each.prog.endswith(" trash")
+        each.add_argument("--reason", default="", metavar="TEXT", required=needed, help=words)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import other_agents
-from tests.support.conclave import CONCLAVE, Shell
+from tests.support.conclave import CONCLAVE, Shell, stub_harnesses
 from tests.support.touched import Touched
 from tests.support.waiting import eventually
 
@@ -22,6 +22,12 @@ VERSIONS = [
     ("opencode", "agents/opencode-2"),
 ]
 each_version = pytest.mark.parametrize(("harness", "programs"), VERSIONS)
+
+FOR_TURNS_ONLY = {
+    "claude": ("--max-turns", "9"),
+    "codex": ("--color", "never"),
+    "opencode": ("--title", "Mine"),
+}
 
 # How a person starts each in a terminal that is not ours, without permission prompts.
 BY_HAND = {
@@ -117,18 +123,19 @@ def test_a_push_into_a_live_harness_that_is_not_ours(new_real_shell, model, comm
 @full
 def test_a_push_into_the_background_service_of_opencode_2(new_real_shell, model):
     shell = new_real_shell(programs="agents/opencode-2")
+    shell = shell.having(PATH=f"{stub_harnesses(shell.server.home / 'stubs')}:{shell.env['PATH']}")
     server, variables = shell.server, shlex.join(f"{k}={v}" for k, v in shell.env.items())
     shell.says("install")
-    spawn = f"{CONCLAVE} spawn --harness opencode --name w hello; {CONCLAVE} doctor > doctor 2>&1"
+    spawn = f"{CONCLAVE} spawn --harness claude --name w hello; {CONCLAVE} doctor > doctor 2>&1"
     run = f"opencode run --auto {shlex.quote(script(shell, spawn))}"
     try:
-        server.shows(server.sh(f"env -i {variables} {run}; sleep 999"), "OUTPUT")
+        server.shows(server.sh(f"env -i {variables} {run}; sleep 999"), "ECHO: [conclave]")
         [worker] = json.loads(shell.says("list", "--all", "--json"))["children"]
         assert re.fullmatch(r"opencode:ses_\w+", worker["parent"])
-        assert (shell.cwd / "doctor").read_text() == f"PROBED address={worker['parent']}\n"
         for words in ("the probe of", f"[conclave] DONE id={worker['id']} turn=1"):
             eventually(lambda w=words: w in json.dumps(model.requests), words)
-        assert shell.settled(worker["id"])["unread"] == 0
+        assert (shell.cwd / "doctor").read_text() == f"PROBED address={worker['parent']}\n"
+        eventually(lambda: not shell.child(worker["id"])["unread"], "the push to be stored")
     finally:
         shell.run("-c", "opencode service stop", command="/bin/sh")
 
@@ -139,7 +146,8 @@ def test_a_push_into_the_background_service_of_opencode_2(new_real_shell, model)
 def test_take_over_and_hand_back(new_real_shell, harness, programs):
     shell = new_real_shell(programs=programs)
     server = shell.server
-    child = shell.spawn("WRITE w.txt words;; SAY headless;; SLEEP 2", harness=harness)
+    flags = ("--", *FOR_TURNS_ONLY[harness], *["--add-dir=/tmp"] * (harness != "opencode"))
+    child = shell.spawn("WRITE w.txt words;; SAY headless;; SLEEP 2", *flags, harness=harness)
     session = shell.child(child)["sessionId"]
     shell.session("take-over", child)
     shell.says("send", child, "HISTORY")

@@ -59,10 +59,10 @@ def test_a_council_plans_works_agrees_and_is_accepted(server, repository):
     assert repository.git("ls-files").split() == ["README.md", "a.txt", "b.txt"]
     assert repository.git("branch", "--format=%(refname:short)") == "main"
     assert repository.git("status", "--porcelain") == ""
-    assert not list((repository.path / ".conductor/worktrees").iterdir())
+    assert not (repository.path / ".conductor").exists()
     first = accepted["agents"][0]["sessionId"]
     assert server.session(first)["status"] == "stopped"
-    assert "The council “Do the work” has reached consensus." in server.activity(first)
+    assert "The council was accepted." in server.api.get("/events").text
     assert council.get("/review")["changedFiles"] == review["changedFiles"]
     transcript = server.api.get(f"/api/councils/{council.id}/transcript").text
     assert "## Round 2\n\n### Message from" in transcript

@@ -112,6 +112,25 @@ def test_take_over_waits_for_the_turn_and_holds_the_queue_even_through_a_restart
     assert server.session(session)["status"] == "running"
 
 
+def test_the_terminal_has_its_umask_and_the_flags_that_a_terminal_takes(shell, tmp_path):
+    stub = tmp_path / "stubs/claude"
+    stub.write_text(stub.read_text().replace("exec ", 'echo "$@" > words; exec '))
+    flags = ("--disallowedTools", "Bash", "Edit", "--max-turns", "3", "--add-dir=/tmp")
+    spawning = shell.start("spawn", "--harness", "claude", "say one", "--", *flags, umask=0o027)
+    name = spawning.communicate()[0].decode().split()[1].removeprefix("id=")
+    shell.answer(name)
+    server, session = shell.server, shell.child(name)["sessionId"]
+    take_over(server, session)
+    server.shows(session, "Stub agent")
+    server.submit(session, "sh touch made")
+    eventually((shell.cwd / "made").exists)
+    assert (shell.cwd / "made").stat().st_mode & 0o777 == 0o640
+    words = (shell.cwd / "words").read_text()
+    assert "--disallowedTools Bash Edit --add-dir=/tmp" in words
+    assert "--max-turns" not in words
+    assert "Only its turns get --max-turns" in server.activity(session)
+
+
 def test_leaving_the_terminal_hands_back_and_stopping_ends_it(shell, child):
     server, (name, session) = shell.server, child
     take_over(server, session)

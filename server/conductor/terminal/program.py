@@ -24,7 +24,7 @@ class Program(Tree):
             launch.argv,
             env=launch.env,
             dimensions=(launch.rows, launch.cols),
-            preexec_fn=_start_clean,
+            preexec_fn=lambda: _start_clean(launch.umask),
         )
         os.chdir("/")
         super().__init__(self._pty.pid)
@@ -53,8 +53,10 @@ class Program(Tree):
         return False
 
 
-def _start_clean() -> None:
+def _start_clean(umask: int | None) -> None:
     reset_signals()
+    if umask is not None:
+        os.umask(umask)
     attributes = termios.tcgetattr(0)
     attributes[0] |= _IUTF8  # so that Backspace erases a whole character
     termios.tcsetattr(0, termios.TCSANOW, attributes)

@@ -39,6 +39,7 @@ class Launch(NamedTuple):
     rows: int
     scrollback_bytes: int
     tied: bool = False  # to its first follower: unread until that says "begin", and ended with it
+    umask: int | None = None  # None leaves it the keeper's
 
 
 class PipeLaunch(NamedTuple):

@@ -135,10 +135,12 @@ class Takeover:
         finding = await examine(worker.agent, secrets.env, worker.facilities.probes)
         brief = worker.brief(options, anew=not worker.state.knowledge.conversation.has_turns)
         env = secrets.env | worker.agent.env
+        engine = self._queue.engine
+        carried, left = engine.for_terminal(worker.profile.args)
         order = Order(
             worker.agent.id,
             cwd=worker.profile.cwd,
-            args=self._queue.engine.terminal_arguments(brief, finding.version, env),
+            args=[*engine.terminal_arguments(brief, finding.version, env), *carried],
             size=worker.state.size,
             yolo=brief.mode == "bypassPermissions",
             anywhere=True,
@@ -146,9 +148,12 @@ class Takeover:
             env=env,
         )
         prepare = worker.facilities.preparer.prepare
-        return await asyncio.to_thread(
+        prepared = await asyncio.to_thread(
             prepare, worker.agent, order, finding, worker.folder, secrets.token
         )
+        if left:
+            prepared.notes.append(f"Only its turns get {', '.join(left)}")
+        return prepared._replace(launch=prepared.launch._replace(umask=secrets.umask))
 
     def _attach(self) -> None:
         worker, facilities = self._worker, self._worker.facilities

@@ -81,7 +81,8 @@ def make(worktree: Worktree) -> None:
     """Only for one that no agent has worked in. It finishes what a killed server began."""
     path = worktree.path
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        with _registering:  # or the last other worktree might take the folders above with it
+            path.mkdir(parents=True, exist_ok=True)
         with _locked(path) as lock:
             source, inside = Git(worktree.source, holding=lock), Git(path, holding=lock)
             with _registering:
@@ -160,7 +161,11 @@ def remove(worktree: Worktree, tip: str) -> None:
             source.run("symbolic-ref", "--delete", alias)
     if tip:
         source.run("update-ref", "-d", worktree.ref, tip)
-    _remove_if_empty(worktree.path.parent)
+    run, *above = worktree.path.parents[:3]
+    are_ours = [folder.name for folder in above] == ["worktrees", FOLDER]
+    with _registering:
+        for folder in [run, *above] if are_ours else [run]:
+            _remove_if_empty(folder)
 
 
 def _edited_copy(worktree: Worktree, name: str) -> bool:

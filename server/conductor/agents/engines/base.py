@@ -47,6 +47,7 @@ class Engine(ABC):
     modes: Mapping[str, list[str]]  # its flags for each permission mode that it has
     settled: tuple[str, ...] = ()  # options that a conversation takes from its first turn
     lasting: tuple[str, ...] = ()  # options that it can be given anew, but never be rid of
+    terminal_flags: Collection[str] = ()  # of a turn's own flags, those that its terminal takes too
     deepest: Mapping[str, str] = MappingProxyType({})  # the options with which it thinks hardest
     needs_version = False
     tells_cost = False
@@ -87,6 +88,16 @@ class Engine(ABC):
     def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
         """What carries over to the agent's own interface at a take-over. This may add to `env`."""
         return brief.flags({"model": "--model"})
+
+    def for_terminal(self, words: list[str]) -> tuple[list[str], list[str]]:
+        """Of the words that every turn is given: those that carry over, and the other flags."""
+        carried, left, keeping = [], [], False
+        for word in words:
+            if word.startswith("-") and " " not in (name := word.partition("=")[0]):
+                keeping = name in self.terminal_flags
+                left += [] if keeping else [name]
+            carried += [word] if keeping else []
+        return carried, left
 
     def forget(self, conversation: str, env: Mapping[str, str]) -> None:  # noqa: B027
         """Delete the agent's own record, for an engine that takes skipPersistence. Blocks."""

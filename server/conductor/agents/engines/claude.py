@@ -20,6 +20,11 @@ _ONLY_TO_PRINT = """
     maxTurns fallbackModel jsonSchema includeHookEvents permissionPromptTool
     excludeDynamicSystemPromptSections
 """.split()  # noqa: SIM905
+_IN_A_TERMINAL_TOO = """
+    --add-dir --agent --agents --allowed-tools --allowedTools --append-system-prompt --bare --betas
+    --disable-slash-commands --disallowed-tools --disallowedTools --effort --mcp-config --model
+    --plugin-dir --setting-sources --settings --strict-mcp-config --system-prompt --tools
+""".split()  # noqa: SIM905
 # Plan mode alone still offers the shell, the tools that write, and the user's MCP servers.
 _ONLY_READING = ["--tools=Read,Grep,Glob", "--strict-mcp-config"]
 # Restricted, it still has tools that reach the user's other sessions.
@@ -110,6 +115,7 @@ class Claude(Engine):
         | {"bypassPermissions": ["--dangerously-skip-permissions"]}
     )
     settled = ("systemPrompt", "appendSystemPrompt")
+    terminal_flags = _IN_A_TERMINAL_TOO
     deepest = MappingProxyType({"model": "opus", "effort": "max"})
     tells_cost = keeps_limits = runs_commands = confines = True
     compact_command = "/compact"

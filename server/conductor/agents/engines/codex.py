@@ -88,6 +88,10 @@ class Codex(Engine):
     takes = ("effort", "systemPrompt", "appendSystemPrompt", "jsonSchema", "readOnly")
     deepest = MappingProxyType({"effort": "xhigh"})
     settled = ("appendSystemPrompt",)
+    terminal_flags = (
+        *("-c", "--config", "--enable", "--disable", "-p", "--profile"),
+        *("-m", "--model", "--oss", "--local-provider", "--add-dir"),
+    )
     confines = True
     modes = MappingProxyType(
         {

@@ -18,6 +18,7 @@ from conductor.edge.edge import Edge, without_edge
 from conductor.errors import Conflict
 from conductor.paths import DataDir, listen_unix
 from conductor.serving.addresses import Addresses
+from conductor.serving.express import ExpressWebSocket
 from conductor.serving.guard import OVER_TLS
 from conductor.settings import Address, Settings
 
@@ -69,6 +70,7 @@ class _Uvicorn(uvicorn.Server):
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
+                ws=ExpressWebSocket,
                 ws_max_size=MAX_MESSAGE_BYTES,
                 ws_per_message_deflate=False,  # each viewer would pay for it separately
                 timeout_keep_alive=KEEP_ALIVE_S,

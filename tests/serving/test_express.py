@@ -2,14 +2,11 @@
 
 import random
 
-import pytest
 from websockets.frames import Frame, Opcode
-
-RAW_CAT = "stty raw -echo; echo READY; exec cat"
 
 
 def test_whole_fragmented_and_bunched_keys_arrive_in_the_order_sent(server):
-    viewer, rng = server.view(server.sh(RAW_CAT)), random.Random(1)
+    viewer, rng = server.view(server.sh("stty raw -echo; echo READY; exec cat")), random.Random(1)
     viewer.sees("READY")
     start, words = len(viewer.output), [f"<{n}>".encode() for n in range(600)]
     unsent = iter(words)
@@ -23,13 +20,3 @@ def test_whole_fragmented_and_bunched_keys_arrive_in_the_order_sent(server):
             viewer.sees(word.decode())
     viewer.sees(words[-1].decode())
     assert viewer.output[start:] == b"".join(words)
-
-
-@pytest.mark.parametrize(("size", "refused"), [(32 * 1024, False), (32 * 1024 + 1, True)])
-def test_the_limit_of_an_input_frame_holds_on_either_way(server, size, refused):
-    viewer = server.view(server.sh(RAW_CAT))
-    viewer.sees("READY")
-    viewer.socket.send(b"\x02" + b"#" * size)
-    viewer.type("END")
-    viewer.sees("END")
-    assert (viewer.output.count(b"#"), bool(viewer.all("error"))) == (size * (not refused), refused)

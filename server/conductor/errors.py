@@ -14,6 +14,9 @@ class ConductorError(Exception):
         self.code = code
         self.message = message
 
+    def as_json(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message}
+
 
 class Invalid(ConductorError):
     status = 400

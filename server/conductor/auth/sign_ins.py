@@ -17,6 +17,7 @@ from sqlmodel import Field, SQLModel, col, delete, select, update
 from conductor.auth.codes import Codes
 from conductor.auth.devices import device_of
 from conductor.auth.tokens import digest, new_id, new_secret
+from conductor.background import log_failure
 from conductor.errors import DiskFull, Unauthorized
 from conductor.session.grant import Grant
 from conductor.session.state import now
@@ -104,7 +105,7 @@ class SignIns:
         return hmac.compare_digest(sign_in.row.key_hash, digest(key, self._token))
 
     def see(self, sign_in: SignIn, user_agent: str) -> None:
-        """Note that it is in use. Nobody waits for this to be stored, or minds if it is not."""
+        """Note that it is in use. Nobody waits for this to be stored."""
         row, sign_in.seen_at = sign_in.row, now()
         if row.seen_at and now() - row.seen_at < STORE_SEEN_EVERY:
             return
@@ -112,7 +113,7 @@ class SignIns:
         statement = update(SignInRow).where(col(SignInRow.id) == row.id)
         statement = statement.values(seen_at=row.seen_at, device=row.device)
         storing = self._database.run(lambda db: db.exec(statement))
-        storing.add_done_callback(lambda done: done.exception())
+        storing.add_done_callback(log_failure)
 
     async def end(self, *sign_ins: SignIn) -> None:
         for sign_in in sign_ins:

@@ -134,7 +134,7 @@ def _open_running(data: DataDir) -> bool:
     if not (other := client.describe()) or other["onDemand"]:
         return False
     log.info("A server for %s already runs at %s. Opening that one", data.root, other["url"])
-    show(client.request("POST", "/api/sign-in-codes")["url"])
+    show(client.sign_in_url())
     return True
 
 

@@ -73,7 +73,7 @@ class Runs:
 
     def account(self, session_id: str) -> Account | None:
         live = (run for run, _ in self.seats(session_id) if run.live)
-        return next((Account("crew", run.id, run.name or run.plan.name) for run in live), None)
+        return next((Account("crew", run.id, run.title) for run in live), None)
 
     def open_sessions(self, run_id: str) -> frozenset[str]:
         if not (run := self.get(run_id)).live:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
+from conductor.background import spawn
 from conductor.errors import ConductorError, is_disk_full
 
 RETRY_S = 2
@@ -23,7 +24,7 @@ class Errands:
         """See to it that at least one more step begins."""
         self._asked.add(key)
         if not self._closed and key not in self._running:
-            self._running[key] = asyncio.create_task(self._run(key))
+            self._running[key] = spawn(self._run(key))
 
     async def finished(self) -> None:
         """Wait for those that are now under way."""

@@ -24,8 +24,9 @@ from conductor.session.terminal import TerminalSession
 from conductor.session.typist.prompts import Verdict
 from conductor.store import documents
 from conductor.store.database import Database
+from conductor.wording import some_of
 from conductor.workspace import worktrees
-from conductor.workspace.landing import Landing, Method, Preview, some_of
+from conductor.workspace.landing import Landing, Method, Preview
 from conductor.workspace.roots import Roots
 from conductor.workspace.worktrees import Worktree
 

@@ -5,11 +5,17 @@ from itertools import islice
 
 from fastapi import APIRouter, Request, Response
 
-from conductor.pages.commons.visiting import TheCommons
 from conductor.pages.families import needs_you
 from conductor.pages.rendering import page
 from conductor.pages.sign_in import signed_in
-from conductor.serving.parts import TheCouncils, TheCrews, TheRuns, TheSessions, TheStudies
+from conductor.serving.parts import (
+    TheCommons,
+    TheCouncils,
+    TheCrews,
+    TheRuns,
+    TheSessions,
+    TheStudies,
+)
 from conductor.session.session import Session
 
 MAX_OF_A_KIND = 500

@@ -27,4 +27,4 @@ class Lines(StreamingResponse):
             async for message in self._messages:
                 yield json.dumps(message, ensure_ascii=False) + "\n"
         except ConductorError as error:  # too late for a status
-            yield json.dumps({"error": {"code": error.code, "message": error.message}}) + "\n"
+            yield json.dumps({"error": error.as_json()}) + "\n"

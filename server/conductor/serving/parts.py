@@ -13,6 +13,9 @@ from conductor.agents.probes import Probes
 from conductor.auth.gate import Caller, Credentials, Gate
 from conductor.auth.links import Links
 from conductor.auth.sign_ins import SignIns
+from conductor.commons.commons import Commons
+from conductor.commons.knowledge import Knowledge
+from conductor.commons.pads.pads import Pads
 from conductor.council.chair import Chair
 from conductor.council.councils import Councils
 from conductor.crews.control import Control
@@ -65,8 +68,8 @@ def part(kind: type) -> Any:
 TheAddresses = Annotated[Addresses, part(Addresses)]
 TheCatalog = Annotated[Catalog, part(Catalog)]
 TheChair = Annotated[Chair, part(Chair)]
+TheCommons = Annotated[Commons, part(Commons)]
 TheControl = Annotated[Control, part(Control)]
-TheStudies = Annotated[Studies, part(Studies)]
 TheCouncils = Annotated[Councils, part(Councils)]
 TheCrews = Annotated[Crews, part(Crews)]
 TheDoor = Annotated[Door, part(Door)]
@@ -77,15 +80,18 @@ TheGateway = Annotated[Gateway, part(Gateway)]
 TheHeadless = Annotated[Headless, part(Headless)]
 TheInstance = Annotated[Instance, part(Instance)]
 TheIntegrations = Annotated[Integrations, part(Integrations)]
+TheKnowledge = Annotated[Knowledge, part(Knowledge)]
 TheLauncher = Annotated[Launcher, part(Launcher)]
 TheLaunching = Annotated[Launching, part(Launching)]
 TheLinks = Annotated[Links, part(Links)]
+ThePads = Annotated[Pads, part(Pads)]
 TheProbes = Annotated[Probes, part(Probes)]
 TheRoots = Annotated[Roots, part(Roots)]
 TheRuns = Annotated[Runs, part(Runs)]
 TheSessions = Annotated[Sessions, part(Sessions)]
 TheSettings = Annotated[Settings, part(Settings)]
 TheSignIns = Annotated[SignIns, part(SignIns)]
+TheStudies = Annotated[Studies, part(Studies)]
 TheWebhooks = Annotated[Webhooks, part(Webhooks)]
 TheWorktrees = Annotated[Worktrees, part(Worktrees)]
 

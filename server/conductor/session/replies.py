@@ -67,6 +67,5 @@ async def _result_frame(request: Message, work: Awaitable[str | None]) -> bytes:
     try:
         outcome = await work or "done"
     except ConductorError as error:
-        failure = {"code": error.code, "message": error.message}
-        return protocol.control("result", id=request.get("id"), error=failure)
+        return protocol.control("result", id=request.get("id"), error=error.as_json())
     return protocol.control("result", id=request.get("id"), outcome=outcome)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 
+from conductor.background import spawn
 from conductor.errors import Unavailable
 from conductor.session.backlog import thinned
 from conductor.session.state import Activity, Profile, Recorder, State
@@ -40,7 +41,7 @@ class Scribe:
         if len(self._unstored) > MAX_UNSTORED_ACTIVITY:
             self._unstored = thinned(self._unstored, lambda entry: entry)
         if not self._storing or self._storing.done():
-            self._storing = asyncio.create_task(self._store())
+            self._storing = spawn(self._store())
 
     async def stored(self) -> Unavailable | None:
         """Wait until what has been noted so far is stored. If it could not be, returns why."""

@@ -10,14 +10,14 @@ from pydantic import Field
 
 from conductor.api.bodies import Request
 from conductor.api.commons.answers import MarkAnswer, Noticed, Someone, Verdict
-from conductor.api.commons.visiting import TheCommons, Visiting
+from conductor.api.commons.visiting import Visiting
 from conductor.commons.areas import Area
 from conductor.commons.edits import Edits, Touch
 from conductor.commons.verbs import Verbs
 from conductor.commons.visit import Visit
 from conductor.errors import Invalid
 from conductor.reports import MAX_FILES
-from conductor.serving.parts import part
+from conductor.serving.parts import TheCommons, part
 
 MAX_PATHS = 100_000
 

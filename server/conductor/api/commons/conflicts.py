@@ -9,10 +9,10 @@ from pydantic import Field
 
 from conductor.api.bodies import Answer
 from conductor.api.commons.answers import Noticed
-from conductor.api.commons.visiting import TheCommons, Visiting
+from conductor.api.commons.visiting import Visiting
 from conductor.commons.radar.conflicts import Conflict, Side
 from conductor.commons.radar.radar import Radar
-from conductor.serving.parts import part
+from conductor.serving.parts import TheCommons, part
 from conductor.workspace.trials.merges import ConflictedFile, Kind
 
 BEHIND = "The trials are still running, so the latest edits may be missing. Ask again."

@@ -9,19 +9,18 @@ from pydantic import Field
 
 from conductor.api.bodies import Answer, Request
 from conductor.api.commons.answers import EntryAnswer, FactAnswer, Noticed
-from conductor.api.commons.visiting import TheCommons, Visiting
+from conductor.api.commons.visiting import Visiting
 from conductor.commons.activity import KEPT, KINDS, LOGGED, MAX_ENTRIES
 from conductor.commons.areas import Area
-from conductor.commons.knowledge import MAX_TAGS, Knowledge
+from conductor.commons.knowledge import MAX_TAGS
 from conductor.commons.visit import Visit
 from conductor.errors import Invalid
 from conductor.protocol import plain
-from conductor.serving.parts import part
+from conductor.serving.parts import TheCommons, TheKnowledge
 from conductor.session.state import now
 
 router = APIRouter()
 
-TheKnowledge = Annotated[Knowledge, part(Knowledge)]
 FactId = Annotated[int, Path(ge=0, lt=2**63)]
 
 

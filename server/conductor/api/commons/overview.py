@@ -15,7 +15,7 @@ from conductor.api.commons.answers import (
     ParticipantAnswer,
 )
 from conductor.api.commons.settings import RepositoryAnswer
-from conductor.api.commons.visiting import TheCommons, Visiting
+from conductor.api.commons.visiting import Visiting
 from conductor.background import set_within
 from conductor.commons import overlaps
 from conductor.commons.commons import Commons
@@ -23,7 +23,7 @@ from conductor.commons.visit import Visit
 from conductor.hub.changes import Changes
 from conductor.protocol import Message
 from conductor.serving.lines import Lines
-from conductor.serving.parts import TheEvents, part
+from conductor.serving.parts import TheCommons, TheEvents, part
 from conductor.session.state import now
 
 ENTRIES, FULL_ENTRIES = 10, 200

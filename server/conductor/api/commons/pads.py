@@ -16,14 +16,13 @@ from conductor.commons.pads.rows import MAX_NUMBER, Action, Pad, State
 from conductor.commons.pads.sections import Section
 from conductor.commons.pads.shelf import States
 from conductor.commons.visit import Visit
-from conductor.serving.parts import part
+from conductor.serving.parts import ThePads
 
 LISTED, MAX_LISTED = 50, 500
 REVISIONS, MAX_REVISIONS = 100, 500
 
 router = APIRouter(prefix="/pads")
 
-ThePads = Annotated[Pads, part(Pads)]
 PadId = Annotated[int, Path(ge=0, le=MAX_NUMBER)]
 SomeRevision = Annotated[int | None, Query(ge=1, le=MAX_NUMBER, description="Not the newest.")]
 

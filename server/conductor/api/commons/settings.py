@@ -7,9 +7,9 @@ from pydantic import Field
 
 from conductor.api.bodies import Answer, Request
 from conductor.api.commons.answers import Someone
-from conductor.api.commons.visiting import TheCommons, Visiting
+from conductor.api.commons.visiting import Visiting
 from conductor.commons.repositories import MAX_SETTING_S, Repository, Setting
-from conductor.serving.parts import owner_only
+from conductor.serving.parts import TheCommons, owner_only
 
 router = APIRouter()
 

@@ -7,11 +7,10 @@ from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from conductor.commons.commons import Commons
 from conductor.commons.identities import Identities, Rungs
 from conductor.commons.visit import Actor, Visit
 from conductor.errors import Invalid
-from conductor.serving.parts import Director, TheVoice, part
+from conductor.serving.parts import Director, TheCommons, TheVoice, part
 
 Id = Annotated[str, Field(max_length=200)]
 
@@ -26,9 +25,6 @@ class Whence(BaseModel):
     conductor_session: Id = Field("", description="An agent's token says this by itself.")
     terminal: Id = ""
     harness: Id = ""
-
-
-TheCommons = Annotated[Commons, part(Commons)]
 
 
 async def _visit(

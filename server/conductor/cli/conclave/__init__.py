@@ -109,7 +109,7 @@ def main() -> None:
             words = f"n{words[1:]}" if ". " in words else f"n{words[1:]}".removesuffix(".")
         print(f"conclave: {words}", file=sys.stderr)
         if options.json and error.code != "not_printed":
-            prose.write_json({"error": {"code": error.code, "message": error.message}})
+            prose.write_json({"error": error.as_json()})
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -13,17 +13,16 @@ from conductor.commons.pads.text import MAX_TITLE_CHARS, as_body
 from conductor.errors import Conflict
 from conductor.pages.commons.markdown import rendered
 from conductor.pages.commons.patches import patch
-from conductor.pages.commons.visiting import Person, TheCommons, ask
+from conductor.pages.commons.visiting import Person, ask
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import render
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import PadTab, View
 from conductor.pages.workbench import go_to, show_page
-from conductor.serving.parts import owner_only, part
+from conductor.serving.parts import TheCommons, ThePads, owner_only
 
 router = APIRouter(prefix="/commons/{repo}/pads")
 
-ThePads = Annotated[Pads, part(Pads)]
 Line = Annotated[str, Form()]
 
 

@@ -5,18 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Path, Request, Response
 
 from conductor.commons.commons import MAX_TEXT_CHARS
-from conductor.commons.knowledge import Knowledge
 from conductor.commons.pads.rows import MAX_NUMBER, State
-from conductor.pages.commons.visiting import Person, TheCommons, ask
+from conductor.pages.commons.visiting import Person, ask
 from conductor.pages.regions import TheRegions
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import CommonsTab, View
 from conductor.pages.workbench import show_page
-from conductor.serving.parts import part
+from conductor.serving.parts import TheCommons, TheKnowledge
 
 router = APIRouter(prefix="/commons")
 
-TheKnowledge = Annotated[Knowledge, part(Knowledge)]
 FactId = Annotated[int, Path(ge=0, le=MAX_NUMBER)]
 Line = Annotated[str, Form()]
 

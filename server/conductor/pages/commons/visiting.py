@@ -4,12 +4,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request, Response
 
-from conductor.commons.commons import Commons
 from conductor.commons.visit import Actor, Visit
 from conductor.pages.rendering import page
-from conductor.serving.parts import Owner, TheVoice, part
-
-TheCommons = Annotated[Commons, part(Commons)]
+from conductor.serving.parts import Owner, TheCommons, TheVoice
 
 
 async def _visit(repo: str, _: Owner, name: TheVoice, commons: TheCommons) -> Visit:

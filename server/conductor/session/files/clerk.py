@@ -78,4 +78,4 @@ class NoClerk:
 
 
 def _refusal(error: ConductorError) -> Parcel:
-    return Parcel({"error": {"code": error.code, "message": error.message}})
+    return Parcel({"error": error.as_json()})

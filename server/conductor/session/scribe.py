@@ -69,8 +69,13 @@ class Scribe:
             except Unavailable as failure:
                 self._put_off(activity, failure)
                 return
+            except Exception:  # a fault of ours, which another try would only meet again
+                log.exception("A change to %s could not be stored", self._profile.name)
+                words = "That could not be stored. The server's log says why."
+                self._writing.failure = Unavailable("not_stored", words)
             self._writing.set()
-            self._on_stored(seq)
+            if not self._writing.failure:
+                self._on_stored(seq)
             if self._unstored is not None:
                 await asyncio.sleep(STORE_EVERY_S)
 

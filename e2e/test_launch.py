@@ -15,6 +15,7 @@ def test_the_directory_is_completed_and_the_arguments_are_split_as_by_a_shell(se
     (server.project / "a café").mkdir(exist_ok=True)
     owner.go("/yard").keyboard.press("n")
     owner.dialog.get_by_role("radio", name="Stub").check()
+    expect(owner.dialog.get_by_text("On this computer")).to_be_hidden()  # the server is on it
     owner.dialog.get_by_label("Working directory").press_sequentially("~/project/a c")
     expect(owner.dialog.get_by_role("option")).to_have_text(["~/project/a café"])
     owner.page.wait_for_function("!document.querySelector('.htmx-request')")

@@ -42,6 +42,7 @@ def test_both_pages_come_back_by_themselves_after_a_kill(new_server, sign_in, ne
     assert owner.terminal.state("ended").text(scrollback=True) == whole
 
 
+@pytest.mark.fault(8)
 def test_replay_does_not_double_the_screen_or_the_keys(server, owner):
     owner.page.add_init_script(KEEP_SOCKETS)
     session = recorder(server, "┌─ box ─┐\r\n└───────┘\r\n".encode())
@@ -57,6 +58,7 @@ def test_replay_does_not_double_the_screen_or_the_keys(server, owner):
     eventually(lambda: terminal.text(scrollback=True) == server.screen(session))
 
 
+@pytest.mark.fault(5)
 def test_replayed_queries_are_not_typed_as_garbage(server, owner):
     session = recorder(server, b"\x1b[c\x1b[6n\x1b]11;?\x07")
     answered = received(server, session, "\x07")
@@ -66,6 +68,7 @@ def test_replayed_queries_are_not_typed_as_garbage(server, owner):
     assert received(server, session, ".") == answered + b"\x07"
 
 
+@pytest.mark.fault(7)
 def test_modes_set_long_ago_hold_for_a_late_viewer(server, owner):
     session = server.python(r"""
         tty.setraw(0)

@@ -2,6 +2,7 @@
 // It fires "asking:answered", which bubbles, once the server has taken an answer.
 
 import { ARMING_MS } from "./arming.js";
+import { say } from "./feedback.js";
 import { isSend } from "./keys.js";
 import { post } from "./server.js";
 
@@ -113,7 +114,7 @@ class SessionAsking extends HTMLElement {
   }
 
   #say(words) {
-    Object.assign(this.querySelector(".problem"), { textContent: words, hidden: !words });
+    say(this.querySelector(".problem"), words);
   }
 }
 

@@ -18,6 +18,12 @@ export function toast(message, { problem = false } = {}) {
   hiding = setTimeout(() => element.hidePopover(), problem ? PROBLEM_TOAST_MS : toRead);
 }
 
+/** Hidden while it has nothing to say. The same words again would end a selection of them. */
+export function say(element, words) {
+  if (element.textContent !== (words ?? "")) element.textContent = words ?? "";
+  element.toggleAttribute("hidden", !words);
+}
+
 const slotNear = (element) =>
   element.closest?.("dialog[open], .card, [data-problems]")?.querySelector("[role=alert]");
 

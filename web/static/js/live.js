@@ -4,6 +4,7 @@ import htmx from "../../vendor/htmx/htmx.esm.min.js";
 import { lastEvent, onEvents } from "./alerts.js";
 import { followLooking } from "./app/looking.js";
 import { FrameSocket } from "./net/socket.js";
+import { currentView } from "./page.js";
 import { goToSignIn, signInKey } from "./server.js";
 
 const away = document.getElementById("away");
@@ -40,7 +41,7 @@ const tellLooking = followLooking((look) => socket.control("looking", look));
 
 /** Tell the server what this tab now shows. */
 export function watchView() {
-  const view = JSON.parse(document.getElementById("main").dataset.view);
+  const view = currentView();
   view.sharing = document.querySelector("[data-sharing]")?.dataset.sharing ?? "";
   view.conflicts = document.querySelector("[data-conflicts]")?.dataset.conflicts ?? "";
   serial += 1;

@@ -1,6 +1,6 @@
 // The landing page's part for the operator, whose token stays in this browser.
 
-import { clearProblem, showProblem } from "./feedback.js";
+import { clearProblem, say, showProblem } from "./feedback.js";
 import { size } from "./files/words.js";
 import { request } from "./server.js";
 import { forget, recall, remember } from "./storage.js";
@@ -45,8 +45,7 @@ async function refresh() {
     }
     shownSessions = JSON.stringify(sessions);
     [form.hidden, panel.hidden] = [true, false];
-    problems.textContent = status.problems.join(" ");
-    problems.hidden = !status.problems.length;
+    say(problems, status.problems.join(" "));
     clearProblem(form);
   } catch (error) {
     if (error.final) forget("operatorToken");

@@ -4,7 +4,8 @@
 // the request() of whichever that was.
 
 import { ARMING_MS } from "../arming.js";
-import { isComposing } from "../keys.js";
+import { say } from "../feedback.js";
+import { isSend } from "../keys.js";
 import { drawLine } from "./lines.js";
 import { markOwn, markRead } from "./unread.js";
 
@@ -42,7 +43,7 @@ class ChatThread extends HTMLElement {
       this.#post(event.submitter?.name === "agent" ? "" : this.#part("to").value || null);
     };
     this.#part("field").onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+      if (!isSend(event)) return;
       event.preventDefault();
       form.requestSubmit();
     };
@@ -180,7 +181,7 @@ class ChatThread extends HTMLElement {
   }
 
   #say(words) {
-    Object.assign(this.#part("problem"), { textContent: words, hidden: !words });
+    say(this.#part("problem"), words);
   }
 }
 

@@ -1,6 +1,6 @@
 // The chat's comments on lines: opening them, and saying where their lines have gone.
 
-import { say } from "./drawing.js";
+import { say } from "../feedback.js";
 import { whileSeen } from "./polling.js";
 import { span } from "./words.js";
 

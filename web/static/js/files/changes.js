@@ -1,6 +1,7 @@
 // The Changes section: the working directory against its last commit.
 
-import { drawRows, say, setLines, setPath, setStatus, stamp } from "./drawing.js";
+import { say } from "../feedback.js";
+import { drawRows, setLines, setPath, setStatus, stamp } from "./drawing.js";
 import { counted, foldersTo } from "./words.js";
 
 /** A changed file's row, here or in a commit. `revisions` are those of a diff tab. */

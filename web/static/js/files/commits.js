@@ -1,7 +1,8 @@
 // The Commits section. A commit opens in place, to its message and its files.
 
+import { say } from "../feedback.js";
 import { changeRow } from "./changes.js";
-import { drawRows, say, stamp } from "./drawing.js";
+import { drawRows, stamp } from "./drawing.js";
 import { age, counted, legible } from "./words.js";
 
 export class Commits {

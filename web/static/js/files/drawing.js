@@ -1,5 +1,6 @@
 // Filling templates. What comes from a session only ever becomes text.
 
+import { say } from "../feedback.js";
 import { baseName, folderOf, legible } from "./words.js";
 
 const STATUSES = { M: "Modified", A: "Added", D: "Deleted", R: "Renamed", U: "In conflict" };
@@ -14,12 +15,6 @@ function partsOf(root) {
 export function stamp(name) {
   const root = document.getElementById(`files-${name}`).content.firstElementChild.cloneNode(true);
   return { ...partsOf(root), root };
-}
-
-/** Hidden while it has nothing to say. The same words again would end a selection of them. */
-export function say(element, words) {
-  if (element.textContent !== (words ?? "")) element.textContent = words ?? "";
-  element.toggleAttribute("hidden", !words);
 }
 
 export function setIcon(within, name) {

@@ -1,6 +1,7 @@
 // The Explorer section: the tree, filtered, and matches in the folders that are not open.
 
-import { drawRows, say, setIcon, setPath, setStatus, stamp } from "./drawing.js";
+import { say } from "../feedback.js";
+import { drawRows, setIcon, setPath, setStatus, stamp } from "./drawing.js";
 import { folderOf, foldersTo, inside, legible, matcher, size } from "./words.js";
 
 const FIND_AFTER_MS = 150;

@@ -1,9 +1,10 @@
 // The inspector's Files tab: the filter, and the sections beneath it.
 
+import { say } from "../feedback.js";
 import { recall, remember } from "../storage.js";
 import { Changes } from "./changes.js";
 import { Commits } from "./commits.js";
-import { say, stamp } from "./drawing.js";
+import { stamp } from "./drawing.js";
 import { Explorer } from "./explorer.js";
 import { placeIn } from "./mentions.js";
 import { whileSeen } from "./polling.js";

@@ -1,6 +1,7 @@
 // The Touched section: every file that was read, edited, written or deleted in this session.
 
-import { drawRows, say, setIcon, setPath, stamp } from "./drawing.js";
+import { say } from "../feedback.js";
+import { drawRows, setIcon, setPath, stamp } from "./drawing.js";
 import { age, clock } from "./words.js";
 
 const OPS = {

@@ -1,7 +1,8 @@
 // The bar under a terminal: the open question with its choices, a field for text, and what waits.
 
 import { ARMING_MS } from "../arming.js";
-import { isComposing } from "../keys.js";
+import { say } from "../feedback.js";
+import { isSend } from "../keys.js";
 
 const MAX_TEXT_BYTES = 6000;
 
@@ -25,7 +26,7 @@ export class ReplyBar {
     this.#request = request;
     this.#field = bar.querySelector("textarea");
     this.#field.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+      if (!isSend(event)) return;
       event.preventDefault();
       this.#field.form.requestSubmit();
     });
@@ -168,7 +169,7 @@ export class ReplyBar {
   }
 
   #say(words) {
-    Object.assign(this.#part("problem"), { textContent: words, hidden: !words });
+    say(this.#part("problem"), words);
   }
 }
 

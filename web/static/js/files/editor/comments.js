@@ -2,9 +2,8 @@
 
 import { wroteInChat } from "../../chat/unread.js";
 import { copy } from "../../clipboard.js";
-import { toast } from "../../feedback.js";
+import { say, toast } from "../../feedback.js";
 import { isComposing } from "../../keys.js";
-import { say } from "../drawing.js";
 import { legible, span } from "../words.js";
 import { deliveryWords } from "./review.js";
 

@@ -1,9 +1,10 @@
 // The editor above a terminal: its tabs, and which of them is in front.
 
 import { IS_MAC } from "../../clipboard.js";
+import { say } from "../../feedback.js";
 import { chordOf } from "../../keys.js";
 import { phone } from "../../screens.js";
-import { drawRows, say, stamp } from "../drawing.js";
+import { drawRows, stamp } from "../drawing.js";
 import { keep, kept } from "../kept.js";
 import { whileSeen } from "../polling.js";
 import { legible } from "../words.js";

@@ -1,7 +1,7 @@
 // A file as it is on disk: read, followed as it changes, edited and saved.
 
+import { say } from "../../feedback.js";
 import { textOf } from "../../net/parcels.js";
-import { say } from "../drawing.js";
 import { clock, size } from "../words.js";
 import { monaco, newModel, setText, textIn } from "./monaco.js";
 import { picture } from "./pictures.js";

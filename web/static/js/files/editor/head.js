@@ -1,8 +1,8 @@
 // The line above the text: the breadcrumb, remarks, the position, and the tab's buttons.
 
 import { copy } from "../../clipboard.js";
-import { toast } from "../../feedback.js";
-import { drawRows, say, stamp } from "../drawing.js";
+import { say, toast } from "../../feedback.js";
+import { drawRows, stamp } from "../drawing.js";
 import { baseName, foldersTo, legible } from "../words.js";
 
 export class Head {

@@ -1,7 +1,7 @@
 // The Keys button: Monaco's own keys, or Neovim's.
 
+import { say } from "../../feedback.js";
 import { recall, remember } from "../../storage.js";
-import { say } from "../drawing.js";
 
 const UNSAVED = "Save or close the unsaved tabs first.";
 

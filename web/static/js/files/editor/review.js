@@ -1,8 +1,8 @@
 // A review: comments that wait, shown beneath their lines, until all go to the agent as one prompt.
 
 import { wroteInChat } from "../../chat/unread.js";
-import { toast } from "../../feedback.js";
-import { say, stamp } from "../drawing.js";
+import { say, toast } from "../../feedback.js";
+import { stamp } from "../drawing.js";
 import { placeOf } from "../whereabouts.js";
 import { counted, legible, span, unindented } from "../words.js";
 

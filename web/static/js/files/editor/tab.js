@@ -1,6 +1,7 @@
 // What every tab of the editor has.
 
-import { say, setIcon, stamp } from "../drawing.js";
+import { say } from "../../feedback.js";
+import { setIcon, stamp } from "../drawing.js";
 import { baseName, legible } from "../words.js";
 
 export class Tab {

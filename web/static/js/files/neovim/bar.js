@@ -1,6 +1,7 @@
 // The status line under the tabs, with Neovim's banners, messages and questions.
 
-import { say, stamp } from "../drawing.js";
+import { say } from "../../feedback.js";
+import { stamp } from "../drawing.js";
 import { counted } from "../words.js";
 import { drawMenu } from "./drawing.js";
 

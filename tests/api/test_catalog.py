@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.crews import Repository, refusal
+
 TOOL = {"id": "tool", "command": ["sh", "-c", "sleep 99"], "env": {"KEY": "first-secret"}}
 
 
@@ -106,3 +108,29 @@ def test_a_program_is_asked_who_it_is_without_the_users_variables(new_server):
     assert "v3.24.1" in server.api.post("/api/sessions", json={"agentId": "goose"}).text
     unasked = {"command": ["goose"], "adapter": "goose", "probe": False}
     assert server.api.post("/api/catalog/check", json=unasked).json()["available"]
+
+
+def test_a_directory_is_checked_for_worktrees(server):
+    def check(directory):
+        return server.api.get("/api/git/check", params={"cwd": str(directory)})
+
+    repository = Repository(server, {"api/main.py": ""})
+    below = check(repository.path / "api").json()
+    assert (below["worktrees"], below["branch"], below["message"]) == (True, "main", "")
+    repository.git("switch", "-q", "--orphan", "unborn")
+    for directory, words in {repository.path: "has no commit", "~": "not in a git"}.items():
+        found = check(directory).json()
+        assert (found["worktrees"], words in found["message"]) == (False, True)
+    assert refusal(check("/usr"))[1] == "cwd_not_allowed"
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"env": {f"K{n}": "" for n in range(33)}}, '"env" should have at most 32 items.'),
+        ({"command": ["a"] * 33}, '"command" should have at most 32 items, not 33.'),
+        ({"yolo": {"env": {"CONDUCTOR_X": ""}}}, 'The name "yolo.env.CONDUCTOR_X" must not be'),
+    ],
+)
+def test_a_mistake_is_put_in_plain_words(server, fields, words):
+    assert words in refusal(save(server, TOOL | fields))[2]

@@ -10,9 +10,11 @@ from conductor.agents.agent import Agent
 from conductor.agents.catalog import Catalog, Source, masked
 from conductor.agents.probes import Finding, Verdict
 from conductor.api.bodies import Answer
+from conductor.errors import Conflict, Unavailable
 from conductor.serving.parts import TheCatalog, TheProbes, TheRoots, owner_only
 from conductor.settings import validated
 from conductor.workspace import git
+from conductor.workspace.worktrees import place_of
 
 router = APIRouter(tags=["catalog"], dependencies=[owner_only])
 
@@ -60,6 +62,13 @@ class Directory(Answer):
 
 class Directories(Answer):
     directories: list[Directory]
+
+
+class GitCheck(Answer):
+    path: str
+    worktrees: bool = Field(description="Whether a launch here could have worktrees.")
+    branch: str | None = None
+    message: str = Field("", description="Why it could not.")
 
 
 def _check(finding: Finding) -> dict[str, Any]:
@@ -126,3 +135,14 @@ def unhide_agent(agent_id: str, catalog: TheCatalog) -> None:
 def complete_path(roots: TheRoots, path: str = "") -> Directories:
     """The directories whose path begins with `path`; without it, the allowed roots."""
     return Directories(directories=[Directory(**found._asdict()) for found in roots.complete(path)])
+
+
+@router.get("/git/check")
+def check_repository(roots: TheRoots, cwd: str = "", path: str = "") -> GitCheck:
+    """Whether the directory `cwd`, or `path`, is in a repository that can have worktrees."""
+    directory = roots.directory(cwd or path)
+    try:
+        source = place_of(directory).source
+    except (Conflict, Unavailable) as obstacle:
+        return GitCheck(path=str(directory), worktrees=False, message=obstacle.message)
+    return GitCheck(path=str(directory), worktrees=True, branch=git.branch(source))

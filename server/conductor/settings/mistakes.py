@@ -17,6 +17,8 @@ from conductor.errors import Invalid
 
 T = TypeVar("T", bound=BaseModel)
 
+_OF_A_KEY = ".[key]"  # ends the place of a mistake in a key rather than in its value
+
 
 def validated(
     table: type[T], values: object, source: str, sources: Mapping[Any, str] | None = None
@@ -36,6 +38,8 @@ def describe(mistake: ErrorDetails, table: type[BaseModel] | None = None) -> str
     """One of pydantic's findings as a sentence. It never repeats the value, which may be secret."""
     place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in mistake["loc"])
     name = f'"{place.lstrip(".")}"' if place else "The value"
+    if place.endswith(_OF_A_KEY):
+        name = f"The name {name.replace(_OF_A_KEY, '')}"
     if mistake["type"] == "extra_forbidden":
         return f"{name} is not a known key.{_suggestion(mistake['loc'], table)}"
     if mistake["type"] == "missing":
@@ -43,6 +47,7 @@ def describe(mistake: ErrorDetails, table: type[BaseModel] | None = None) -> str
     if mistake["type"] in ("model_type", "model_attributes_type", "dict_type"):
         return f"{name} must be a JSON object."
     words = re.sub(r"^(Value error,|Input|String|List|Dictionary) ", "", mistake["msg"])
+    words = re.sub(r" after validation(, not more)?", "", words)
     return f"{name} {words.removesuffix('.')}."
 
 

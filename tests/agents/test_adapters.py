@@ -36,6 +36,18 @@ MEANINGS = [
         {"cost": {"total_cost_usd": 0.5}, "context_window": {"used_percentage": None}},
         {"usage": {"costUsd": 0.5}},
     ),
+    ("claude:tools", named("PostToolUse", **BASH), TOOL),
+    (
+        "claude:tools",
+        named("PostToolUseFailure", error="Exit code 2", **BASH),
+        TOOL | {"event": "error", "message": "Bash: make failed: Exit code 2"},
+    ),
+    (
+        "claude:tools",
+        named("SubagentStop", agent_type="Explore"),
+        {"event": "progress", "message": "The sub-agent Explore has finished"},
+    ),
+    ("claude:tools", named("SubagentStop", agent_type=""), {}),
     ("codex", TURN, {"state": "done", "message": "Fixed.", "conversation": "t1"}),
     ("codex", TURN | {"input-messages": ["Generate a concise, single-line task title for"]}, {}),
     ("codex:hooks", named("Interrupt"), {"state": "idle"}),

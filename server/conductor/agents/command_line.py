@@ -34,6 +34,7 @@ def compose(agent: Agent, wiring: Wiring, resume: str) -> CommandLine:
     adapter = adapters.load(agent.adapter)
     adapters.load(agent.adapter or (program if program in adapters.NAMES else "")).isolate(wiring)
     if adapter.wired_at_launch and agent.signal_kind == "hook":
+        wiring.tool_events = bool(agent.signal and agent.signal.tool_events)
         try:
             adapter.wire(wiring)
             wiring.env["CONDUCTOR_NOTIFY_WIRED"] = adapter.name

@@ -88,6 +88,7 @@ class Signal(Verbatim):
 
     kind: Literal["hook", "bell", "pattern", "none"]
     pattern: Pattern | None = None
+    tool_events: bool = False  # also the hooks that an adapter leaves out for their number
 
     @model_validator(mode="before")
     @classmethod

@@ -30,6 +30,7 @@ class Wiring:
     env: dict[str, str]
     command: list[str]  # the catalog's
     args: list[str]  # the user's
+    tool_events: bool = False
     ours: list[str] = field(default_factory=list)  # what goes between the two
     files: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # for the session's activity

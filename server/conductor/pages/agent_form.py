@@ -29,6 +29,7 @@ class AgentForm(BaseModel):
     probe: bool = False
     signal: str = "bell"
     pattern: str = ""
+    tool_events: bool = False
     env: str = ""
     env_passthrough: str = ""
     yolo_args: str = ""
@@ -46,6 +47,7 @@ class AgentForm(BaseModel):
             site=agent.site or "",
             signal=agent.signal_kind,
             pattern=(agent.signal and agent.signal.pattern) or "",
+            tool_events=bool(agent.signal and agent.signal.tool_events),
             env="\n".join(f"{name}={MASK}" for name in agent.env),
             env_passthrough=" ".join(agent.env_passthrough),
             yolo_args=shlex.join(agent.yolo.args),
@@ -61,6 +63,7 @@ class AgentForm(BaseModel):
             "args": _words(self.yolo_args, "Yolo arguments"),
             "env": _variables(self.yolo_env, "Yolo variables"),
         }
+        signal = {"kind": self.signal, "pattern": self.pattern, "toolEvents": self.tool_events}
         entry = self._advanced() | {
             "id": self.id.strip(),
             "name": self.name.strip(),
@@ -73,7 +76,7 @@ class AgentForm(BaseModel):
             "site": self.site.strip() or None,
             "adapter": self.adapter,
             "probe": self.probe,
-            "signal": {"kind": self.signal} | ({"pattern": self.pattern} if self.pattern else {}),
+            "signal": {key: value for key, value in signal.items() if value},
             "env": _variables(self.env, "Variables"),
             "envPassthrough": self.env_passthrough.replace(",", " ").split(),
             "yolo": {key: value for key, value in yolo.items() if value},

@@ -70,6 +70,8 @@ def test_a_file_as_windows_saves_it(load, encoding):
         (b'{\n"listen": ":1",\n}', "line 3, column 1"),
         (b'{"listen": ":1", "listen": ":2"}', '"listen" is given twice'),
         (b'{"publicUrl": "\xe9"}', "Save it as UTF-8"),
+        (b"\r\n", "is empty"),
+        (b"```json\n{}\n```", "is a Markdown code block"),
         (b"[]", "must hold one JSON object"),
     ],
 )

@@ -20,6 +20,7 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PermissionRequest", "PermissionDenied"),
     *("Notification", "PostToolUse", "Stop", "StopFailure"),
 )
+TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure", "SubagentStop")  # on request
 FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash")
 MATCHERS = {"PostToolUse": "|".join(FILE_TOOLS)}
 EDITING_TOOLS = "|".join(tool for tool in FILE_TOOLS if tool != "Read")
@@ -74,6 +75,17 @@ def read_hook(payload: Payload, read_call: Callable[..., Report] = tool_report) 
     return report
 
 
+def _read_tool_event(payload: Payload) -> Report:
+    tool, given = payload.get("tool_name"), payload.get("tool_input")
+    match payload["hook_event_name"]:
+        case "PostToolUseFailure":
+            words = f"{tool_words(tool, given)} failed: {payload.get('error', '')}"
+            return files_report(tool, None) | {"event": "error", "message": words}
+        case "SubagentStop" if kind := payload.get("agent_type"):  # its own helpers have none
+            return {"event": "progress", "message": f"The sub-agent {kind} has finished"}
+    return read_hook(payload)
+
+
 class Claude(Adapter):
     name = "claude"
     title = "Claude Code"
@@ -84,6 +96,8 @@ class Claude(Adapter):
     skills = ".claude/skills"
 
     def read(self, event: str, payload: Payload) -> Report:
+        if event == "tools":
+            return _read_tool_event(payload)
         if event != "statusLine":
             files_alone = payload.get("tool_name") in ("Read", "Bash")  # too many to be events
             return read_hook(payload, files_report if files_alone else tool_report)
@@ -102,7 +116,10 @@ class Claude(Adapter):
         # Only the last --settings counts, so the user's own become part of ours.
         given = wiring.last_value("--settings")
         settings = wiring.read_json(given, "--settings") if given else {}
-        add_hooks(settings, hook_lists(wiring.hook(), EVENTS, MATCHERS))
+        hooks = hook_lists(wiring.hook(), EVENTS, MATCHERS)
+        if wiring.tool_events:
+            hooks |= hook_lists(wiring.hook("tools"), TOOL_EVENTS, {})
+        add_hooks(settings, hooks)
         add_hooks(settings, edit_hooks(EDITING_TOOLS, wiring.commons_hook("pre-edit")))
         theirs = settings.get("statusLine") or _configured_status_line(wiring)
         command = wiring.hook("statusLine", then=theirs.get("command", ""))

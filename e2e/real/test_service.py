@@ -15,7 +15,10 @@ MANAGER = Path(__file__).parents[2] / "tests/support/stub_manager.py"
 COUNTER = """#!/bin/sh
 temporary=$(mktemp)
 trap 'rm "$temporary"; exit' HUP TERM
-while [ -w "$temporary" ] && echo $((n += 1)) > "$temporary"; do echo $n >> counted; sleep 0.05; done
+while [ -w "$temporary" ] && echo $((n += 1)) > "$temporary"; do
+  echo $n >> counted
+  sleep 0.05
+done
 """
 
 

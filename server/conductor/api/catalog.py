@@ -68,7 +68,7 @@ class GitCheck(Answer):
     path: str
     worktrees: bool = Field(description="Whether a launch here could have worktrees.")
     branch: str | None = None
-    message: str = Field("", description="Why it could not.")
+    message: str = Field(default="", description="Why it could not.")
 
 
 def _check(finding: Finding) -> dict[str, Any]:

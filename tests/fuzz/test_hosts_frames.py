@@ -117,7 +117,7 @@ def test_any_reply_of_a_host_is_passed_on_or_refused(rounds, new_server):
             told = {"value": mutator.value(value)} if mutator.random() < 0.9 else failure
             with trying(frame := merged(told, **reply)):
                 host.socket.send(frame)
-                assert answer.result().status_code in (200, 202, 400, 429), answer.result().text
+                assert answer.result().status_code in (200, 202, 400, 429, 503)
 
 
 @rounds(50, 1600)

@@ -100,7 +100,9 @@ def test_each_reads_or_refuses_in_our_own_words(page, rounds):
     mutator = Mutator("browser")
     check_answers(page, mutator, rounds)
     check_links(page, mutator, rounds)
-    check_paths(page, [OUTPUT, *(mutator.text(OUTPUT) for _ in range(rounds))])
+    check_paths(
+        page, [OUTPUT, '"a.py https://a.test b"', *(mutator.text(OUTPUT) for _ in range(rounds))]
+    )
     for _ in range(rounds // 200):
         check_parcels(page, mutator)
 

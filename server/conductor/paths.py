@@ -92,7 +92,7 @@ def write_private(path: Path, content: bytes) -> None:
 
 def spill(text: str, limit: int, path: Path) -> str:
     """The text if it fits in `limit` bytes, or else its first line and where to find all of it."""
-    if len(content := text.encode()) <= limit:
+    if len(content := text.encode(errors="replace")) <= limit:
         return text
     write_private(path, content)
     first_line = text[:200].partition("\n")[0]

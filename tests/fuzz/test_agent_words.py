@@ -13,6 +13,7 @@ from conductor.reports import checked
 from tests.agents.test_adapters import MEANINGS
 from tests.agents.test_engines import FAILURES, STREAMS
 from tests.agents.test_tool_calls import CALLS
+from tests.support import crews
 from tests.support.fuzz import Mutator, encoded, is_storable, rounds, trying
 from tests.support.waiting import eventually
 
@@ -121,6 +122,18 @@ def test_any_stream_can_be_stored_and_reads_the_same_however_it_is_cut(name, rou
             assert is_storable(whole)
             assert all(0 <= figure < 1e16 for figure in usage.values())
             assert read(name, mutator.pieces(stream)) == whole
+
+
+def test_a_fraction_of_a_token_leaves_the_usage_readable(server):
+    session = server.sh("cat")
+    crews.report(server, session, event="progress", usage={"inputTokens": 2.25})
+
+    def charged():
+        turns = server.api.get("/api/usage/turns").raise_for_status().json()["turns"]
+        return [turn["inputTokens"] for turn in turns if turn["sessionId"] == session]
+
+    assert eventually(charged) == [2]
+    assert server.api.get("/api/usage").is_success
 
 
 def test_a_long_command_is_read_in_linear_time():

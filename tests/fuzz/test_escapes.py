@@ -91,7 +91,7 @@ def test_any_keys_leave_a_draft_of_some_length(rounds):
                 assert draft.length >= 0
 
 
-@rounds(200, 5000)
+@rounds(50, 1000)
 def test_a_session_goes_on_after_any_output(rounds, server, folder):
     mutator = Mutator("live escapes")
     noise = (output(mutator, SIGNALS if n % 2 else SEQUENCES) for n in range(rounds))

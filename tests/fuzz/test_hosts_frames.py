@@ -50,6 +50,7 @@ CALLS = [
     {"method": "offer", "key": "k", "text": "a", "by": "b"},
     {"method": "report", "report": {"event": "progress", "message": "m"}},
 ]
+HALF_A_PAIR = {"method": "offer", "key": "k", "text": "\ud800"}
 TO_A_HOST = [
     {"t": "published", "id": ID, "sessionId": "s", "seen": 0},
     {"t": "refused", "id": ID} | ERROR,
@@ -201,7 +202,7 @@ def test_a_hosts_terminal_goes_on_whatever_its_server_says(switchyard, rounds, s
                 first = Seal().opening if switchyard else control(HELLO)
                 inside = [mutator.choice((first, mutator.data(first)))]
                 inside += [damaged(mutator, VIEWERS_MESSAGES[:6], [b"\x04a"]) for _ in range(2)]
-                call = mutator.value(mutator.choice(CALLS))
+                call = mutator.value(mutator.choice(CALLS)) if number > 1 else HALF_A_PAIR
                 with trying((opening, inside, call)):
                     for frame in (
                         merged(opening, t="open", circuit=number),

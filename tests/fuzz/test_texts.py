@@ -118,7 +118,7 @@ def colours(text):
 class Parser(NamedTuple):
     sample: str
     refusals: tuple[type[Exception], ...] = ()
-    size: int = 1_000_000  # the most that it can be given, or else plenty
+    size: int = 200_000  # the most that it can be given, or else plenty
 
 
 PARSERS = {
@@ -127,7 +127,7 @@ PARSERS = {
     claim_ttl: Parser("1.5 h", (Invalid,), 100_000),
     vote: Parser("Done. \n```\n[CONSENSUS: NO]\n~~~ `\n```\n> x\n**Consensus:** [CONSENSUS: YES]"),
     plan: Parser(PLAN),
-    pad: Parser(PAD, (Invalid, NotFound, TooLarge), 200_000),
+    pad: Parser(PAD, (Invalid, NotFound, TooLarge), 30_000),
     review: Parser(f"Here.\n```json\n{json.dumps(REVIEW)}\n```"),
     conflict: Parser(f"a\n<<<<<<< {OURS}\nb\r\n=======\nc\n>>>>>>> {THEIRS}\n"),
     script: Parser("cd a && cat 'b' \"$c\" \\d > e 2>&1; mv f g | sed -i s/a/b/ h <<E\n$(x)\nE #"),

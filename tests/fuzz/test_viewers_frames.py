@@ -120,7 +120,8 @@ def test_a_page_is_drawn_or_refused_whatever_it_says_that_it_shows(rounds, serve
     known = {"session": server.sh(SINK)}
     eventually(lambda: server.screen(known["session"]))
     for number in range(rounds):
-        view = mutator.value(VIEW | known | {"page": pages[number % len(pages)]})
+        view = VIEW | known | {"page": pages[number % len(pages)]}
+        view = mutator.value(view) if number else view | {"page": "repository", "words": "\udcff"}
         watch = {"t": "watch", "view": view, "serial": 1, "lastEvent": 1}
         if number % 5 == 4:
             watch[mutator.choice(("serial", "lastEvent"))] = mutator.value(1)

@@ -105,7 +105,7 @@ def last_turn(server, session):
 def output(shell, idle, n):
     """Its program prints as many bytes as the message says."""
     result = json.dumps({"type": "result", "result": "whole"})
-    filler = f"yes \"$(printf '%60000s')\" | head -c $(($(cat) - {len(result) + 1}))"
+    filler = f"yes $(printf '%60000s' | tr ' ' x) | head -c $(($(cat) - {len(result) + 1}))"
     (shell.cwd.with_name("stubs") / "claude").write_text(f"#!/bin/sh\necho '{result}'; {filler}")
     assert send(shell.server, idle, str(n)) == ""
     return last_turn(shell.server, idle)["text"].removeprefix("whole")

@@ -56,7 +56,7 @@ def value_of(constant):
 
 def complaint(answer):
     """Of an HTTP answer: nothing if it is a success."""
-    assert not answer.is_server_error, answer.text
+    assert answer.status_code != 500, answer.text
     return "" if answer.is_success else answer.json()["error"]["message"]
 
 

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from conductor.api.bodies import Answer
 from conductor.ledger.ledger import Ledger
@@ -15,6 +15,8 @@ from conductor.serving.parts import owner_only, part
 router = APIRouter(prefix="/usage", tags=["usage"], dependencies=[owner_only])
 
 TheLedger = Annotated[Ledger, part(Ledger)]
+# An agent may have told a fraction, and the ledger keeps what it was told.
+Tokens = Annotated[int | None, BeforeValidator(lambda told: told and round(told))]
 
 
 class Figures(Answer):
@@ -22,8 +24,8 @@ class Figures(Answer):
 
     model_config = ConfigDict(from_attributes=True)
 
-    input_tokens: int | None
-    output_tokens: int | None
+    input_tokens: Tokens
+    output_tokens: Tokens
     cost_usd: float | None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from conductor.commons.pads.rows import MAX_NUMBER, State
 
@@ -40,6 +40,12 @@ class View(BaseModel):
     days: int = Field(default=1, ge=1, le=MAX_USAGE_DAYS)
     sharing: str = ""  # the session or run whose Share dialog is open
     conflicts: str = ""  # or whose Conflicts dialog
+
+    @field_validator("*")
+    @classmethod
+    def _whole(cls, value: object) -> object:
+        """JSON can hold half of a surrogate pair, which no page or database can."""
+        return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 class Drawing(NamedTuple):

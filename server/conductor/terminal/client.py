@@ -208,7 +208,8 @@ class KeeperClient(asyncio.Protocol):
                 if (answer := self._asked.get(message["id"])) and not answer.done():
                     answer.set_result(message["value"])
             case "size":
-                self._listener.on_size(Size(message["cols"], message["rows"]), message["sizer"])
+                size = Size(message["cols"], message["rows"])
+                self._listener.on_size(size, vetting.sizer_in(message))
             case "attached":
                 self._version = message["version"]
                 self._listener.on_attached(message["pid"])

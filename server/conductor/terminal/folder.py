@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from conductor.errors import DiskFull, Unavailable, is_disk_full
 from conductor.paths import connect_unix, listen_unix, open_private, write_private
-from conductor.protocol import Message
-from conductor.terminal import wire
+from conductor.protocol import MISREADINGS, Message
+from conductor.terminal import vetting, wire
 from conductor.terminal.starting import PipeKeepers, start_keeper
 
 CONNECT_TIMEOUT_S = 2
@@ -74,9 +74,11 @@ class KeeperFolder:
     def ending(self) -> Ending:
         try:
             ending = json.loads((self.path / wire.ENDING_FILE).read_bytes())
-            return Ending(ending["journal"], ending["text"])
-        except (FileNotFoundError, ValueError):
+            journal = [*filter(vetting.is_entry, ending["journal"])]
+        except (FileNotFoundError, *MISREADINGS):
             return Ending([], "")
+        text = ending["text"] if isinstance(ending.get("text"), str) else ""
+        return Ending(journal, text.encode(errors="replace").decode())
 
     def last_screen(self) -> wire.Snapshot | None:
         try:

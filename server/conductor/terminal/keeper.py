@@ -20,7 +20,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from conductor.protocol import Message
+from conductor.protocol import MISREADINGS, Message
 from conductor.terminal import wire
 from conductor.terminal.intake import Intake
 from conductor.terminal.journal import Journal
@@ -269,7 +269,7 @@ class Keeper:
                     self._on_frame(peer, kind, payload)
             except BlockingIOError:
                 return
-            except (OSError, ValueError, TypeError, LookupError, struct.error):
+            except (OSError, struct.error, *MISREADINGS):
                 data = b""  # whatever a peer gets wrong ends that peer, never the program
             if not data:
                 self._drop(peer)

@@ -17,8 +17,8 @@ def is_message(message: Message) -> bool:
     match message:
         case {"t": "taken", "bytes": int(), "totals": dict(totals)}:
             return all(isinstance(total, int) for total in totals.values())
-        case {"t": "size", "cols": cols, "rows": rows, "sizer": sizer}:
-            return _is_size(cols, rows) and _is_sizer(sizer)
+        case {"t": "size", "cols": cols, "rows": rows, "sizer": _}:
+            return all(isinstance(side, int) and 1 <= side <= MAX_CELLS for side in (cols, rows))
         case {"t": "attached", "version": int(), "pid": int(pid)}:
             return 0 < pid < 2**31
         case {"t": "journal", "entries": list()} | {"t": "reply", "id": int(), "value": _}:
@@ -28,8 +28,12 @@ def is_message(message: Message) -> bool:
     return False
 
 
-def _is_size(cols: object, rows: object) -> bool:
-    return all(type(side) is int and 1 <= side <= MAX_CELLS for side in (cols, rows))
+def sizer_in(message: Message) -> Message | None:
+    """A keeper repeats whatever note it was given, and its size counts even so."""
+    match message["sizer"]:
+        case {"name": str(), "viewer": str(), "taken": _} as sizer:
+            return dict(sizer)
+    return None
 
 
 def is_answer(question: str, value: object) -> bool:
@@ -55,10 +59,3 @@ def _are_fields(kind: str, fields: Message) -> bool:
         case "operation", {"id": str(), "outcome": str(), "screen": int()}:
             return True
     return kind not in ("exit", "status", "notification", "operation")
-
-
-def _is_sizer(sizer: object) -> bool:
-    match sizer:
-        case None | {"name": str(), "viewer": str(), "taken": _}:
-            return True
-    return False

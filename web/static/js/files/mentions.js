@@ -20,7 +20,8 @@ export const placeIn = (typed) => place(TYPED.exec(typed.trim()) ?? ["", ""]);
 
 /** Each has `start` and `end` too. They may overlap: where they do, the earlier is the better. */
 export function mentionsIn(text) {
-  const blanked = text.replace(ADDRESS, (address) => " ".repeat(address.length));
+  // With colons, since no path runs across one, not even in quotes.
+  const blanked = text.replace(ADDRESS, (address) => ":".repeat(address.length));
   const mentions = PATTERNS.flatMap((pattern) =>
     [...blanked.matchAll(pattern)].map((match) => ({
       ...place(match),

@@ -99,9 +99,9 @@ trial(
 )
 
 
-@trial(newest, "Ended runs that are kept", "crews.runs.MAX_RECORDS", at=3)
+@trial(newest, "Ended runs that are kept", at=3)
 def ended_runs(database, n):
-    runs = Runs(database, Mock(), Mock())
+    runs = Runs(database, Mock(), Mock(), kept=3)
     for number in range(n):
         run = run_of(plan_of(member("a", manual=True)))
         run.id = str(number)

@@ -13,11 +13,11 @@ from conductor.commons.commons import Commons, actor_of
 from conductor.commons.edits import MAX_QUOTE_CHARS, Edits, Touch
 from conductor.commons.places import Place, top_of
 from conductor.commons.visit import Actor, Visit
-from conductor.commons.wording import KINDS_OF_OPS
 from conductor.errors import Invalid, NotFound
 from conductor.hub.errands import Errands
 from conductor.hub.events import Event
 from conductor.hub.sessions import Sessions
+from conductor.reports import KINDS_OF_OPS
 from conductor.session.files.touched import EDITOR, NEOVIM, SEEN_BY_GIT
 from conductor.session.session import Session
 from conductor.session.state import Activity, now

@@ -13,7 +13,6 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
 from conductor.pages.crews import graph
-from conductor.pages.crews.overview import counted
 from conductor.pages.families import Family, shown_state
 from conductor.pages.feed import KINDS
 from conductor.paths import abbreviate, shipped
@@ -23,6 +22,7 @@ from conductor.session.ending import ending_words
 from conductor.session.session import owner_name
 from conductor.session.state import now
 from conductor.transport.endpoints import invite
+from conductor.wording import counted
 
 
 def _span(seconds: float) -> str:

@@ -1,9 +1,9 @@
 """A diff as files and lines, cut to what a page can show. These calls block."""
 
-import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from conductor.text import readable
 from conductor.workspace.git import Git
 
 MAX_FILES = 300
@@ -30,11 +30,6 @@ class Diff(NamedTuple):
 
 
 NOTHING = Diff([], 0, 0, 0)
-
-
-def readable(text: str) -> str:
-    """What git said, with anything that is not UTF-8 replaced."""
-    return os.fsencode(text).decode(errors="replace")
 
 
 def between(repository: Git, revisions: str, env: Mapping[str, str] | None = None) -> Diff:

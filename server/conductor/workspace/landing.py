@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 
 from conductor.errors import Conflict
 from conductor.paths import abbreviate
+from conductor.text import readable
+from conductor.wording import some_of
 from conductor.workspace import diffs, worktrees
-from conductor.workspace.diffs import Diff, readable
+from conductor.workspace.diffs import Diff
 from conductor.workspace.git import UNMERGED, Git, OwnersGit
 from conductor.workspace.worktrees import Worktree
 
 MAX_COMMITS_SHOWN = 100
-MAX_NAMED = 5
 
 Method = Literal["merge", "squash"]
 
@@ -40,11 +41,6 @@ class Preview(NamedTuple):
     uncommitted: Diff
     conflicts: list[str]
     obstacle: str  # why the checkout cannot take it now
-
-
-def some_of(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return readable(", ".join(names[:MAX_NAMED])) + more
 
 
 def trial_merge(repository: OwnersGit, ours: str, theirs: str) -> tuple[str, list[str]]:

@@ -8,9 +8,10 @@ from types import MappingProxyType
 from conductor.agents.adapters.claude import EDITING_TOOLS, INPUT_TOKENS, add_hooks, edit_hooks
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.options import OPTIONS, Options, flag
-from conductor.agents.engines.reader import Event, Reader, whole
+from conductor.agents.engines.reader import Event, Reader
 from conductor.agents.wiring import Wiring
 from conductor.paths import absolute
+from conductor.text import whole
 
 _IN_ANY_MODE = """
     model effort allowedTools disallowedTools systemPrompt appendSystemPrompt agents agent bare

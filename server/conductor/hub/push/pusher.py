@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from urllib.parse import urlsplit
 
+from conductor.background import spawn
 from conductor.errors import Conflict, Unavailable
 from conductor.hub.events import Event
 from conductor.hub.push.courier import Courier, Undelivered
@@ -114,7 +115,7 @@ class Pusher:
             pending.pop(event.subject.id).cancel()
         elif len(pending) >= MAX_PENDING:
             pending.pop(next(iter(pending))).cancel()
-        pending[event.subject.id] = asyncio.create_task(tell())
+        pending[event.subject.id] = spawn(tell())
         self._pending[sign_in_id] = pending
 
     async def _deliver(self, event: Event, sign_in_id: str) -> None:

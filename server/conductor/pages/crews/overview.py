@@ -8,11 +8,8 @@ from conductor.agents.agent import Agent
 from conductor.crews.run import Member, Run
 from conductor.crews.shape import Shape
 from conductor.session.session import Session
+from conductor.wording import counted
 from conductor.workspace.worktrees import Worktree
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"
 
 
 @dataclass(frozen=True)

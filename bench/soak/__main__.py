@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import math
 import signal
 import sys
 import tempfile
@@ -22,6 +23,7 @@ def parse() -> argparse.Namespace:
     flags.add_argument("--size", choices=PLANS, default="full")
     flags.add_argument("--seed", type=int, default=1)
     flags.add_argument("--only", choices=("faults", "growth"), help="one of the two phases")
+    flags.add_argument("--minutes", type=float, default=math.inf, help="then no more faults begin")
     flags.add_argument("--patience", type=float, default=180, help="seconds for work to settle")
     flags.add_argument("--sabotage", action="store_true", help="no faults, but harm to be counted")
     flags.add_argument("--json", action="store_true")
@@ -63,7 +65,7 @@ def show(report: dict[str, Any]) -> None:
 def main() -> None:
     options = parse()
     disk.enter_namespace()
-    plan = PLANS[options.size]
+    plan = replace(PLANS[options.size], minutes=options.minutes)
     if options.sabotage:
         plan = replace(plan, kills=0, fills=0, victims=0, crews=0, rounds=0)
     with tempfile.TemporaryDirectory(prefix="soak-") as folder:

@@ -6,6 +6,7 @@ import random
 import signal
 import sqlite3
 import sys
+import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
@@ -44,9 +45,12 @@ class Faults:
         steps += [self._fill_disk] * plan.fills + [self._kill_keeper] * len(self._victims)
         steps.append(self._kill_turns_keeper)
         self._dice.shuffle(steps)
+        deadline = time.monotonic() + 60 * plan.minutes
         for number, step in enumerate(steps, 1):
             await step()
             print(f"Fault {number} of {len(steps)} is over", file=sys.stderr)
+            if time.monotonic() > deadline:
+                return
 
     async def _let_work(self) -> None:
         """By what gets done and not by the clock, so that a slow machine tries no less."""

@@ -1,5 +1,6 @@
 """How large a soak is."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -17,6 +18,7 @@ class Plan:
     pause_s: float  # between two prompts to one session, and a viewer's life
     false_starts: float  # the share of kills after which the next server is killed as it starts
     rounds: int  # of churn without faults, in which growth is measured
+    minutes: float = math.inf  # after which no more faults begin
 
 
 PLANS = {

@@ -33,7 +33,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench bench-browser bench-commons bench-conclave bench-files bench-gateway bench-sharing bench-replicas vendor pins chromium installed-copies always
+.PHONY: run test test-real test-full lint bench bench-browser bench-commons bench-conclave bench-files bench-gateway bench-sharing bench-replicas soak vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -90,6 +90,9 @@ bench-replicas: .venv/.tools  ## Needs PostgreSQL and Redis or Valkey, which it 
 .PHONY: screenshot fresh-clone
 screenshot: chromium .cache/agents/.done  ## The README's picture.
 	TEST_PATIENCE_S=90 $(BIN)/python -m tests.support.offline $(BIN)/python -m scripts.screenshot
+
+soak: .venv/.tools  ## Kills and a full disk under load, and then growth. Needs Linux.
+	$(BIN)/python -m bench.soak $(ARGS)
 
 vendor: .venv/.product
 	$(BIN)/python scripts/vendor.py

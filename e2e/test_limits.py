@@ -1,5 +1,6 @@
 """The limits that a page keeps, at their figures in docs/limits.md and one over."""
 
+import pytest
 from playwright.sync_api import expect
 
 from e2e.test_reply import bar, field, send
@@ -20,6 +21,7 @@ PASTES = """async (texts) => {
 QUOTES = 2  # which JSON puts around a text
 
 
+@pytest.mark.full
 def test_the_reply_bar_and_a_paste_into_neovim(server, owner):
     limits, session = dict(rows()), server.agent()
     owner.open(session)

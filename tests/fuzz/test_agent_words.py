@@ -143,8 +143,10 @@ def test_a_long_command_is_read_in_linear_time():
     assert (kind, text[-2:-1]) == ("tool", "x")
 
 
-@pytest.mark.parametrize("name", engines.NAMES)
-@rounds(2, 40)
+@pytest.mark.parametrize(
+    ("name", "rounds"),
+    [("claude", 2), *(pytest.param(name, 40, marks=pytest.mark.full) for name in engines.NAMES)],
+)
 def test_a_session_goes_on_after_any_stream(name, rounds, server, folder):
     """Its program prints the file that the message names."""
     for program in ("claude", "codex", "opencode", "gemini", "cursor-agent"):

@@ -97,8 +97,8 @@ def test_a_workbench_goes_on_and_can_show_whatever_it_took(rounds, new_server):
                 server.api.delete(f"/api/sessions/{key.id[:16]}")
 
 
-@rounds(15, 480)
-def test_any_reply_of_a_host_is_passed_on_or_refused(rounds, new_server):
+@pytest.mark.full
+def test_any_reply_of_a_host_is_passed_on_or_refused(new_server):
     server, mutator = new_server().start(), Mutator("replies")
     host = register(server, server.token)
     host.control("publish", id=ID, facts=FACTS)
@@ -109,7 +109,7 @@ def test_any_reply_of_a_host_is_passed_on_or_refused(rounds, new_server):
         ("POST", "submit", {"text": "a"}, "taken"),
     ]
     with ThreadPoolExecutor() as pool:
-        for _ in range(rounds):
+        for _ in range(480):
             method, route, body, value = mutator.choice(asks)
             path = f"/api/sessions/{host.id[:16]}/{route}"
             answer = pool.submit(server.api.request, method, path, json=body)
@@ -140,10 +140,10 @@ def test_a_switchyard_goes_on_relaying_for_the_others(rounds, switchyard):
     switchyard.close_viewers()
 
 
-@rounds(10, 320)
-def test_any_registration_is_taken_or_refused(rounds, new_server):
+@pytest.mark.full
+def test_any_registration_is_taken_or_refused(new_server):
     server, mutator, key = new_server().start(), Mutator("registrations"), HostKey()
-    for _ in range(rounds):
+    for _ in range(320):
         host = server.connect("", path="/ws/host")
         signature = key.sign(b"conductor host 1" + host.expect("challenge")["nonce"].encode())
         fields = {"t": "register", "protocol": 1, "machine": "m", "relayOnly": True}
@@ -185,7 +185,7 @@ def next_message(connection, kind, **fields):
             return found
 
 
-@pytest.mark.parametrize("switchyard", [False, True], ids=["workbench", "switchyard"])
+@pytest.mark.parametrize("switchyard", [False, pytest.param(True, marks=pytest.mark.full)])
 @rounds(37, 1200)
 def test_a_hosts_terminal_goes_on_whatever_its_server_says(switchyard, rounds, server, hosts):
     """After a frame that it refuses, a host stays away for 10 s. So those wait until the end."""

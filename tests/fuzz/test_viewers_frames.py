@@ -63,8 +63,8 @@ def test_a_run_goes_on(rounds, server):
     assert run.member("a")["status"] == "running"
 
 
-@rounds(25, 800)
-def test_a_host_goes_on_whatever_is_inside_the_seal(rounds, server, switchyard, hosts, guests):
+@pytest.mark.full
+def test_a_host_goes_on_whatever_is_inside_the_seal(server, switchyard, hosts, guests):
     flags = ["--no-local", "--link", "control"]
     host = hosts(server, switchyard.url, "sh", "-c", SINK, flags=flags, token=HOST_TOKEN)
     invitation = guests(host.link(), "/ws/join").expect("invitation")
@@ -75,7 +75,7 @@ def test_a_host_goes_on_whatever_is_inside_the_seal(rounds, server, switchyard, 
         guest.expect("ready")
         return guest
 
-    guest = bombard(switchyard, connect, Mutator("sealed"), rounds)
+    guest = bombard(switchyard, connect, Mutator("sealed"), 800)
     guest.type("still")
     assert guest.expect("inputAck")["bytes"] >= 5
 

@@ -105,8 +105,9 @@ def last_turn(server, session):
 def output(shell, idle, n):
     """Its program prints as many bytes as the message says."""
     result = json.dumps({"type": "result", "result": "whole"})
-    filler = f"yes $(printf '%60000s' | tr ' ' x) | head -c $(($(cat) - {len(result) + 1}))"
-    (shell.cwd.with_name("stubs") / "claude").write_text(f"#!/bin/sh\necho '{result}'; {filler}")
+    filler = f"yes $(printf '%60000s' | tr ' ' x) | head -c $((size - {len(result) + 1}))"
+    script = f"#!/bin/sh\nsize=$(cat); echo '{result}'; {filler}"
+    (shell.cwd.with_name("stubs") / "claude").write_text(script)
     assert send(shell.server, idle, str(n)) == ""
     return last_turn(shell.server, idle)["text"].removeprefix("whole")
 

@@ -15,9 +15,9 @@ from tests.support.crews import Repository, Run
 from tests.support.hosting import Host, new_switchyard
 from tests.support.newcomer import INSTALLED, Newcomer
 from tests.support.real_agents import AGENTS, READY
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE_S, eventually
 
-pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(15 * PATIENCE_S)]
 
 VENVS = {"clone": "clone/.venv", "wheel": "wheel", "git": "git"}
 TRUSTING = {"claude": "Yes, I trust", "codex": "Trust"}

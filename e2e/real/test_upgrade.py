@@ -1,6 +1,7 @@
 """From the last release to this checkout, in place and under running agents."""
 
 import copy
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -13,8 +14,9 @@ from tests.support.hosting import Host, new_switchyard
 from tests.support.newcomer import INSTALLED, Newcomer, install
 from tests.support.real_agents import AGENTS, CACHE, READY
 from tests.support.server import STUB_AGENT, STUBS
+from tests.support.waiting import PATIENCE_S
 
-pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(10 * PATIENCE_S)]
 
 RELEASE = CACHE / "release/venv"
 PAGES = (
@@ -83,10 +85,11 @@ def test_work_goes_on(server, owner, new_browser):
     terminal = owner.open(sessions["claude"])
     guest = join(new_browser(), server.link(sessions["codex"], "control")["url"])
 
-    wait = f"until [ -e {server.home}/go ]; do sleep .1; done"
+    command = f"until [ -e {server.home}/go ]; do sleep .5; done; echo during"
+    waiting = f"TOOL Bash {json.dumps({'command': command, 'timeout': 600_000})}"
     run = launch(
         server,
-        member("lead", f"RUN {wait}; echo planned > PLAN.md", agent="claude"),
+        member("lead", waiting, agent="claude"),
         member("builder", "WRITE app.txt built", agent="codex", after="lead"),
         repository=repository,
         yolo=True,
@@ -96,7 +99,7 @@ def test_work_goes_on(server, owner, new_browser):
     with Shell(server, server.project, server.env) as shell:
         unread = shell.spawn("SAY before", harness="codex")
         shell.settled(unread)
-        busy = shell.spawn(f"RUN {wait}; echo during")
+        busy = shell.spawn(waiting)
         shell.says("send", busy, "HISTORY")
         waiter = shell.start("wait", busy)
 
@@ -104,7 +107,7 @@ def test_work_goes_on(server, owner, new_browser):
         (server.home / "go").touch()
 
         assert waiter.communicate()[0].decode() == f"DONE id={busy} turn=1\nOUTPUT: during\n"
-        assert shell.answer(busy).endswith("echo during | HISTORY")
+        assert shell.answer(busy) == f"PROMPTS: {waiting} | HISTORY"
         assert shell.answer(unread) == "before"
 
     assert [server.session(session)["pid"] for session in sessions.values()] == pids
@@ -173,7 +176,9 @@ def test_what_was_stored_opens_whole(server, owner):
     assert_kept(before, stored())
     assert len(list(server.data.glob("backups/*"))) == 1
 
-    server.view(live, link["token"], chat=True).expect("chat", text="said before")
+    (guest := server.view(live, link["token"], chat=True)).sync()
+    assert "said before" in [line["text"] for line in guest.all("chat")]
+    server.close_viewers()
     assert server.request(revoked["token"], "GET", f"/api/sessions/{live}").is_client_error
     assert server.variables(server.launch("stub"))["KEY"] == "a value"
     assert server.says("session", "send", "notes", "HISTORY") == "PROMPTS: SAY noted | HISTORY\n"

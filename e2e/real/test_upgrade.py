@@ -81,7 +81,6 @@ def test_work_goes_on(server, owner, new_browser):
         server.becomes(session, "done")
     pids = [server.session(session)["pid"] for session in sessions.values()]
     server.submit(sessions["claude"], "RUN touch approved")
-    question = server.question(sessions["claude"], "touch approved")
     terminal = owner.open(sessions["claude"])
     guest = join(new_browser(), server.link(sessions["codex"], "control")["url"])
 
@@ -102,6 +101,7 @@ def test_work_goes_on(server, owner, new_browser):
         busy = shell.spawn(waiting)
         shell.says("send", busy, "HISTORY")
         waiter = shell.start("wait", busy)
+        question = server.question(sessions["claude"], "touch approved")
 
         upgrade(server)
         (server.home / "go").touch()

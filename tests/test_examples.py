@@ -157,6 +157,7 @@ def test_teaching_agents_conclave(folder, block):
     assert (reader.home / ".claude/skills/conclave/SKILL.md").is_file()
 
 
+@pytest.mark.full
 @example("sessions.md", "session start", "session")
 @example("usage.md", "conductor usage", "usage")
 def test_named_sessions_and_their_usage(
@@ -169,6 +170,7 @@ def test_named_sessions_and_their_usage(
     assert re.search(r"planner .*\$0\.25", reader.types(usage.text))
 
 
+@pytest.mark.full
 @example("sessions.md", "team-send", "commands")
 @example("sessions.md", "<cross-session-message", "envelope")
 def test_the_inbox(
@@ -183,6 +185,7 @@ def test_the_inbox(
     assert envelope.text.strip() in reader.did(coder, "prompt")[0].replace("\r", "\n")
 
 
+@pytest.mark.full
 @example("councils.md", "council start")
 def test_a_council(reader, block):
     reader.has_agreeing_agents()
@@ -191,6 +194,7 @@ def test_a_council(reader, block):
     assert council["status"] == "accepted"
 
 
+@pytest.mark.full
 @example("councils.md", "curl ")
 def test_a_council_by_the_api(reader, block):
     answer = reader.types(block.having({"curl ": "curl --silent ", "/srv/api": reader.project}))
@@ -203,6 +207,7 @@ def test_a_launch_by_the_api(reader, block):
     assert len(reader.get("sessions")["sessions"]) == 1
 
 
+@pytest.mark.full
 @example("reviews.md", "conductor plan")
 def test_a_plan_and_reviews(reader, block):
     reader.repository.git("branch", "release")
@@ -212,6 +217,7 @@ def test_a_plan_and_reviews(reader, block):
     assert [each["status"] for each in reader.get("reviews")["reviews"]] == ["done", "done"]
 
 
+@pytest.mark.full
 @example("crews.md", '"members"')
 def test_a_crews_plan(folder, block):
     as_stubs = [STUBS[0] | {"id": name} for name in ("claude", "codex")]
@@ -227,6 +233,7 @@ def test_a_crews_plan(folder, block):
         assert Path(run.member("builder")["worktree"], "set-up").read_text() == "ci\n"
 
 
+@pytest.mark.full
 @example("crews.md", "--event handoff")
 def test_a_handoff(reader, block):
     run = launch(reader, member("core"), member("tests"))
@@ -249,6 +256,7 @@ def test_reports_and_their_stream(reader, reports, stream):
     assert shape(shown) == shape(real)
 
 
+@pytest.mark.full
 @example("events.md", "hmac")
 def test_checking_a_webhooks_signature(folder, listener, block):  # noqa: F811
     hook = {"url": f"http://{listener.host}/", "events": ["status"], "allowPrivate": True}
@@ -261,6 +269,7 @@ def test_checking_a_webhooks_signature(folder, listener, block):  # noqa: F811
         exec(block.text, given | {"body": body + b" "})
 
 
+@pytest.mark.full
 @example("openai.md", "keys create", "key")
 @example("openai.md", "import OpenAI", "chat")
 @example("openai.md", '"activity"', "status")
@@ -306,6 +315,7 @@ def test_metrics_and_the_log(
     assert shape(json.loads(logged.text)) == shape(json.loads(line))
 
 
+@pytest.mark.full
 @example("sharing.md", "https://team.example")
 def test_hosting(reader, block):
     reader.has("claude", "#!/bin/sh\n")
@@ -322,6 +332,7 @@ def started_by(line, server):
     return server.start(*flags, *{"serve": [], "switchyard": ["--switchyard"]}[verb])
 
 
+@pytest.mark.full
 @example("sharing.md", "conductor switchyard")
 def test_a_switchyard(folder, block):
     def lines(**ours):

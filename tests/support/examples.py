@@ -111,6 +111,8 @@ DRAFT |= {f"{name}-0": value for name, value in ROW.items()}
 SITTING = {"key": "{fresh}", "task": "Do it", "cwd": "{project}", "name": "ann", "engine": "claude"}
 SITTING |= {"model": "", "persona": "A stub", "rounds": "1", "minutes": "1", "steps": "1"}
 SITTING |= {"budget": "", "mode": "plan", "hold": "true"}
+STUDY = {"key": "{fresh}", "kind": "plan", "cwd": "{project}", "engine": "claude", "model": ""}
+STUDY |= {"budget": "", "words": "Plan it", "base": ""}
 
 FORMS = {
     "POST /sign-in": {"token": "", "code": ""},
@@ -135,6 +137,7 @@ FORMS = {
     "POST /runs/{run}/broadcast": {"to": "lead", "text": "Hello"},
     "POST /worktrees/{worktree}/commit": {"message": "Work"},
     "POST /worktrees/{worktree}/land": {"method": "merge", "tip": "{tip}", "message": "Land"},
+    "POST /studies": STUDY,
     "POST /councils": SITTING,
     "POST /councils/{council}/inject": {"message": "Note"},
     "POST /councils/{council}/resume": {"rounds": "1", "budget": "5"},
@@ -152,6 +155,7 @@ QUERIES = {
     "GET /api/headless/{child}/grep": {"pattern": "hello"},
     "GET /api/names": {"name": "{child_name}"},
     "GET /councils/{council}/reply": {"number": "1", "name": "ann"},
+    "GET /studies/new": {"kind": "review"},
     "GET /conflicts": {"of": "{session}"},
 }
 

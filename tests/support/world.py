@@ -160,13 +160,13 @@ class World:
 
     @cached_property
     def fact(self):
-        made = self.make("/api/commons/facts?cwd={cwd}", self.agent_token, text="A fact")
+        made = self.make("/api/commons/facts?repo={repo}", self.agent_token, text="A fact")
         return made["fact"]["id"]
 
     @cached_property
     def pad(self):
         pad = {"title": "Notes", "text": "# One\n"}
-        return self.make("/api/commons/pads?cwd={cwd}", self.agent_token, **pad)["pad"]["id"]
+        return self.make("/api/commons/pads?repo={repo}", self.agent_token, **pad)["pad"]["id"]
 
     @property
     def revision(self):

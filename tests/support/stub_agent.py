@@ -3,7 +3,7 @@
 That log and the file "go" are in ~/project, wherever it works. A prompt's first word is its script:
 
     run COMMAND   asks for permission. Enter takes the highlight; a paste and Enter approve
-    sh COMMAND    runs it in a shell, and is done
+    sh COMMAND    runs it in a shell, unless there is a file ~/inert, and is done
     work          works until the file "go" appears, or until Esc
     linger        says that it is done, under a busy footer, until the file "go" appears
     quote         answers with the words of a dialog
@@ -87,7 +87,7 @@ class Agent:
         self.history.append(f"took {prompt[:40]!r}")
         verb, _, rest = prompt.partition(" ")
         self.status("working")
-        if verb == "sh":
+        if verb == "sh" and not (Path.home() / "inert").exists():
             sys.stdout.flush()
             subprocess.run(["/bin/sh", "-c", rest], stdin=subprocess.DEVNULL, check=False)
         if verb == "run" and not self.options.yes:

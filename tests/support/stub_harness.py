@@ -1,6 +1,7 @@
 """Stands in for a headless agent, in the dialect that its first argument names.
 
-Each line of a message is a step. A message with no step is echoed whole.
+Each line of a message is a step. A message with no step is echoed whole, and so is every
+message while there is a file ~/inert.
 
     say TEXT     answers
     sh COMMAND   runs a tool, and answers with its output
@@ -104,6 +105,8 @@ def after(word):
 
 def take(step, rest):
     """Returns what to answer, if the step has an answer."""
+    if Path(os.environ["HOME"], "inert").exists():
+        return None
     if step == "sh":
         voice.call(rest)
         done = subprocess.run(rest, shell=True, capture_output=True, text=True, check=False)

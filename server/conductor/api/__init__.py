@@ -27,9 +27,8 @@ from conductor.api import (
     viewers,
     worktrees,
 )
-from conductor.serving.problems import ErrorBody
 
-router = APIRouter(responses={"4XX": {"model": ErrorBody, "description": "A refusal"}})
+router = APIRouter()
 for area in (
     *(server, catalog, sessions, attention, links, events, files, changes, usage, studies),
     *(headless, conclave, team, crews, runs, worktrees, forming),

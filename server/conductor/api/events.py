@@ -73,7 +73,11 @@ async def _stream(events: Events, grant: Grant, last: int) -> AsyncIterator[str]
                 yield KEEP_ALIVE
 
 
-@router.get("/events", response_class=StreamingResponse)
+@router.get(
+    "/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
 async def follow_events(
     events: TheEvents, owner: Owner, last_event_id: Annotated[int | None, Header(ge=0)] = None
 ) -> StreamingResponse:

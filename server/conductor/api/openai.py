@@ -11,11 +11,7 @@ from conductor.protocol import Message
 from conductor.serving.completions import Answering
 from conductor.serving.parts import Presented, TheGateway
 
-router = APIRouter(
-    prefix="/v1",
-    tags=["openai"],
-    responses={"4XX": {"model": None, "description": "A refusal, in OpenAI's envelope"}},
-)
+router = APIRouter(prefix="/v1", tags=["openai"])
 
 
 async def _key(presented: Presented, gateway: TheGateway) -> ApiKey:
@@ -25,7 +21,7 @@ async def _key(presented: Presented, gateway: TheGateway) -> ApiKey:
 TheKey = Annotated[ApiKey, Depends(_key)]
 
 
-@router.post("/chat/completions")
+@router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
 async def complete(request: Request, key: TheKey, gateway: TheGateway) -> Response:
     """An agent's answer to a chat in OpenAI's form, whole or streamed."""
     kind = request.headers.get("content-type", "").partition(";")[0]

@@ -133,7 +133,12 @@ async def end_publication(session_id: str, exchange: TheExchange) -> Published:
     return _answer(publication)
 
 
-@router.get("/api/events", dependencies=[owner_only], response_class=StreamingResponse)
+@router.get(
+    "/api/events",
+    dependencies=[owner_only],
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
 async def follow_listings(exchange: TheExchange, events: TheEvents) -> StreamingResponse:
     """Each change of a published session's state, from now on."""
 

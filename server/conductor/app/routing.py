@@ -9,6 +9,7 @@ from conductor import __version__, api, pages
 from conductor.api import metrics as metrics_api
 from conductor.api import reach
 from conductor.api import switchyard as switchyard_api
+from conductor.api.description import Described
 from conductor.errors import ConductorError, is_disk_full
 from conductor.pages import switchyard as switchyard_pages
 from conductor.pages.problems import problem_page, wants_page
@@ -18,7 +19,7 @@ from conductor.serving.problems import as_problem, problem_for
 
 
 def routes(*, as_switchyard: bool = False) -> FastAPI:
-    app = FastAPI(
+    app = Described(
         title="Conductor",
         version=__version__,
         description="Send the workbench token, or a link's, as `Authorization: Bearer <token>`.",

@@ -62,7 +62,7 @@ class Part(_Object):
 
 class ChatMessage(_Object):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: Annotated[list[Part], BeforeValidator(_as_parts)] = Field([])
+    content: Annotated[list[Part], BeforeValidator(_as_parts, list[Part] | str | None)] = Field([])
     name: str | None = None
     tool_calls: Any = None
     function_call: Any = None
@@ -100,7 +100,8 @@ class ChatRequest(_Object):
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
     stop: Annotated[
-        list[Annotated[str, Field(max_length=MAX_STOP_CHARS)]], BeforeValidator(_as_list)
+        list[Annotated[str, Field(max_length=MAX_STOP_CHARS)]],
+        BeforeValidator(_as_list, list[str] | str),
     ] = Field([], max_length=MAX_STOPS)
     reasoning_effort: Literal["", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = ""
     response_format: ResponseFormat = ResponseFormat()

@@ -31,6 +31,9 @@ _SHAPES = (
     r"(?<=Bearer )(?!<)[^\s\"']+",
     r"(?<![\w/.])c(?=[\w-]{0,31}[A-Z])[\w-]{32}(?![\w-])",  # as auth.tokens makes them
 )
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)  # a path may hold any, and a terminal obeys
 
 log = logging.getLogger("conductor")
 
@@ -45,7 +48,7 @@ class Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         if not self._as_json:
-            return self._secret.sub(HIDDEN, super().format(record))
+            return _CONTROLS.sub(_spelled, self._secret.sub(HIDDEN, super().format(record)))
         fields: dict[str, object] = {"message": record.getMessage().strip()}
         fields |= getattr(record, "fields", {})
         if record.exc_info:
@@ -96,6 +99,10 @@ class Handler(logging.StreamHandler[TextIO]):
             return True
         self._said_at[message] = record.created
         return False
+
+
+def _spelled(control: re.Match[str]) -> str:
+    return f"\\x{ord(control[0]):02x}"
 
 
 @contextmanager

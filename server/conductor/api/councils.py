@@ -147,11 +147,11 @@ async def resume_council(
 @router.get(
     "/{council_id}/transcript",
     response_class=Response,
-    responses={200: {"content": {"text/markdown": {}}}},
+    responses={200: {"content": {"text/markdown": {}, "application/json": {}}}},
 )
 async def download_transcript(council: Directed, json: bool = False) -> Response:
     """Every round, message and vote, as a Markdown file. With `json`, as `{"markdown"}`."""
-    text = transcript.markdown(council)
+    text = await transcript.markdown(council)
     if json:
         return JSONResponse({"markdown": text})
     attachment = {"Content-Disposition": f'attachment; filename="council-{council.id}.md"'}

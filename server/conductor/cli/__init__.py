@@ -31,7 +31,9 @@ def main() -> None:
     try:
         sys.exit(_run(sys.argv[1:]))
     except ConductorError as error:
-        for line in error.message.splitlines():
+        from conductor.cli.prose import harmless  # a failed turn's message is its agent's
+
+        for line in harmless(error.message).splitlines():
             print(f"conductor: {line}", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:

@@ -72,9 +72,11 @@ def harmless(text: str) -> str:
 
 
 def write(text: str, end: str = "\n") -> None:
-    """When this returns, all of it has left the process."""
+    """When this returns, all of it has left the process. Only a pipe or a file gets it whole."""
     if not sys.stdout:
         raise Invalid("not_printed", "Cannot print: standard output is closed.")
+    if sys.stdout.isatty():
+        text = harmless(text)
     data = memoryview((text + end).encode(errors="replace"))
     try:
         while data:
@@ -88,4 +90,6 @@ def write(text: str, end: str = "\n") -> None:
 
 
 def write_json(value: object) -> None:
-    write(json.dumps(value, ensure_ascii=False))
+    """JSON itself escapes only the first 32 control characters."""
+    text = json.dumps(value, ensure_ascii=False)
+    write(re.sub(r"[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", text))

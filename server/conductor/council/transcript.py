@@ -1,12 +1,14 @@
 """A council's whole proceedings, as Markdown."""
 
+import asyncio
 from collections.abc import Iterator
 
 from conductor.council.council import Council, Message, Part
+from conductor.turns.documents import inert
 
 
-def markdown(council: Council) -> str:
-    return "\n\n".join(_blocks(council)) + "\n"
+async def markdown(council: Council) -> str:
+    return await asyncio.to_thread(inert, "\n\n".join(_blocks(council)) + "\n")
 
 
 def _blocks(council: Council) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from conductor.studies.findings import Finding
 from conductor.studies.replies import Claim
 from conductor.studies.study import Study
+from conductor.turns.documents import inert
 
 
 def place(claim: Claim) -> str:
@@ -20,7 +21,7 @@ def result(study: Study) -> str:
 
 
 def markdown(study: Study) -> str:
-    return "\n\n".join(filter(None, _paragraphs(study)))
+    return inert("\n\n".join(filter(None, _paragraphs(study))))
 
 
 def _paragraphs(study: Study) -> Iterator[str]:

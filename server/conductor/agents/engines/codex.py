@@ -124,7 +124,7 @@ class Codex(Engine):
 
 def _chosen(options: Options) -> list[str]:
     """It forgets these at every resume."""
-    words = ["-m", options["model"]] if "model" in options else []
+    words = [f"--model={options['model']}"] if "model" in options else []
     for name, key in _SETTINGS.items():
         words += _setting(key, options[name]) if name in options else []
     return words

@@ -106,7 +106,9 @@ class Reader(ABC):
     # For the engines
 
     def name(self, conversation: object) -> None:
-        self.conversation, self.began = whole(conversation), True
+        if (given := whole(conversation)).startswith("-"):
+            raise ValueError("the next turn's command line would have it as a flag")
+        self.conversation, self.began = given, True
 
     def add(self, kind: Kind, text: object, title: str = "", *, failed: bool = False) -> None:
         self.entries.append(Entry(kind, whole(text), title, failed))

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from conductor.protocol import Message
 
 _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-_PAINT = r"\x1b\[\d\d?m"
+_PAINT = r"\0(\d\d?m)"  # until it is printed, since a file's name can hold ESC but no NUL
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
 def painted(text: str, colour: str) -> str:
-    return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
+    return f"\0{_COLOURS[colour]}m{text}\x000m"
 
 
 class Told:
@@ -34,9 +34,10 @@ class Told:
 
     def text(self, *, colour: bool = False) -> str:
         """With no control characters but our colours: a file's name may hold any."""
-        pieces = re.split(f"({_PAINT})", self._text)
+        pieces = re.split(_PAINT, self._text)
         pieces[::2] = (p if p.isprintable() else re.sub(_CONTROL, "?", p) for p in pieces[::2])
-        return "".join(pieces if colour else pieces[::2])
+        pieces[1::2] = (f"\x1b[{paint}" if colour else "" for paint in pieces[1::2])
+        return "".join(pieces)
 
 
 class Output:

@@ -40,7 +40,8 @@ async def council_page(
 async def download_transcript(council_id: str, councils: TheCouncils) -> Response:
     council = councils.get(council_id)
     attachment = {"Content-Disposition": f'attachment; filename="council-{council.id}.md"'}
-    return Response(transcript.markdown(council), headers=attachment, media_type="text/markdown")
+    text = await transcript.markdown(council)
+    return Response(text, headers=attachment, media_type="text/markdown")
 
 
 @router.get("/reply")

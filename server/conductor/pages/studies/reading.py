@@ -1,5 +1,6 @@
 """One plan's or review's page, and its buttons."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -13,6 +14,7 @@ from conductor.serving.downloads import as_file
 from conductor.serving.parts import TheStudies, owner_only
 from conductor.studies import report
 from conductor.studies.study import Study
+from conductor.turns.documents import inert
 
 router = APIRouter()
 
@@ -35,7 +37,7 @@ async def study_page(request: Request, study: Named, regions: TheRegions) -> Res
 async def download(study: Named) -> Response:
     if not (text := report.result(study)):
         raise NotFound("no_result", f"This {study.kind} has no result.")
-    return as_file(f"{study.kind}-{study.id}.md", f"{text}\n")
+    return as_file(f"{study.kind}-{study.id}.md", await asyncio.to_thread(inert, f"{text}\n"))
 
 
 @router.post("/plans/{study_id}/abort", dependencies=[owner_only])

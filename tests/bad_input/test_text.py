@@ -143,7 +143,8 @@ def escapes(world, programs):
         yield from controls_in(line, re.sub(ours, "", printed))
 
     for path in DOWNLOADS:
-        assert "x-y" in (text := server.api.get(world.fill(path)).text)
+        text = server.api.get(world.fill(path)).text
+        assert "x-y" in text
         yield from controls_in("Markdown", text)
         if "x-y" in Page(MarkdownIt().render(text)).names:
             yield "Markdown", text[:30]
@@ -162,7 +163,8 @@ def test_names_and_messages_stay_text(tmp_path, push_service):
         assert not found, "\n".join(map(ascii, found))
 
         for route, fields in REFUSED.items():
-            assert world.send(route, fields).status_code in (400, 404), (route, fields)
+            for field in fields.split():
+                assert world.send(route, field).status_code in (400, 404), (route, field)
 
         mailbox = world.browser.subscribe(push_service.mailbox(), ["error"])
         told = {"state": "error", "message": world.text("an error")}

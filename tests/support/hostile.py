@@ -57,7 +57,7 @@ TAKEN = {
     "POST /api/commons/pads/{pad}/replace": "text reason",
     "POST /api/commons/pads/{pad}/rename": "title reason",
     "POST /api/commons/pads/{pad}/{move}": "reason",
-    "POST /v1/chat/completions": "messages.0.content messages.0.name user stop",
+    "POST /v1/chat/completions": "messages.0.content messages.0.name stop",
     "POST /api/sessions/{session}/attention": "message url",
 }
 # These become a branch, a folder or an address, so such text is refused.
@@ -70,7 +70,7 @@ REFUSED = {
     "POST /api/councils": "agents.0.name",
     "POST /api/reviews": "base",
     "POST /api/keys": "name",
-    "POST /v1/chat/completions": "model",
+    "POST /v1/chat/completions": "model user",
 }
 # These too are taken, while the council sits.
 SITTING = {

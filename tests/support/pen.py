@@ -96,6 +96,9 @@ class Pen(Server):
             if not is_stream(answer):
                 answer.read()
         self.api.cookies.clear()
+        if answer.status_code == 500:  # the server is about to close that connection
+            self.api.close()
+            self.api = self.client(self.token)
         return answer
 
     def fault(self, answer):

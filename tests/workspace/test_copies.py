@@ -49,6 +49,12 @@ def test_a_copy_has_all_uncommitted_work_and_the_original_is_as_it_was(project, 
     assert (fingerprint(project.path), fingerprint(outside)) == before
 
 
+def test_a_project_may_have_any_name(project):
+    project.path = project.path.rename(project.path.with_name('-a "b\\c\nd'))
+    project.write({"new": "1\n"})
+    assert changes(project) == ["new"]
+
+
 def test_changes_count_from_where_the_branch_left_its_base(project):
     project.git("switch", "-qc", "feature")
     project.commit({"ours": "1\n"})

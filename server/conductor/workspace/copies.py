@@ -5,6 +5,7 @@ of its own, with no remote, that only borrows the original's objects.
 """
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterable
@@ -83,7 +84,8 @@ def _borrowing(original: Checkout, copy: Path) -> Git:
     git = Git(copy)
     git.run("init", "-q", "--template=", f"--object-format={original.algorithm}")
     objects = os.fsencode(original.common_dir / "objects")
-    (copy / ".git/objects/info/alternates").write_bytes(objects + b"\n")
+    quoted = re.sub(rb'["\\\n]', lambda byte: b"\\%03o" % byte[0][0], objects)  # one line, as in C
+    (copy / ".git/objects/info/alternates").write_bytes(b'"%s"\n' % quoted)
     if (shallow := original.common_dir / "shallow").is_file():
         shutil.copy(shallow, copy / ".git")
     if line_endings := Git(original.top).attempt("config", "core.autocrlf")[1]:

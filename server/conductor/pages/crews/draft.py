@@ -95,7 +95,10 @@ class Draft:
 
     @classmethod
     def read(cls, form: FormData) -> "Draft":
-        rows = [Row.read(form, str(key)) for key in form.getlist("key")[: MAX_MEMBERS + 1]]
+        keys = [str(key) for key in form.getlist("key")[: MAX_MEMBERS + 1]]
+        if len({*keys} - {""}) < len(keys):  # such a row could be its own leader
+            raise flaw('Each member needs a "key" of its own. Reload the page.')
+        rows = [Row.read(form, key) for key in keys]
         return cls(**{name: _text(form, name) for name in _SETTINGS}, rows=rows)
 
     def plan(self) -> Plan:

@@ -23,10 +23,10 @@ VERSIONS = [
 ]
 each_version = pytest.mark.parametrize(("harness", "programs"), VERSIONS)
 
-FOR_TURNS_ONLY = {
-    "claude": ("--max-turns", "9"),
-    "codex": ("--color", "never"),
-    "opencode": ("--title", "Mine"),
+# The first of each is for turns alone, and the second for a terminal too.
+FLAGS = {
+    "claude": ("--", "--max-turns", "9", "--disallowedTools", "WebFetch"),
+    "codex": ("--", "--color", "never", "--add-dir=/tmp"),
 }
 
 # How a person starts each in a terminal that is not ours, without permission prompts.
@@ -146,7 +146,7 @@ def test_a_push_into_the_background_service_of_opencode_2(new_real_shell, model)
 def test_take_over_and_hand_back(new_real_shell, harness, programs):
     shell = new_real_shell(programs=programs)
     server = shell.server
-    flags = ("--", *FOR_TURNS_ONLY[harness], *["--add-dir=/tmp"] * (harness != "opencode"))
+    flags = FLAGS.get(harness, ())
     child = shell.spawn("WRITE w.txt words;; SAY headless;; SLEEP 2", *flags, harness=harness)
     session = shell.child(child)["sessionId"]
     shell.session("take-over", child)

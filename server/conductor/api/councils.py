@@ -18,6 +18,7 @@ from conductor.council.council import Council, Message
 from conductor.council.seating import Surroundings
 from conductor.council.terms import Budget, Rounds, Terms, Words
 from conductor.errors import Forbidden
+from conductor.serving.downloads import as_file
 from conductor.serving.parts import Director, TheChair, TheCouncils, TheRoots, TheSessions, TheVoice
 
 router = APIRouter(prefix="/councils", tags=["councils"])
@@ -154,5 +155,4 @@ async def download_transcript(council: Directed, json: bool = False) -> Response
     text = await transcript.markdown(council)
     if json:
         return JSONResponse({"markdown": text})
-    attachment = {"Content-Disposition": f'attachment; filename="council-{council.id}.md"'}
-    return Response(text, headers=attachment, media_type="text/markdown")
+    return as_file(f"council-{council.id}.md", text)

@@ -9,8 +9,9 @@ from types import MappingProxyType
 
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.options import Options
-from conductor.agents.engines.reader import Event, Reader, Spent, whole
+from conductor.agents.engines.reader import Event, Reader, Spent
 from conductor.agents.wiring import Wiring
+from conductor.text import whole
 
 MAX_UNWRAPPED_CHARS = 100_000  # shlex takes a time that grows with the square of a word's length
 

@@ -10,6 +10,8 @@ from typing import Any, Literal
 from conductor.agents.tool_calls import tool_words
 from conductor.protocol import MISREADINGS, plain
 from conductor.reports import is_figure
+from conductor.text import whole
+from conductor.wording import clipped
 
 MAX_TOOL_CHARS = 16_000  # of a call, and of what it gave
 MAX_UNREADABLE_SHOWN = 5
@@ -35,21 +37,8 @@ class Entry:
     at: float = field(default_factory=time)
 
 
-def whole(text: object) -> str:
-    """JSON can hold half of a surrogate pair, which no file or database can."""
-    if not isinstance(text, str):
-        raise TypeError("not a string")
-    return text.encode(errors="replace").decode()
-
-
 def uncoloured(text: str) -> str:
     return _COLOURS.sub("", text)
-
-
-def clipped(text: str, limit: int) -> str:
-    if (over := len(text) - limit) <= 0:
-        return text
-    return f"{text[: limit // 2]}\n… {over:,} characters left out …\n{text[-limit // 2 :]}"
 
 
 class Reader(ABC):

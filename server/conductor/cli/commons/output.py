@@ -61,9 +61,7 @@ class Output:
 
     def fail(self, error: ConductorError, status: int) -> int:
         self.remark(f"conductor: {' '.join(error.message.split())}")
-        return self.show(
-            Told({"error": {"code": error.code, "message": error.message}}, "", status)
-        )
+        return self.show(Told({"error": error.as_json()}, "", status))
 
     def remark(self, line: str) -> None:
         print(line, file=sys.stderr)

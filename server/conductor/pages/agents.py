@@ -11,9 +11,9 @@ from conductor.errors import ConductorError, Conflict, NotFound
 from conductor.pages.agent_form import AgentForm
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import go_to, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import go_to, show_page
 from conductor.serving.parts import TheCatalog, TheProbes, owner_only
 from conductor.settings import validated
 

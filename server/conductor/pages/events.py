@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 from conductor.pages import feed
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import EventsTab, View
-from conductor.pages.workbench import show_page
 from conductor.serving.parts import TheIntegrations, TheWebhooks, owner_only
 
 router = APIRouter(prefix="/events")

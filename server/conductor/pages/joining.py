@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import show_page
 from conductor.serving.parts import Presented, TheSignIns
 from conductor.transport import endpoints
 

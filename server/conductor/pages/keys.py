@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from conductor.gateway.keys import MAX_KEY_NAME_CHARS, KeyMode
 from conductor.pages.rendering import page
-from conductor.pages.workbench import say
+from conductor.pages.replies import say
 from conductor.serving.parts import Owner, TheAddresses, TheGateway, TheRoots, owner_only
 
 router = APIRouter(prefix="/settings/keys", dependencies=[owner_only])

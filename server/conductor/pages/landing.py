@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from conductor.errors import Invalid
 from conductor.hub.worktrees import Tidied
 from conductor.pages.rendering import page
-from conductor.pages.workbench import say
+from conductor.pages.replies import say
 from conductor.serving.parts import OwnedWorktree, TheVoice, TheWorktrees
 from conductor.workspace.landing import Method
 

@@ -12,7 +12,7 @@ from conductor.agents.recipes import Argument
 from conductor.errors import ConductorError
 from conductor.hub.preparation import Order
 from conductor.pages.rendering import page
-from conductor.pages.workbench import go_to
+from conductor.pages.replies import go_to
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.addresses import reach
 from conductor.serving.parts import (

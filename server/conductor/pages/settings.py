@@ -5,9 +5,9 @@ from fastapi import APIRouter, Request, Response
 from conductor import __version__
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import say, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import say, show_page
 from conductor.serving.addresses import reach
 from conductor.serving.parts import Owner, TheAddresses, TheRoots, TheSettings, TheSignIns
 

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from conductor.ledger.statement import DEFAULT_DAYS
 from conductor.pages.regions import TheRegions
+from conductor.pages.replies import show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import MAX_USAGE_DAYS, View
-from conductor.pages.workbench import show_page
 
 router = APIRouter(dependencies=[signed_in])
 

@@ -1,50 +1,21 @@
 """The Yard, the Roundhouse, the session list and a session's own page."""
 
-import asyncio
-import json
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Request, Response
 from starlette.responses import RedirectResponse
 
 from conductor.errors import Conflict
-from conductor.pages.regions import Regions, TheRegions
-from conductor.pages.rendering import large_page, page
+from conductor.pages.regions import TheRegions
+from conductor.pages.rendering import page
+from conductor.pages.replies import go_to, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View, YardFilter
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.addresses import url
-from conductor.serving.assets import edition
 from conductor.serving.parts import OwnedSession, Owner, TheLauncher, TheSessions
 
 router = APIRouter()
-
-
-def say(toast: str, response: Response | None = None) -> Response:
-    """Have the page say a few words."""
-    response = response or Response(status_code=204)
-    response.headers["X-Conductor-Toast"] = quote(toast)
-    return response
-
-
-def go_to(request: Request, path: str, toast: str = "") -> Response:
-    """Have htmx navigate within the shell."""
-    swap = {"path": url(request, path), "target": "#main", "select": "#main", "swap": "outerHTML"}
-    response = say(toast)
-    response.headers["HX-Location"] = json.dumps(swap)
-    return response
-
-
-async def show_page(request: Request, regions: Regions, view: View, **context: object) -> Response:
-    """A shell from before an upgrade may lack what the page needs, so it is loaded anew with it."""
-    ours = await asyncio.to_thread(edition)
-    if "hx-request" in request.headers and request.headers.get("x-conductor-edition") != ours:
-        wanted = f"{quote(request.scope['path'])}?{request.url.query}".removesuffix("?")
-        return Response(headers={"HX-Redirect": wanted})
-    shown = await regions.of(request, view)
-    context |= {"view": view, "regions": shown, "edition": ours}
-    return large_page(request, f"{view.page}.html", **context)
 
 
 @router.get("/")

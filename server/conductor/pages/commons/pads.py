@@ -16,9 +16,9 @@ from conductor.pages.commons.patches import patch
 from conductor.pages.commons.visiting import Person, ask
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import render
+from conductor.pages.replies import go_to, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import PadTab, View
-from conductor.pages.workbench import go_to, show_page
 from conductor.serving.parts import TheCommons, ThePads, owner_only
 
 router = APIRouter(prefix="/commons/{repo}/pads")

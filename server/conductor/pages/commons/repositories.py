@@ -8,9 +8,9 @@ from conductor.commons.commons import MAX_TEXT_CHARS
 from conductor.commons.pads.rows import MAX_NUMBER, State
 from conductor.pages.commons.visiting import Person, ask
 from conductor.pages.regions import TheRegions
+from conductor.pages.replies import show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import CommonsTab, View
-from conductor.pages.workbench import show_page
 from conductor.serving.parts import TheCommons, TheKnowledge
 
 router = APIRouter(prefix="/commons")

@@ -12,9 +12,10 @@ from conductor.council.terms import Budget, Rounds, Words
 from conductor.errors import NotFound
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import go_to, say, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import go_to, say, show_page
+from conductor.serving.downloads import as_file
 from conductor.serving.parts import Owner, TheChair, TheCouncils, TheVoice
 
 router = APIRouter(prefix="/councils/{council_id}")
@@ -39,9 +40,7 @@ async def council_page(
 @router.get("/transcript", dependencies=[signed_in])
 async def download_transcript(council_id: str, councils: TheCouncils) -> Response:
     council = councils.get(council_id)
-    attachment = {"Content-Disposition": f'attachment; filename="council-{council.id}.md"'}
-    text = await transcript.markdown(council)
-    return Response(text, headers=attachment, media_type="text/markdown")
+    return as_file(f"council-{council.id}.md", await transcript.markdown(council))
 
 
 @router.get("/reply")

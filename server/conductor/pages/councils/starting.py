@@ -16,9 +16,9 @@ from conductor.errors import Invalid
 from conductor.pages.launch import TheChoices
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import go_to, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import go_to, show_page
 from conductor.serving.parts import TheChair, TheRoots, owner_only
 from conductor.settings import describe
 

@@ -18,9 +18,9 @@ from conductor.pages.crews.runs import after_launch
 from conductor.pages.launch import TheChoices
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page, render
+from conductor.pages.replies import go_to, say, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import CrewTab, View
-from conductor.pages.workbench import go_to, say, show_page
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.parts import (
     Owner,

@@ -12,9 +12,9 @@ from conductor.pages.landing import tidy_report
 from conductor.pages.launch import TheChoices
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
+from conductor.pages.replies import go_to, say, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import RunTab, View
-from conductor.pages.workbench import go_to, say, show_page
 from conductor.serving.addresses import Addresses
 from conductor.serving.parts import (
     OwnedRun,

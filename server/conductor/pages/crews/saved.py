@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from conductor.pages.regions import TheRegions
+from conductor.pages.replies import go_to, say, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import go_to, say, show_page
 from conductor.serving.downloads import as_file
 from conductor.serving.parts import TheCrews, owner_only
 from conductor.wording import counted

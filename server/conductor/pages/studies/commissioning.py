@@ -11,7 +11,7 @@ from conductor.agents import engines
 from conductor.errors import Invalid
 from conductor.pages.launch import TheChoices
 from conductor.pages.rendering import page
-from conductor.pages.workbench import go_to
+from conductor.pages.replies import go_to
 from conductor.serving.parts import TheRoots, TheStudies, owner_only
 from conductor.settings import describe
 from conductor.studies.study import Kind

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from conductor.errors import NotFound
 from conductor.pages.regions import TheRegions
+from conductor.pages.replies import say, show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.pages.workbench import say, show_page
 from conductor.serving.downloads import as_file
 from conductor.serving.parts import TheStudies, owner_only
 from conductor.studies import report

@@ -5,11 +5,13 @@ import pytest
 from conductor.commons.pads.shelf import ALWAYS_KEPT
 from conductor.turns.folder import RAW_TURNS_KEPT
 from tests.support import crews
+from tests.support.browsers import Browser
 from tests.support.commons import new_repository
 from tests.support.pads import Member
 from tests.support.waiting import eventually
 
 
+@pytest.mark.full
 def test_old_turns_go_but_not_an_unread_result(new_shell):
     shell = new_shell(config={"headless": {"keptTurns": 3}})
     server = shell.server.start()
@@ -28,7 +30,9 @@ def test_old_turns_go_but_not_an_unread_result(new_shell):
     assert shell.answer(name) == "unread"
 
 
-@pytest.mark.parametrize(("retention", "oldest"), [("0s", 4), ("400d", 1)])
+@pytest.mark.parametrize(
+    ("retention", "oldest"), [("0s", 4), pytest.param("400d", 1, marks=pytest.mark.full)]
+)
 def test_a_pad_keeps_its_newest_revisions_and_their_text(new_server, retention, oldest):
     server = new_server(config={"scratchpadRetention": retention}).start()
     me = Member(server, new_repository(server).path, "me")
@@ -42,8 +46,12 @@ def test_a_pad_keeps_its_newest_revisions_and_their_text(new_server, retention, 
     assert me.get("pads/1", revision=4)["text"] == "second\n"
     first = me.request("GET", "pads/1", revision=1)
     assert ("scratchpadRetention" in first.text) == (oldest > 1)
+    page = Browser(server).sign_in().ask("GET", f"{me.page}/pads/1?tab=history&revision=4").text
+    assert "Revision 4" in page
+    assert ("dropped for their age" in page, ">Older<" in page) == (oldest > 1, False)
 
 
+@pytest.mark.full
 def test_only_the_newest_runs_are_kept(new_server):
     server = new_server(config={"keptRuns": 1}).start()
     runs = []

@@ -40,7 +40,7 @@ def record(name: str, kind: str, value: object) -> None:
 
 
 def argument(verb: str, text: str) -> str:
-    return found[1] if (found := re.search(rf"\b{verb} (\S+)", text)) else ""
+    return found[1] if (found := re.search(rf"(?<!\S){verb}[ =](\S+)", text)) else ""
 
 
 def write(text: str) -> None:

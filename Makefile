@@ -15,12 +15,18 @@ OTHER_AGENTS := node@22.23.3 @earendil-works/pi-coding-agent@1.10.0 @github/copi
 AIDER := aider-chat==0.86.2
 AGENT_CONCLAVE := agent-conclave==0.2.0
 NEOVIM := nvim=0.12.2
+PEERS := ttyd=1.7.7 python=3.12
+PEERS_BIN := $(CURDIR)/.cache/peers/env/bin
 BIOME := @biomejs/biome@2.6.11
 DOCKERFILE_LINT := dockerfile-utils@0.16.3
 AXE := axe-core@4.14.1
 # The last release, from which test-full upgrades.
 RELEASE := 93fcda5b18894cbe9d44d05459bba4176567941d
 NPM_INSTALL := npm install --no-audit --no-fund --loglevel=error --prefix
+
+TTYD ?= $(shell command -v ttyd)
+BENCHES := $(addprefix bench-,terminal scale attention browser conclave gateway crews commons \
+	sharing replicas files)
 
 # $(call venv,FOLDER) and $(call install,FOLDER,WHAT), through uv where there is one.
 ifneq ($(shell command -v uv),)
@@ -33,7 +39,7 @@ install = $(1)/bin/python -m pip install --quiet --disable-pip-version-check \
 	--constraint constraints.txt $(2)
 endif
 
-.PHONY: run test test-real test-full lint bench bench-browser bench-commons bench-conclave bench-files bench-gateway bench-sharing bench-replicas soak vendor pins chromium installed-copies always
+.PHONY: run test test-real test-full lint bench $(BENCHES) soak vendor pins chromium installed-copies always
 
 run: .venv/.product  ## Serve, and open a signed-in browser. More flags go in ARGS.
 	$(BIN)/conductor serve --open $(ARGS)
@@ -60,10 +66,22 @@ lint: .venv/.tools .venv/.desktop .cache/biome/.done .cache/dockerfile/.done
 	.cache/biome/node_modules/.bin/biome ci --colors=off --error-on-warnings
 	.cache/dockerfile/node_modules/.bin/dockerfile-utils lint Dockerfile
 
-bench: .venv/.tools  ## Needs ttyd on PATH, or named in TTYD.
-	$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
+bench:  ## All of them, one at a time. ARGS goes to the first.
+	$(MAKE) bench-terminal
+	$(MAKE) --jobs=1 --keep-going ARGS= $(filter-out bench-terminal,$(BENCHES))
+
+bench-terminal: .venv/.tools $(if $(TTYD),,.cache/peers/.done)
+	TTYD=$(or $(TTYD),$(PEERS_BIN)/ttyd) \
+		$(BIN)/python -m bench.termbench pty ttyd terminado conductor $(ARGS)
+
+bench-scale: .venv/.tools
+	$(BIN)/python -m bench.scale $(ARGS)
+
+bench-attention: .venv/.tools
 	$(BIN)/python -m bench.attention
-	$(BIN)/python -m bench.crews
+
+bench-crews: .venv/.tools
+	$(BIN)/python -m bench.crews $(ARGS)
 
 bench-browser: chromium
 	$(BIN)/python -m bench.browser $(ARGS)
@@ -133,6 +151,7 @@ chromium: .venv/.tools
 .cache/aider/.pins: PINS = $(AIDER)
 .cache/agent-conclave/.pins: PINS = $(AGENT_CONCLAVE)
 .cache/neovim/.pins: PINS = $(NEOVIM)
+.cache/peers/.pins: PINS = $(PEERS)
 .cache/biome/.pins: PINS = $(BIOME)
 .cache/dockerfile/.pins: PINS = $(DOCKERFILE_LINT)
 .cache/axe/.pins: PINS = $(AXE)
@@ -156,9 +175,14 @@ chromium: .venv/.tools
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(AIDER)
 	touch $@
 
-# What `conclave` is measured against. It needs Python 3.12 or later.
-.cache/agent-conclave/.done: .cache/agent-conclave/.pins
-	$(PYTHON) -m venv $(@D)
+# What the terminal is measured against, and the Python that agent-conclave needs.
+.cache/peers/.done: .cache/peers/.pins
+	micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/$(@D)/env $(PEERS)
+	touch $@
+
+# What `conclave` is measured against.
+.cache/agent-conclave/.done: .cache/agent-conclave/.pins .cache/peers/.done
+	$(PEERS_BIN)/python -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(AGENT_CONCLAVE)
 	touch $@
 

@@ -83,6 +83,16 @@ def test_an_ending_waits_for_room(server, disk):
     assert "last words" in server.screen(session)
 
 
+def test_a_removal_that_is_refused_leaves_the_ending(server, disk):
+    session = server.sh("read x; exit 7")
+    restart_with_no_room(server, disk)
+    server.view(session).type("\r")
+    server.ended(session)
+    assert_disk_full(server.api.delete(f"/api/sessions/{session}"))
+    server.restart()
+    assert server.ended(session)["status"] == "exited"
+
+
 def test_turns_wait_for_room(server, disk):
     first = "hold go\nsh yes | head -c 200000; touch worked\nsay one"
     child = server.api.post("/api/conclave/spawn", json={"harness": "claude", "message": first})

@@ -178,6 +178,8 @@ class Sessions:
     async def remove(self, session: Session) -> None:
         if session.state.running:
             raise Conflict("still_running", "This session is still running. Stop it first.")
+        if failure := await session.stored():  # until then, only its folder knows how it ended
+            raise failure
         # In this order, so that a crash halfway leaves a row to remove again, not a stray folder.
         await asyncio.to_thread(session.folder.remove)
         await self._records.remove(session.id)

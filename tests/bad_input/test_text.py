@@ -37,7 +37,6 @@ COMMANDS = """
     council list, council status {council}, council review {council} --diff
     council transcript {council}
     commons status --full, commons activity, commons facts --all
-    commons check {file}
 """
 
 

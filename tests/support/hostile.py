@@ -6,11 +6,13 @@ That text begins with a dash and its own number, and goes on with markup and esc
 import re
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import httpx
 
 from tests.support.browsers import Browser
+from tests.support.commons import new_repository
 from tests.support.examples import ACCESS, HOSTED, example
 from tests.support.files import Files
 from tests.support.hosting import HOST_TOKEN, register
@@ -159,6 +161,10 @@ class HostileWorld(World):
 
     def _in_git(self):
         """The names of a folder, a branch, a file and an author, and a commit's subject."""
+        unwatched = self.server.env | {"PATH": "/usr/bin:/bin"}  # the server's git may be spied on
+        self.repository = new_repository(
+            SimpleNamespace(home=self.server.home, env=unwatched), {"notes.txt": "Hello\n"}
+        )
         path = self.server.home / self.text("a folder's name")
         self.repository.path = self.repository.path.rename(path)
         branch = self.text("a branch's name", "\"'><x-y>\x9b")  # all that git takes

@@ -49,7 +49,7 @@ class World:
             return self.revision
         return pattern.format_map(self) if isinstance(pattern, str) else pattern
 
-    def make(self, path, token=None, **body):
+    def make(self, path, token=None, /, **body):
         headers = {"Authorization": f"Bearer {token or self.server.token}"}
         answer = self.server.api.post(self.fill(path), json=body, headers=headers)
         assert answer.is_success, answer.text

@@ -52,7 +52,7 @@ def test_no_name_or_message_becomes_an_element_or_an_attribute(tmp_path, sign_in
         owner.page.get_by_role("tab", name="Files").click()
         shown(owner.page, "a file's name")
         guest = Workbench(join(new_browser(), world.view_link["url"]).page, server)
-        guest.press("Chat")
+        guest.page.locator("#chat-button").click()
         shown(guest.page, "a line of the chat")
 
     everything = "".join(seen)

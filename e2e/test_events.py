@@ -18,7 +18,8 @@ NOTEBOOK = """
 """
 
 
-def test_the_feed_is_live_and_links_only_to_the_web(server, owner):
+def test_the_feed_is_live_and_links_only_to_the_web(new_server, sign_in):
+    owner = sign_in(server := new_server().start())
     feed = owner.go("/events").page.get_by_role("region", name="Feed")
     expect(feed).to_contain_text("No events yet")
     session = server.sh("sleep 99")

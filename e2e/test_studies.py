@@ -27,7 +27,7 @@ def test_a_plan_is_followed_and_then_read(server, shell, owner):
     assert owner.clipboard() == "## First <b>step</b>"
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
-    assert Path(download.value.path()).read_text() == "## First <b>step</b>\n"
+    assert Path(download.value.path()).read_text() == "## First &lt;b>step&lt;/b>\n"
 
 
 @pytest.mark.full

@@ -130,6 +130,7 @@ class Day:
         self.owner.open(self.sessions["claude"])
         files = FilesPage(self.page).show()
         files.section("Changes").get_by_role("button", name="prices.py").click()
+        expect(files.editor.locator(".line-insert").first).to_be_visible()  # the lines have moved
         files.editor.locator(".modified .view-lines").get_by_text("SHIPPING").dblclick()
         files.press("Add to review")
         files.keyboard.type("Say in which currency.\n")

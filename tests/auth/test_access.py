@@ -20,6 +20,8 @@ from tests.support.world import METRICS_TOKEN, World, new_workbench
 
 REFUSALS = {401, 403, 4401, 4403, "sent to sign in"}
 OWNERS = {"workbench-token", "browser", "operator"}
+# What changes with no request: ages, and the lines that are counted in the background.
+DRIFTING = re.compile(r'"(ageSeconds|added|removed)":\d+|"diff":(null|{[^}]*})')
 LISTS = "sessions catalog crews runs worktrees keys plans reviews councils commons/repositories"
 
 
@@ -118,7 +120,7 @@ def test_each_caller_reaches_only_its_own_routes_of_a_workbench(tmp_path):
             paths += [f"/api/sessions/{world.session}/{rest}" for rest in ("links", "screen")]
             paths += [f"/api/commons/{rest}?repo={world.repo}" for rest in ("facts", "pads")]
             texts = (server.api.get(path).raise_for_status().text for path in paths)
-            return [re.sub(r'"ageSeconds":\d+', "", text) for text in texts]
+            return [DRIFTING.sub("", text) for text in texts]
 
         assert stray_from(ACCESS["workbench"], server, world, callers_of(world), state) == {}
 

@@ -68,7 +68,7 @@ def test_a_stream_comes_while_the_agent_works_and_ends_with_the_usage(server, ch
 def test_a_models_name_picks_the_engine_and_reaches_it(chatter):
     for model, engine, words in (
         ("claude-sonnet-4-6", "claude", ["--model=claude-sonnet-4-6", "--effort=high"]),
-        ("codex/o9", "codex", ["o9", 'model_reasoning_effort="high"']),
+        ("codex/o9", "codex", ["--model=o9", 'model_reasoning_effort="high"']),
         ("composer-2", "cursor", ["--model=composer-2"]),
     ):
         arguments = json.loads(chatter.ask("argv", model=model, reasoning_effort="high"))

@@ -57,6 +57,11 @@ def test_a_councils_end_alerts_and_its_turns_do_not(alerts):
     }
     assert alerts.were_all()
 
+    browser, link = Browser(server).sign_in(), f'href="/councils/{council.id}"'
+    assert link in browser.ask("GET", "/events").text
+    server.api.delete(f"/api/councils/{council.id}").raise_for_status()
+    assert link not in browser.ask("GET", "/events").text
+
 
 @pytest.mark.full
 def test_so_with_a_review_and_a_plan_that_fails(alerts):

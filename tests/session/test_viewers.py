@@ -239,9 +239,9 @@ def test_a_paced_viewer_gets_the_same_output_in_fewer_frames(server):
     paced, prompt = server.view(session), server.view(session)
     paced.control("pace", ms=10**400)
     prompt.type("\r")
-    prompt.sees("line 40")
+    prompt.sees("line 40\r\n")
     frames = 0
-    while b"line 40" not in paced.output:
+    while b"line 40\r\n" not in paced.output:
         frames += paced.read() is None
     assert paced.text() == prompt.text()
     assert frames < 20

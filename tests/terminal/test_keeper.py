@@ -40,6 +40,7 @@ def test_only_the_last_screen_is_stored_and_only_for_its_owner(server):
     server.ended(session)
     files = [file for file in server.data.rglob("*") if file.is_file()]
     files = [file for file in files if file.parent != server.data / "hooks/bin"]  # commands
+    files = [file for file in files if server.data / "trials" not in file.parents]  # git's own
     assert {"screen.vt", "ending.json", "conductor.db"} <= {file.name for file in files}
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
     assert stat.S_IMODE(server.data.stat().st_mode) == 0o700

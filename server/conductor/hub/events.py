@@ -106,6 +106,13 @@ class Events:
             log.error("%s", error)
         self._changes.announce()
 
+    async def forget(self, subject_id: str) -> None:
+        """What was told of a subject goes with it, as a session's activity does."""
+        of_it = func.json_extract(ActivityRow.details, "$.subject.id") == subject_id
+        statement = delete(ActivityRow).where(col(ActivityRow.session_id).is_(None), of_it)
+        await self._database.run(lambda db: db.exec(statement))
+        self._changes.announce()
+
     def add(self, db: Transaction, profile: Profile, activity: list[Activity]) -> list[Event]:
         """As part of that session's own transaction."""
         rows = [ActivityRow(session_id=profile.id, **vars(entry)) for entry in activity]

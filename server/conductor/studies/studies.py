@@ -190,5 +190,6 @@ class Studies:
         await self._forget(study)
 
     async def _forget(self, study: Study) -> None:
+        await self._events.forget(study.id)
         self._all.pop(study.id, None)
         await self._documents.delete(study.id)

@@ -51,7 +51,7 @@ def make(original: Checkout, copy: Path) -> None:
         since = original.head or original.empty_tree
         edited = ask("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all", since)
     try:
-        copy.mkdir(parents=True)
+        copy.mkdir(mode=0o700, parents=True)
         git = _borrowing(original, copy)
         present = _copy_files(original.top, {*tracked, *new}, copy)
     except OSError as error:

@@ -44,7 +44,8 @@ class Store:
     def _borrow(self, theirs: Path) -> None:
         """Through a link, since the list of alternates cannot hold every name."""
         if theirs not in self._borrowed:
-            (self.objects / "info").mkdir(parents=True, exist_ok=True)
+            self.objects.mkdir(mode=0o700, parents=True, exist_ok=True)  # git's files are not 0600
+            (self.objects / "info").mkdir(exist_ok=True)
             (link := self.objects / f"borrowed-{len(self._borrowed)}").symlink_to(theirs)
             with (self.objects / "info/alternates").open("a") as alternates:
                 alternates.write(f"{link.name}\n")

@@ -12,6 +12,7 @@ from websockets.exceptions import ConnectionClosed
 
 from conductor.app import routes
 from tests.support.callers import Caller, callers_of, split
+from tests.support.crews import Run
 from tests.support.examples import ACCESS, example, shape
 from tests.support.hosting import HOST_TOKEN, published, register
 from tests.support.sealed import Guest
@@ -116,6 +117,7 @@ def test_each_caller_reaches_only_its_own_routes_of_a_workbench(tmp_path):
         world = World(server.start())
 
         def state():
+            Run(server, world.run).done("lead")  # with its child's result, which is pushed to it
             paths = [f"/api/{name}" for name in LISTS.split()]
             paths += [f"/api/sessions/{world.session}/{rest}" for rest in ("links", "screen")]
             paths += [f"/api/commons/{rest}?repo={world.repo}" for rest in ("facts", "pads")]

@@ -76,14 +76,15 @@ def open_private(path: str | Path, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def write_private(path: Path, content: bytes) -> None:
-    """Replace a file in one step, with mode 0600."""
+def write_private(path: Path, content: bytes, *, lasting: bool = True) -> None:
+    """Replace a file in one step, with mode 0600. One that is `lasting` survives a power cut."""
     draft = path.with_name(f".{path.name}.new")
     try:
         with open(draft, "wb", opener=open_private) as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            if lasting:
+                os.fsync(file.fileno())
     except OSError:
         draft.unlink(missing_ok=True)  # on a full disk it has the last of the room
         raise

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from conductor.serving.addresses import Addresses
 
 LOCK_WAIT_S = 0.5  # a command that only checks the lock holds it for a moment
+SWITCH_S = 0.0005  # how long a busy thread may keep the event loop waiting; Python's own is 5 ms
 
 T = TypeVar("T")
 log = logging.getLogger("conductor")
@@ -83,6 +84,7 @@ def _serve(chosen: Settings, options: Namespace, output: logs.Handler) -> int:
     def on_started(started: server.Started) -> None:
         gc.freeze()
         gc.enable()
+        sys.setswitchinterval(SWITCH_S)
         if options.on_demand:
             output.divert(data.log)  # which lets go of the caller
         addresses = started.addresses

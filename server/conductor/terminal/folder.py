@@ -47,7 +47,7 @@ class KeeperFolder:
         try:
             self.path.mkdir(mode=0o700, exist_ok=True)
             for name, text in (files or {}).items():
-                write_private(self.path / name, text.encode())
+                write_private(self.path / name, text.encode(), lasting=False)
             with (
                 listen_unix(self.socket_path) as listener,
                 open(log_path, "ab", opener=open_private) as log,

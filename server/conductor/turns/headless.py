@@ -121,8 +121,10 @@ class Headless:
             state = State(
                 DEFAULT_SIZE, parent_id=commission.parent.id if commission.parent else None
             )
-            state.knowledge.start = await asyncio.to_thread(Start.now, Path(profile.cwd))
-            env = await asyncio.to_thread(self._environment, agent, commission)
+            state.knowledge.start, env = await asyncio.gather(
+                asyncio.to_thread(Start.now, Path(profile.cwd)),
+                asyncio.to_thread(self._environment, agent, commission),
+            )
             if setup.origin == "conclave":
                 env |= {"CONCLAVE_SELF": name, "CONCLAVE_PARENT": setup.parent_address}
             pending = [commission.first] if commission.first else []

@@ -98,7 +98,7 @@ class TurnQueue:
     async def add(self, turn: Turn, admit: Callable[[], None] = lambda: None) -> int:
         """Returns its number. `admit` may refuse it, unless it is one that was added before."""
         async with self.lock:
-            if number := await self._log.number_of(self._session.id, turn.key):
+            if self.last and (number := await self._log.number_of(self._session.id, turn.key)):
                 return number
             name = self._session.profile.name
             if self.closed or not self._session.state.running:

@@ -365,7 +365,7 @@ def test_a_parent_and_a_run_are_stopped_from_their_rows(server, owner, shell):
     parent = server.agent(name="lead")
     child = shell.child(shell.inside(parent).spawn("hold never"))["sessionId"]
     run = crews.launch(server, crews.member("core"))
-    owner.page.set_viewport_size({"width": 1024, "height": 420})
+    owner.page.set_viewport_size({"width": 1024, "height": 300})
     expect(row(owner.go(f"/runs/{run.id}"), run.id)).to_be_in_viewport(ratio=1)
     expect(row(owner, parent)).not_to_be_in_viewport(ratio=1)
 

@@ -13,8 +13,9 @@ from conductor.workspace import git
 git.TIMEOUT_S = 10
 cli.main()
 """
+# At the merge of a landing, and not at one of the radar.
 GIT_THAT_HANGS_ONCE = """#!/bin/sh
-case "$*" in *merge-tree*) rm "$0.hangs" 2>/dev/null && exec sleep 99;; esac
+case "$*" in *merge-tree*--name-only*) rm "$0.hangs" 2>/dev/null && exec sleep 99;; esac
 exec /usr/bin/git "$@"
 """
 

@@ -13,6 +13,7 @@ from conductor.session.chat import Chat, Chatter
 from conductor.session.outbox import Outbox, Phase
 from conductor.session.replies import Requests
 from conductor.terminal.client import KeeperClient
+from conductor.terminal.intake import Intake
 from conductor.terminal.journal import Journal
 from conductor.terminal.keyboard import Keyboard
 from conductor.workspace import roots
@@ -132,6 +133,18 @@ def journal(n):
     for number in range(n):
         kept.add("report", {"message": number})
     return (entry["fields"]["message"] for entry in kept.after(0))
+
+
+@trial(
+    capped,
+    "Statuses, or notifications, that a program prints in a burst",
+    "terminal.intake.SIGNAL_BURST",
+)
+def signals(n):
+    intake = Intake(kept := Journal(), lambda: 0.0)
+    for _ in range(n + 1):
+        intake.signal("notification", {})
+    return len(kept.after(0)) - 1  # the newest is there in any case
 
 
 @pytest.fixture

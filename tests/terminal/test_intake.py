@@ -1,5 +1,5 @@
-from conductor.terminal.intake import BURST, MAX_REPORT_BYTES, PER_SECOND, Intake
-from conductor.terminal.journal import Journal
+from conductor.terminal.intake import BURST, MAX_REPORT_BYTES, PER_SECOND, SIGNAL_BURST, Intake
+from conductor.terminal.journal import MAX_SURPLUS, Journal
 
 
 def test_each_allowance_runs_out_by_itself_and_grows_back():
@@ -16,3 +16,26 @@ def test_each_allowance_runs_out_by_itself_and_grows_back():
     assert PER_SECOND - 1 <= taken({"event": "progress"}) <= PER_SECOND + 1
     now[0] += 60
     assert taken({"message": "x" * MAX_REPORT_BYTES}) == 0
+
+
+def test_of_a_flood_of_signals_each_records_last_state_is_passed_on_in_order():
+    intake = Intake(journal := Journal(), lambda: 0.0)
+    for n in range(50 * SIGNAL_BURST):
+        intake.signal("status", {"state": "working", "id": f"task/{n % 2}"})
+        intake.signal("notification", {"body": str(n)})
+    intake.signal("status", {"state": "blocked", "id": "task/0"})
+    entries = [entry["fields"] for entry in journal.after(0)]
+    assert len(entries) <= 2 * SIGNAL_BURST + 3
+    assert entries[-3:] == [
+        {"state": "working", "id": "task/1"},
+        {"body": str(50 * SIGNAL_BURST - 1)},
+        {"state": "blocked", "id": "task/0"},
+    ]
+    assert journal.newest("question") == journal.last
+
+
+def test_a_flood_under_ever_new_ids_is_bounded_too():
+    intake = Intake(journal := Journal(), lambda: 0.0)
+    for n in range(50 * SIGNAL_BURST):
+        intake.signal("status", {"state": "working", "id": str(n)})
+    assert len(journal.after(0)) <= SIGNAL_BURST + MAX_SURPLUS

@@ -1,4 +1,4 @@
-"""Reports on their way into a keeper's journal, where they wait if no server is running."""
+"""Signals and reports on their way into a keeper's journal, where they wait for a server."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -8,19 +8,21 @@ from conductor.protocol import Message
 from conductor.terminal.journal import Journal, is_of_a_tool
 
 BURST = 40
+SIGNAL_BURST = 200
 PER_SECOND = 20
 MAX_REPORT_BYTES = 32 * 1024
 
 
 class Allowance:
-    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+    def __init__(self, clock: Callable[[], float] = monotonic, burst: int = BURST) -> None:
         self._clock = clock
+        self._burst = burst
         self._full_at = 0.0  # when it will have grown back
 
     def take(self) -> bool:
-        now = self._clock()
-        full_at = max(self._full_at, now) + 1 / PER_SECOND
-        if granted := full_at <= now + BURST / PER_SECOND:
+        now = self._clock() * PER_SECOND  # in the time that one takes to grow back
+        full_at = max(self._full_at, now) + 1
+        if granted := full_at <= now + self._burst:
             self._full_at = full_at
         return granted
 
@@ -41,6 +43,14 @@ class Intake:
     def __init__(self, journal: Journal, clock: Callable[[], float] = monotonic) -> None:
         self._journal = journal
         self._allowances = Allowances(clock)
+        self._signals = {
+            kind: Allowance(clock, SIGNAL_BURST) for kind in ("status", "notification")
+        }
+
+    def signal(self, kind: str, fields: Mapping[str, object]) -> None:
+        """None can be refused, so of a flood only the newest is passed on. That keeps it true."""
+        allowance = self._signals.get(kind)
+        self._journal.add(kind, fields, surplus=bool(allowance and not allowance.take()))
 
     def take(self, report: Message) -> bool:
         if len(json.dumps(report)) > MAX_REPORT_BYTES or not self._allowances.take(report):

@@ -10,6 +10,7 @@ from conductor.protocol import Message
 from conductor.terminal.wire import VERSION
 
 MAX_ENTRIES = 2000
+MAX_SURPLUS = 32  # statuses of different ids, which do not replace each other
 
 # Only the newest of these matters, so an animated title or a ringing loop crowds nothing out.
 _LATEST_ONLY = frozenset({"title", "bell", "usage"})
@@ -25,9 +26,11 @@ class Journal:
         self._entries: deque[Message] = deque(maxlen=MAX_ENTRIES)
         self._calls: deque[Message] = deque(maxlen=MAX_ENTRIES)  # so they crowd nothing out
         self._latest: dict[str, Message] = {}
+        self._surplus: dict[object, Message] = {}
         self._newest: dict[str, int] = {}
 
-    def add(self, kind: str, fields: Mapping[str, object]) -> None:
+    def add(self, kind: str, fields: Mapping[str, object], *, surplus: bool = False) -> None:
+        """A `surplus` entry gives way to the next such of its kind and id."""
         self.last += 1
         entry = {"seq": self.last, "at": time.time(), "type": kind, "fields": fields}
         self._newest[kind] = self.last
@@ -35,6 +38,11 @@ class Journal:
             self._newest["question"] = self.last
         if kind in _LATEST_ONLY:
             self._latest[kind] = entry
+        elif surplus:
+            self._surplus.pop(key := (kind, fields.get("id")), None)
+            self._surplus[key] = entry
+            if len(self._surplus) > MAX_SURPLUS:
+                del self._surplus[next(iter(self._surplus))]
         else:
             (self._calls if is_of_a_tool(fields) else self._entries).append(entry)
 
@@ -43,7 +51,8 @@ class Journal:
         return self._newest.get(topic, 0)
 
     def after(self, seq: int) -> list[Message]:
-        entries = [entry for entry in self._latest.values() if entry["seq"] > seq]
+        newest = (*self._latest.values(), *self._surplus.values())
+        entries = [entry for entry in newest if entry["seq"] > seq]
         for queue in (self._entries, self._calls):
             entries += takewhile(lambda entry: entry["seq"] > seq, reversed(queue))
         return sorted(entries, key=lambda entry: entry["seq"])

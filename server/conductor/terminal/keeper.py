@@ -80,14 +80,14 @@ class Keeper:
         self._program = Program(launch)
         self._keyboard = Keyboard(self._program.fd)
         self._journal = Journal()
+        self._intake = Intake(self._journal)
         self._screen = Screen(
             launch.cols,
             launch.rows,
             scrollback_bytes=launch.scrollback_bytes,
             on_reply=self._keyboard.reply,
-            on_event=self._journal.add,
+            on_event=self._intake.signal,
         )
-        self._intake = Intake(self._journal)
         self._operations = Operations(self._program, self._keyboard, self._screen, self._journal)
         self._sizer: object = None  # the server's own note of who chose the size
 

@@ -4,7 +4,10 @@ import hashlib
 import os
 import random
 import signal
+import socket
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -259,3 +262,17 @@ def test_a_program_that_closes_its_terminal_is_still_watched(server):
     assert server.keeper(session).cpu_percent(interval=0.3) < 20
     agent.terminate()
     assert server.ended(session)["exitCode"] == 128 + signal.SIGTERM
+
+
+def test_a_turns_keeper_whose_server_dies_in_mid_order_says_so_and_starts_nothing(tmp_path):
+    orders, stdin = socket.socketpair()
+    ours, line = socket.socketpair()
+    log_path = tmp_path / "log"
+    with orders, stdin, ours, line, socket.socket() as listener, log_path.open("w") as log:
+        command = [sys.executable, "-m", "conductor.terminal.pipe_keeper"]
+        subprocess.run(command, stdin=stdin, env={"HOME": str(tmp_path)}, check=True)
+        socket.send_fds(orders, [b"."], [line.fileno(), listener.fileno(), log.fileno()])
+        ours.sendall(f'["{tmp_path}", {{"argv": ["tr'.encode())
+    said = eventually(log_path.read_text)
+    assert said.strip() == "The order was cut short, so nothing has been started."
+    assert [*tmp_path.iterdir()] == [log_path]

@@ -7,7 +7,6 @@ Everything is imported up front, because the package may be upgraded under a run
 """
 
 import gc
-import json
 import os
 import select
 import shutil
@@ -438,7 +437,7 @@ class Keeper:
 
 def main() -> None:
     folder, listener = Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
-    launch = wire.Launch(**json.load(sys.stdin))
+    launch = wire.Launch(**wire.read_order(sys.stdin.buffer))
     if os.fork():  # leave the server's process tree
         os._exit(0)
     gc.collect()  # what parsing the emulator's declarations left behind

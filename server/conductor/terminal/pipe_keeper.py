@@ -5,7 +5,6 @@ start, and ends when its server does. A program reads one file and its output go
 server that comes late misses nothing.
 """
 
-import json
 import os
 import signal
 import socket
@@ -13,6 +12,7 @@ from contextlib import suppress
 
 from conductor.terminal.pipe_watch import keep
 from conductor.terminal.piped import Piped
+from conductor.terminal.wire import read_order
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     _redirect(os.open(os.devnull, os.O_RDONLY), 0)
     _redirect(log, 1, 2)
     with socket.socket(fileno=line) as server, server.makefile("rb") as order:
-        folder, launch = json.load(order)
+        folder, launch = read_order(order)
         with suppress(OSError):  # the order is whole, so it stands even if its server has gone
             server.send(b".")
     program: Piped | Exception

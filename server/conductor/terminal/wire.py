@@ -7,7 +7,7 @@ change. Both sides ignore frames and messages that they do not know.
 import json
 import struct
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from conductor.protocol import Message
 
@@ -47,6 +47,14 @@ class PipeLaunch(NamedTuple):
     cwd: str
     env: dict[str, str]
     umask: int | None = None  # None leaves it the keeper's
+
+
+def read_order(stream: IO[bytes]) -> Any:
+    """Ends a new keeper whose server was killed before it had said what to run."""
+    try:
+        return json.load(stream)
+    except ValueError:
+        raise SystemExit("The order was cut short, so nothing has been started.") from None
 
 
 class Snapshot(NamedTuple):

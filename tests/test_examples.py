@@ -93,6 +93,14 @@ def test_a_config_file(block, tmp_path, monkeypatch):
     assert len(settings.load(config, {}, {}).model_fields_set) == len(json.loads(block.text))
 
 
+def test_the_example_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    config = manual.ROOT / "conductor.example.json"
+    assert len(settings.load(config, {}, {}).model_fields_set) == len(
+        json.loads(config.read_text())
+    )
+
+
 @example("replicas.md", "export ")
 def test_the_settings_of_replicas(folder, block):
     with Reader(folder) as reader:

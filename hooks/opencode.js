@@ -26,8 +26,9 @@ export const Conductor = async ({ client }) => {
 
   function onStatus({ sessionID: conversation, status }) {
     if (status.type === "idle") {
-      if (ending) send({ ...ending, conversation });
-      if (ending) send(usageOf(client, conversation).then((usage) => ({ usage })));
+      if (!ending) return;
+      send({ ...ending, conversation });
+      send(usageOf(client, conversation).then((usage) => ({ usage })));
       ending = null;
     } else if (!ending || status.type === "retry") {
       ending = { state: "done" };

@@ -1,16 +1,12 @@
 -- Runs inside Neovim, 0.7 or later, and reports on the one file that it was started for.
--- Places are the browser's: lines and columns count from 1, and columns in UTF-16 units.
 
-local channel, path = ...
+local channel, path, places_source = ...
+local places = loadstring(places_source)()
 local api, fn, uv = vim.api, vim.fn, vim.uv or vim.loop
 
 local MAX_TEXT_BYTES = 4 * 1024 * 1024
-local MAX_RANGES = 2000
-local MAX_SEARCHED_LINE_BYTES = 2000
 local MAX_ASIDE_LINES = 20
 local WATCH_EVERY_MS = 500
-local BLOCK, SELECT_BLOCK = "\22", "\19"
-local SHAPES = { v = "v", s = "v", V = "V", S = "V", [BLOCK] = BLOCK, [SELECT_BLOCK] = BLOCK }
 
 local M = {}
 _G.conductor = M
@@ -53,111 +49,7 @@ local function mode()
   return api.nvim_get_mode().mode
 end
 
--- Places
-
-local function line_at(number)
-  return api.nvim_buf_get_lines(0, number - 1, number, false)[1] or ""
-end
-
-local function column_after(text, bytes)
-  local before = text:sub(1, bytes)
-  local _, characters = before:gsub("[^\128-\191]", "")
-  local _, astral = before:gsub("[\240-\247]", "")
-  return characters + astral + 1
-end
-
-local function bytes_before(text, column)
-  for start, lead in text:gmatch("()([^\128-\191])") do
-    if column <= 1 then
-      return start - 1
-    end
-    column = column - (lead:byte() >= 240 and 2 or 1)
-  end
-  return #text
-end
-
---- The character under a mark, with its accents: line, first column, and the column after it.
-local function character_at(mark)
-  local number, bytes = fn.line(mark), fn.col(mark) - 1
-  local text = fn.getline(number)
-  local width = #fn.matchstr(text, ".", bytes)
-  return { number, column_after(text, bytes), column_after(text, bytes + width) }
-end
-
-local function range(number, text, first_byte, end_byte)
-  return { number, column_after(text, first_byte), number, column_after(text, end_byte) }
-end
-
 -- What is reported
-
-local function block_selection(first, last)
-  local function edges(mark)
-    local number, bytes = fn.line(mark), fn.col(mark) - 1
-    return fn.strdisplaywidth(fn.getline(number):sub(1, bytes)) + 1, fn.virtcol(mark)
-  end
-  local left, right = edges("v")
-  local other_left, other_right = edges(".")
-  local pattern = ("\\%%>%dv.*"):format(math.min(left, other_left) - 1)
-  if fn.winsaveview().curswant < 2 ^ 31 - 1 then -- else `$` has taken it to each line's end
-    pattern = pattern .. ("\\%%<%dv"):format(math.max(right, other_right) + 2)
-  end
-  local ranges, near = {}, fn.line(".")
-  for number = math.max(first, near - MAX_RANGES), math.min(last, near + MAX_RANGES) do
-    local text = fn.getline(number)
-    local found = fn.matchstrpos(text, pattern)
-    if found[2] >= 0 then
-      table.insert(ranges, range(number, text, found[2], found[3]))
-    end
-  end
-  return ranges
-end
-
-local function selection()
-  local shape = SHAPES[mode():sub(1, 1)]
-  if not shape then
-    return {}
-  end
-  local first, last = character_at("v"), character_at(".")
-  if first[1] > last[1] or (first[1] == last[1] and first[2] > last[2]) then
-    first, last = last, first
-  end
-  if shape == BLOCK then
-    return block_selection(first[1], last[1])
-  elseif shape == "V" then
-    return { { first[1], 1, last[1], column_after(line_at(last[1]), -1) } }
-  end
-  return { { first[1], first[2], last[1], last[vim.o.selection == "exclusive" and 2 or 3] } }
-end
-
-local function search_pattern()
-  local pattern = vim.v.hlsearch == 1 and fn.getreg("/") or ""
-  if vim.o.incsearch and fn.getcmdtype():match("[/?]") then
-    pattern = fn.getcmdline()
-  end
-  local exact = vim.o.smartcase and pattern:gsub("\\.", ""):match("%u")
-  return pattern ~= "" and (exact and "\\C" or "") .. pattern
-end
-
---- In the window, and within single lines.
-local function matches()
-  local ranges, pattern = {}, search_pattern()
-  local valid, regex = pcall(vim.regex, pattern) -- one that is half typed may not be
-  if not (valid and regex) then
-    return ranges
-  end
-  for number = fn.line("w0"), fn.line("w$") do
-    local text, from = fn.getline(number), 0
-    while from < #text and #text <= MAX_SEARCHED_LINE_BYTES and #ranges < MAX_RANGES do
-      local found = fn.matchstrpos(text, pattern, from, 1)
-      if found[2] < 0 then
-        break
-      end
-      table.insert(ranges, range(number, text, found[2], found[3]))
-      from = math.max(found[3], from + 1)
-    end
-  end
-  return ranges
-end
 
 local function size_of(buffer)
   return api.nvim_buf_get_offset(buffer, api.nvim_buf_line_count(buffer))
@@ -241,8 +133,8 @@ local function report()
   }
   view.windows, view.asides = other_windows()
   if shown then
-    view.cursor, view.top = character_at("."), fn.line("w0")
-    view.selection, view.matches = selection(), matches()
+    view.cursor, view.top = places.character_at("."), fn.line("w0")
+    view.selection, view.matches = places.selection(), places.matches()
   else
     view.elsewhere = fn.expand("%:~:.")
   end
@@ -260,17 +152,12 @@ local function in_our_window()
   return our_buffer() == api.nvim_get_current_buf()
 end
 
-local function move_to(place)
-  local number = math.max(1, math.min(place[1], fn.line("$")))
-  api.nvim_win_set_cursor(0, { number, bytes_before(line_at(number), place[2]) })
-end
-
 function M.go(place)
   if in_our_window() then
-    if SHAPES[mode():sub(1, 1)] then
+    if places.selection_shape() then
       vim.cmd("normal! \27")
     end
-    move_to(place)
+    places.move_to(place)
   end
 end
 
@@ -286,11 +173,11 @@ function M.show(number)
 end
 
 --- From the first character to the last, or the other way round.
-function M.select(places)
+function M.select(ends)
   if in_our_window() then
-    M.go({ places[1], places[2] })
+    M.go({ ends[1], ends[2] })
     vim.cmd("normal! v")
-    move_to({ places[3], places[4] })
+    places.move_to({ ends[3], ends[4] })
   end
 end
 

@@ -32,8 +32,12 @@ class Owner(Protocol):
     def on_ended(self, problem: str) -> None: ...
 
 
+def _scripts() -> list[str]:
+    return [Path(__file__).with_name(name).read_text() for name in ("companion.lua", "places.lua")]
+
+
 class Editor:
-    def __init__(self, process: Process, path: Path, companion: str, owner: Owner) -> None:
+    def __init__(self, process: Process, path: Path, scripts: list[str], owner: Owner) -> None:
         self.taken = 0  # steps
         self._process, self._owner = process, owner
         self._console, self._grid = Console(), Grid()
@@ -45,16 +49,16 @@ class Editor:
         self._edits: list[list[Any]] = []  # not yet shown
         self._shown: Message = {}
         self._problem: str | None = None  # "" once it has quit as it was told to
-        self._life = spawn(self._live(path, companion))
+        self._life = spawn(self._live(path, *scripts))
 
     @classmethod
     async def start(
         cls, program: str, path: Path, cwd: Path, env: Mapping[str, str], owner: Owner
     ) -> Self:
         """Returns before the user's configuration has run, which may ask something, or hang."""
-        companion = await asyncio.to_thread(Path(__file__).with_name("companion.lua").read_text)
+        scripts = await asyncio.to_thread(_scripts)
         command = [program, "--embed", "--cmd", "lua conductor.start()", "--", str(path)]
-        return cls(await asyncio.to_thread(Process, command, cwd, env), path, companion, owner)
+        return cls(await asyncio.to_thread(Process, command, cwd, env), path, scripts, owner)
 
     @property
     def unsaved(self) -> bool:
@@ -102,11 +106,11 @@ class Editor:
 
     # To Neovim
 
-    async def _live(self, path: Path, companion: str) -> None:
+    async def _live(self, path: Path, companion: str, places: str) -> None:
         await self._process.connect(self._hear)
         try:
             channel, _ = await self._process.call("nvim_get_api_info")
-            await self._process.call("nvim_exec_lua", companion, [channel, str(path)])
+            await self._process.call("nvim_exec_lua", companion, [channel, str(path), places])
             await self._process.call("nvim_ui_attach", 80, 24, _SURFACES)
         except ConductorError as error:
             self.abandon(f"Neovim did not start. It must be 0.7 or later. {error.message}")

@@ -18,16 +18,13 @@ import psutil
 from conductor import data_dir
 from conductor.cli.client import Client
 from conductor.errors import ConductorError, Invalid
-from conductor.paths import absolute
+from conductor.paths import DESKTOP_MARK, absolute
 from conductor.transport import endpoints
 from conductor_desktop.search_path import users_path
 from conductor_desktop.windows import is_on_windows
 
 if TYPE_CHECKING:
     from conductor.settings import Settings
-
-# In the environment of a server that the app started: a digest of the settings that it was given.
-MARK = "CONDUCTOR_DESKTOP_SETTINGS"
 
 
 class Steward:
@@ -131,12 +128,12 @@ class Steward:
         if self._windows_home:
             roots = self._roots(self._settings())
             os.environ["CONDUCTOR_ALLOWED_ROOTS"] = json.dumps(roots, default=str)
-        os.environ.update({"PATH": ":".join(path), MARK: self._digest})
+        os.environ.update({"PATH": ":".join(path), DESKTOP_MARK: self._digest})
 
 
 def _mark_of(server: dict[str, Any]) -> str:
     with suppress(psutil.Error):
-        return psutil.Process(server["pid"]).environ().get(MARK, "")
+        return psutil.Process(server["pid"]).environ().get(DESKTOP_MARK, "")
     return ""
 
 

@@ -11,6 +11,8 @@ from conductor.landmarks import MAX_SOCKET_PATH_BYTES, SESSIONS, SOCKET
 # Set for keepers and on-demand servers. They may descend from an agent without being its work,
 # so stopping that agent spares them.
 STANDALONE_MARK = "CONDUCTOR_STANDALONE"
+# Set for a server that the desktop app started, to a digest of the settings that it was given.
+DESKTOP_MARK = "CONDUCTOR_DESKTOP_SETTINGS"
 
 
 class DataDir:

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import os
 import resource
 import signal
 import socket
@@ -16,7 +17,7 @@ from conductor.app import Running, running
 from conductor.auth.tokens import workbench_token
 from conductor.edge.edge import Edge, without_edge
 from conductor.errors import Conflict
-from conductor.paths import DataDir, listen_unix
+from conductor.paths import DESKTOP_MARK, DataDir, listen_unix
 from conductor.serving.addresses import Addresses
 from conductor.serving.express import ExpressWebSocket
 from conductor.serving.guard import OVER_TLS
@@ -112,7 +113,7 @@ async def serve(
     """Serve until told to stop, holding the lock. Returns how many sessions run on."""
     data = DataDir(settings.data_dir)
     _allow_open_files()
-    if on_demand:
+    if on_demand and DESKTOP_MARK not in os.environ:  # opening the app is asking for a server
         settings = without_edge(settings)
 
     def shut_down() -> None:

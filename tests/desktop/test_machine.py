@@ -1,5 +1,6 @@
 """Starting, joining and leaving a real server, through the steward."""
 
+import json
 import os
 
 import pytest
@@ -8,6 +9,7 @@ from conductor.errors import ConductorError
 from conductor_desktop.machine import Machine
 from conductor_desktop.preferences import Preferences
 from tests.support.desktop import script
+from tests.support.edge.certificates import Authority
 from tests.support.server import alive
 
 pytestmark = pytest.mark.full
@@ -45,6 +47,18 @@ def test_a_server_that_a_command_started_is_replaced_only_to_apply_settings(unst
     assert (second := pid(unstarted)) != first
     assert machine(unstarted, yolo=True).start().ours, "as after a crash of the app"
     assert pid(unstarted) == second
+
+
+def test_tls_and_reach_hold_for_the_apps_server_and_not_for_a_commands(unstarted, tmp_path):
+    def edge():
+        told = unstarted.over_socket("GET", "/api/reach")[1]
+        return told["mode"], told["tls"] and told["tls"]["identifiers"]
+
+    unstarted.config.write_text(json.dumps({"tls": Authority().write(tmp_path, "127.0.0.1")}))
+    unstarted.run("open", "--print", env={"CONDUCTOR_REACH": "manual"})
+    assert edge() == ("off", None)
+    machine(unstarted, reach="manual").start()
+    assert edge() == ("manual", ["127.0.0.1"])
 
 
 def test_agents_are_found_on_the_path_of_the_users_shell(unstarted):

@@ -71,6 +71,23 @@ def test_the_last_good_pair_outlasts_a_restart_unless_other_files_are_named(tmp_
     assert not started(tls["certFile"], tmp_path / "another-key").ready
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("command", [["crews"], ["host", "--relay-only", "--", "true"]])
+def test_a_command_says_how_to_trust_an_authority_of_ones_own(new_server, tmp_path, command):
+    server = new_server(config={"tls": AUTHORITY.write(tmp_path, "127.0.0.1")}).start()
+    (root := tmp_path / "root.pem").write_bytes(AUTHORITY.root)
+
+    def run(name, **env):
+        where = ("--server", f"https://{name}:{address_of(server)[1]}", "--token", server.token)
+        return server.run(command[0], *where, *command[1:], env=env)
+
+    assert "name its root certificate in SSL_CERT_FILE" in run("127.0.0.1").stderr
+    assert run("127.0.0.1", SSL_CERT_FILE=str(root)).returncode == 0
+    another_name = run("localhost", SSL_CERT_FILE=str(root)).stderr
+    assert "not valid for 'localhost'" in another_name
+    assert "SSL_CERT_FILE" not in another_name
+
+
 def test_unasked_there_is_no_listener_and_no_reach(server):
     assert "tlsListen" not in server.announced
     told = server.api.get("/api/reach").json()

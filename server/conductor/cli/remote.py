@@ -66,7 +66,8 @@ class Remote:
                     _time_left(deadline)
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", error)
-            raise NoAnswer("no_answer", f"{self._base} did not answer: {cause}.") from None
+            words = f"{self._base} did not answer: {cause}.{endpoints.advice(cause)}"
+            raise NoAnswer("no_answer", words) from None
         except (ValueError, LookupError, TypeError):
             raise Unavailable("no_answer", f"{self._base} is not a Conductor server.") from None
 

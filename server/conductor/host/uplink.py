@@ -171,7 +171,8 @@ class Uplink:
             raise Unavailable("no_answer", words) from None
         except (OSError, WebSocketException, Disconnected) as error:
             cause = getattr(error, "strerror", "") or str(error) or "the connection dropped"
-            raise Unavailable("no_answer", f"{where.url} cannot be reached: {cause}.") from None
+            words = f"{where.url} cannot be reached: {cause}.{endpoints.advice(error)}"
+            raise Unavailable("no_answer", words) from None
         finally:
             self._trunk = None
             self.published.clear()
@@ -194,6 +195,8 @@ class Uplink:
         address = f"ws{where.url.removeprefix('http')}/ws/host"
         try:
             return await Guarded(address, proxy=proxy, **_OPTIONS)
+        except OSError:  # a refused certificate is a ValueError too
+            raise
         except (ValueError, ImportError) as error:  # a name that is none, or a SOCKS proxy
             raise OSError(str(error)) from None
 

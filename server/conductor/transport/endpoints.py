@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 from conductor.errors import Invalid
 
+# OpenSSL's codes for a chain that is self-signed, or whose issuer it does not have.
+_UNKNOWN_AUTHORITY = range(18, 22)
+
 
 def is_this_machine(url: str) -> bool:
     host = urlsplit(url).hostname or ""
@@ -36,6 +39,13 @@ def checked(url: str, *, insecure: bool, name: str = "--server", switch: str = "
             f"Use https://, or add {switch}.",
         )
     return f"{parts.scheme.replace('ws', 'http')}://{parts.netloc}{parts.path}".rstrip("/")
+
+
+def advice(error: object) -> str:
+    """What to add to the words of a connection that failed, if there is a known remedy."""
+    if getattr(error, "verify_code", None) not in _UNKNOWN_AUTHORITY:
+        return ""
+    return " To trust an authority of your own, name its root certificate in SSL_CERT_FILE."
 
 
 def invite(link_url: str) -> str | None:

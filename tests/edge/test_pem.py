@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from conductor.edge import own, pem
 from conductor.edge.listener import is_challenge
@@ -47,8 +48,9 @@ def test_one_file_for_both_as_windows_saves_it(read, encoding):
         (AUTHORITY.root + CHAIN, KEY, "does not match the first certificate"),
         (*AUTHORITY.issue(), "no subjectAltName"),
         (*AUTHORITY.issue("home.example.net", days=-1), "expired on"),
+        (*AUTHORITY.issue("a.test", key=rsa.generate_private_key(65537, 1024)), "key is too short"),
     ],
-    ids=["swapped", "cut", "empty", "locked", "upside down", "nameless", "expired"],
+    ids=["swapped", "cut", "empty", "locked", "upside down", "nameless", "expired", "weak"],
 )
 def test_a_bad_pair_is_refused_with_its_cause(read, chain, key, words):
     with pytest.raises(Invalid, match=words):

@@ -18,6 +18,12 @@ from conductor.text import as_saved
 
 PEM = serialization.Encoding.PEM
 
+_WEAKNESSES = {  # by OpenSSL's names
+    "EE_KEY_TOO_SMALL": "its key is too short. RSA needs 2,048 bits",
+    "CA_KEY_TOO_SMALL": "an issuer's key is too short. RSA needs 2,048 bits",
+    "CA_MD_TOO_WEAK": "it is signed with too weak a hash, such as SHA-1",
+}
+
 
 def read(path: Path) -> bytes:
     try:
@@ -53,7 +59,8 @@ def certificate(
     try:
         served = context([leaf, *issuers], key, "http/1.1")
     except OSError as error:
-        cause = getattr(error, "reason", None) or error.strerror
+        reason = getattr(error, "reason", None) or error.strerror or ""
+        cause = _WEAKNESSES.get(reason, reason)
         raise Invalid("bad_certificate", f"Cannot serve {chain_from}: {cause}.") from None
     return Certificate(names, leaf.not_valid_before_utc, leaf.not_valid_after_utc, served)
 

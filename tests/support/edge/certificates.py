@@ -19,9 +19,9 @@ class Authority:
         root = self._draft(ROOT, self._key, 90).add_extension(x509.BasicConstraints(True, 0), True)
         self.root = self._signed(root)
 
-    def issue(self, *names, days=30):
+    def issue(self, *names, days=30, key=None):
         """A certificate and its key, as PEM."""
-        key = pem.new_key()
+        key = key or pem.new_key()
         draft = self._draft(x509.Name.from_rfc4514_string("CN=Test server"), key, days)
         if names:
             draft = draft.add_extension(pem.alternative_names(*names), False)

@@ -9,7 +9,14 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from tests.support.crews import launch, member
-from tests.support.hosting import HOST_TOKEN, new_switchyard, published, publishing
+from tests.support.hosting import (
+    HOST_TOKEN,
+    new_switchyard,
+    publish,
+    published,
+    publishing,
+    register,
+)
 from tests.support.server import STUB_AGENT
 from tests.support.waiting import eventually
 
@@ -168,3 +175,15 @@ def test_an_open_host_shares_first_what_has_a_link(tmp_path, new_server, guests)
         guests(link, f"/ws/sessions/{second}").sees("Stub agent")
         refused = server.api.post(f"/api/sessions/{first}/links", json={"role": "view"})
         assert refused.json()["error"]["code"] == "link_refused"
+
+
+@pytest.mark.full
+def test_a_host_that_is_refused_does_not_say_that_it_is_hosted(tmp_path, new_server, hosts):
+    with new_switchyard(tmp_path, openHosts=True, openHostSessions=1) as switchyard:
+        publish(first := register(switchyard.start()), 0)
+        host = hosts(new_server(), switchyard.url, *STUB_AGENT, token="", flags=["--link", "view"])
+        host.link()
+        assert b"Not shared yet" in host.output
+        assert b"Hosted through" not in host.output
+        first.control("withdraw", id=f"{0:08x}")
+        eventually(lambda: published(switchyard, 1)[0]["name"] == "project")

@@ -184,9 +184,8 @@ class Hosting:
         url, terms = host.uplink.endpoint.url, host.uplink.terms
         if terms and terms.switchyard:
             hint = "" if self._options.link else f" For a view link: kill -USR1 {os.getpid()}"
-            self._console.say(
-                f"Hosted through the switchyard at {url}, which cannot read it.{hint}"
-            )
+            standing = "Waiting for" if host.uplink.refusals else "Hosted through"
+            self._console.say(f"{standing} the switchyard at {url}, which cannot read it.{hint}")
         else:
             self._console.say(f"Hosted at {url}/sessions/{host.id}")
         if self._options.link:

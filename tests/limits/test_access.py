@@ -229,6 +229,19 @@ def publication(host, number):
     return answer.get("message", "")
 
 
+@pytest.fixture
+def new_host_of_a_small_yard(tmp_path):
+    with new_switchyard(tmp_path) as switchyard:
+        switchyard.env["CONDUCTOR_MAX_SESSIONS"] = "2"
+        switchyard.start()
+        yield lambda: register(switchyard, HOST_TOKEN)
+
+
+@trial(counted, "Published sessions and runs, of all hosts together", at=2, full=True)
+def all_sessions(new_host_of_a_small_yard, n):
+    return publication(new_host_of_a_small_yard(), 0)
+
+
 @trial(counted, "Open hosts' sessions at one address", at=2, full=True)
 def open_sessions(yard, n):
     return publication(register(yard(openHostSessions=2)), 0)

@@ -7,8 +7,8 @@ from conductor.pages.rendering import page
 from conductor.pages.replies import show_page
 from conductor.pages.sign_in import signed_in
 from conductor.pages.view import View
-from conductor.serving.parts import Presented, TheSignIns
-from conductor.transport import endpoints
+from conductor.serving.parts import Presented, TheSettings, TheSignIns
+from conductor.transport import endpoints, ice
 
 router = APIRouter()
 for_guests = APIRouter()  # all that a switchyard has of these
@@ -50,5 +50,5 @@ async def invite_dialog(request: Request) -> Response:
 
 @router.get("/paste")
 @for_guests.get("/paste")
-async def paste_page(request: Request) -> Response:
-    return page(request, "paste.html")
+async def paste_page(request: Request, settings: TheSettings) -> Response:
+    return page(request, "paste.html", has_stun=bool(ice.open_servers(settings)))

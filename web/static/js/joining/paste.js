@@ -9,7 +9,8 @@ import { enter } from "./stage.js";
 
 const CONNECT_MS = 30000;
 const NO_PATH =
-  "No direct path formed. A carrier's or an office's network on either side needs a switchyard.";
+  "No direct path formed. Between two networks, both Conductors need a STUN server (iceServers). " +
+  "A carrier's or an office's network on either side needs a switchyard.";
 
 class PasteInvite extends HTMLElement {
   #form;

@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
-from aioice.ice import CandidatePair
+from aioice.ice import CandidatePair, Connection, ConnectionClosed, ConnectionEvent
 from aiortc import (
     RTCConfiguration,
     RTCDataChannel,
@@ -33,6 +33,18 @@ FLUSH_S = 2
 rtcsctptransport.SCTP_RTO_MIN = 0.25  # type: ignore[assignment]  # a lost key would wait 1 s
 
 _ports: ContextVar[range | None] = ContextVar("ports", default=None)
+_next_event = Connection.get_event
+
+
+async def _event_or_end(connection: Connection) -> ConnectionEvent:
+    """A closed connection answers None at once, and aiortc asks again, without ever yielding.
+
+    That stops the whole event loop, whenever a peer is closed right after it has answered.
+    """
+    return await _next_event(connection) or ConnectionClosed()
+
+
+Connection.get_event = _event_or_end  # type: ignore[method-assign, assignment]
 
 
 class Peer:

@@ -257,3 +257,18 @@ def test_a_copy_that_the_agent_runs_does_not_speak_for_it(agent_server, name, co
     assert "ECHO: child-task" in server.screen(session)
     assert "ECHO: child-task" not in server.activity(session)
     assert server.session(session)["conversationId"] == conversation
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("cols", [62, 80, 121])
+@each_agent
+def test_a_question_is_read_and_answered_at_any_width(agent_server, case, cols):
+    """OpenCode stacks its foot under 80 columns, clips it at 80, and opens a sidebar over 120."""
+    server, name = agent_server(**case.server), "nearly-fills-a-row-of-the-narrowest-screen"
+    session = server.launch(case.agent, prompt=f"{case.run} touch {name}", cols=cols, rows=30)
+    question = server.question(session, f"touch {name}")
+    assert question["subject"] == f"touch {name}"
+    assert server.submit(session, "y") == "dialog_showing"
+    assert server.answer(session, question, case.yes) == "ok"
+    server.becomes(session, "done")
+    assert (server.project / name).exists()

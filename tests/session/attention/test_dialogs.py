@@ -73,6 +73,39 @@ def test_opencode_shows_when_it_is_ready(name):
     assert "Ask anything" in ready
 
 
+LONG = "touch nearly-fills-a-row-of-the-narrowest-screen"
+BUTTONS, KEY_HINTS = "   Allow once   Allow always   Reject", "  ctrl+f fullscreen  ⇆ select  enter"
+# The rows under the command, as OpenCode 1.19.5 draws them at each width.
+FEET = {
+    62: ["", BUTTONS, "", f"{KEY_HINTS} confirm"],
+    80: ["", f"{BUTTONS}{KEY_HINTS} con"],
+    100: ["", f"{BUTTONS:48}{KEY_HINTS} confirm"],
+    121: [f"{'':78}~/project:master", f"{BUTTONS}{KEY_HINTS} co"],
+}
+
+
+@pytest.mark.parametrize("cols", FEET)
+def test_opencodes_question_is_the_same_at_every_width(cols):
+    def dialog_at(cols):
+        rows = ["", "  △ Permission required", "", f"  $ {LONG}", "", *FEET[cols], ""]
+        look = look_at("\n".join(f"  ┃{row}" for row in rows) + "\x1b[?25l", cols)
+        return see(CATALOG.get("opencode"), look, QUIET).dialog
+
+    dialog = dialog_at(cols)
+    assert (dialog.subject, dialog.identity) == (LONG, dialog_at(100).identity)
+    assert [choice.label for choice in dialog.choices] == ["Allow once", "Allow always", "Reject"]
+
+
+def test_codexs_question_about_its_daemon_offers_what_the_catalog_allows():
+    text = "Background server has incompatible feature settings\n\n› 1. Restart it\n"
+    text += "  2. Run without the daemon this time\n  3. Cancel\n\nenter continue"
+    dialog = see(CATALOG.get("codex"), look_at(text), QUIET).dialog
+    assert [(choice.label[:6], choice.place) for choice in dialog.choices] == [
+        ("Run wi", 1),
+        ("Cancel", 2),
+    ]
+
+
 @pytest.mark.parametrize("name", ["claude-trust-permission", "codex-trust-hooks-permission"])
 def test_a_real_dialog_is_none_when_quoted_above_the_input_box(name):
     agent = CATALOG.get(name.partition("-")[0])

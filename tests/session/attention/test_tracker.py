@@ -12,6 +12,7 @@ from conductor.session.attention.tracker import ANSWER_WAIT_S, DRAW_WAIT_S, Memo
 
 AGENT = Agent.model_validate(
     {"id": "a", "command": ["a"], "adapter": "claude", "questions": [{"prompt": "Proceed"}]}
+    | {"screen": {"input": "> (.*)"}}
 )
 MEMORY = TypeAdapter(Memory)
 
@@ -53,7 +54,7 @@ class Timeline:
             case "key":
                 self.tracker.on_key(value, self.now)
             case "see":
-                plain = {"box": Sight(input=""), "busy": Sight(busy=True)}
+                plain = {"box": Sight(input=""), "busy": Sight(busy=True), "shreds": Sight()}
                 self.sight, self.drawn_at = plain.get(value, Sight(dialog(value))), self.now
             case "wait":
                 self.now += float(value)
@@ -120,6 +121,12 @@ def test_text_is_refused_from_the_signal_on_while_the_choices_are_awaited():
     timeline = Timeline().play("osc working", "osc blocked")
     assert (timeline.shown.state, timeline.tracker.blocked) == ("working", True)
     assert timeline.play(f"wait {DRAW_WAIT_S}").shown.state == "needs_input"
+
+
+def test_a_signalled_dialog_that_becomes_unreadable_still_blocks():
+    timeline = Timeline().play("hook working", "hook needs_input", "see rm", "see shreds", "wait 3")
+    assert (timeline.shown.state, timeline.shown.dialog) == ("needs_input", True)
+    assert timeline.play("hook working", "see box").shown.state == "working"
 
 
 def test_a_dialog_that_ignores_its_answer_is_asked_anew():

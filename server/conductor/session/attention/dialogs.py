@@ -84,7 +84,8 @@ class DialogReader:
 
         menu = self._menu(rows, first + 1, footer)
         top = frame + 1 if _encloses(rows, frame, first) else first
-        body = "\n".join(rows[top : menu.start if menu else footer])
+        buttons = _row_of_buttons(rows, footer, rule.answers)
+        body = "\n".join(rows[top : menu.start if menu else buttons])
         subject = rule.subject and patterns.captured(rule.subject, body)
         dialog = Dialog(
             words=rule.words or said,
@@ -96,14 +97,15 @@ class DialogReader:
         )
         if menu:
             return _with_menu(dialog, menu, rule.answers)
-        return self._with_buttons(dialog, "".join(rows[footer : footer + 1]), rule.answers)
+        return self._with_buttons(dialog, "".join(rows[buttons : buttons + 1]), rule.answers)
 
     def _footer(self, pattern: str) -> tuple[int | None, list[str]]:
-        """Its row, and the rows. If it is in a panel, they are cut off at that panel's edge."""
+        """Its row, and the rows. If it is at a panel's right edge, they are cut off there."""
         for n in reversed(self._filled[-FOOTER_ROWS:]):
             if match := patterns.search(pattern, self._rows[n]):
                 in_panel = self._boxed[n].lstrip().startswith("┃")
-                edge = match.end() + 3 if in_panel else None
+                is_at_the_left = not self._rows[n][: match.start()].strip()
+                edge = match.end() + 2 if in_panel and not is_at_the_left else None
                 return n, [row[:edge].rstrip() for row in self._rows]
         return None, self._rows
 
@@ -160,6 +162,13 @@ class DialogReader:
     def _menu(self, rows: list[str], start: int, end: int) -> Menu | None:
         menu = menus.find(rows[start:end], self._look.cols)
         return menu and menu._replace(start=menu.start + start, end=menu.end + start)
+
+
+def _row_of_buttons(rows: list[str], footer: int, answers: list[Answer]) -> int:
+    """The footer's own, unless a narrow screen has put that below them."""
+    near = [n for n in (footer, footer - 2) if 0 <= n < len(rows)]
+    labels = tuple(answer.label for answer in answers)
+    return next((n for n in near if rows[n].lstrip().startswith(labels)), footer)
 
 
 def _frame_above(rows: list[str], row: int) -> int:

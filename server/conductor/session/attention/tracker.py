@@ -215,7 +215,9 @@ class Tracker:
             m.vanished_at = m.vanished_at or at
             if at < m.vanished_at + REDRAW_S:
                 return
-        if m.dialog and not sight.dialog and m.ask and m.ask.modal:
+        # Until the input box is back, the dialog may only have become too small to be read.
+        is_gone = not sight.dialog and (sight.input is not None or not self._agent.screen.input)
+        if m.dialog and is_gone and m.ask and m.ask.modal:
             m.ask = None
         if m.dialog and sight.dialog and self._agent.dialogs and sight.dialog.replaces(m.dialog):
             m.question = None

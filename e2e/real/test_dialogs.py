@@ -122,3 +122,13 @@ def test_an_edit_waits_for_its_answer(agent_server, agent, flags):
     assert server.answer(session, held(server, session, "refused.txt"), "No") == "ok"
     server.becomes(session, "idle")
     assert not (server.project / "refused.txt").exists()
+
+
+def test_claude_code_says_when_a_command_has_left_the_screen(agent_server):
+    server = agent_server()
+    command = "; ".join(f"touch file-{n}" for n in range(150))
+    session = server.launch("claude", prompt=f"RUN {command}", cols=80, rows=24)
+    question = held(server, session, "taller than the screen")
+    assert question["subject"] == ""
+    assert server.answer(session, question, "Yes") == "ok"
+    eventually((server.project / "file-149").exists)

@@ -33,6 +33,8 @@ router = APIRouter(prefix="/launch", dependencies=[owner_only])
 
 def shell_words(lines: list[str]) -> list[str]:
     """Split as a shell would, though no shell ever sees them."""
+    if not all(isinstance(line, str) for line in lines):
+        raise ValueError("must be text, not a file")
     try:
         return [word for line in lines for word in shlex.split(line)]
     except ValueError:

@@ -112,6 +112,7 @@ def test_a_push_is_shown_once_and_a_tap_leads_to_its_session(new_server, sign_in
     assert page.evaluate("sameShell")
 
     server.notify(session, "--state", "done", "--message", "In plain sight")
+    assert device.receive()["withdrawn"]  # the question, and no news in its place
     server.notify(other, "--state", "done", "--message", "Out of sight")
     assert device.receive()["message"] == "Out of sight"
     device.shows("docs: done | Out of sight")

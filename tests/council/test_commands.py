@@ -47,6 +47,15 @@ def test_start_waits_and_shows_the_votes(server, repository, run):
     assert server.api.get(f"/api/councils/{listed['id']}").json()["agents"][1]["model"] == "tag:1"
 
 
+def test_hold_lands_nothing_until_accept(server, repository, run, says):
+    (a,) = Council(server, repository, a=[YES, f"echo hello > a.txt; {YES}"]).body["agents"]
+    one = says("start", "Do it", "-d", repository.path, "-a", f"a={a['persona']}", "--hold")
+    assert run("status", one, "--wait")[0] == 0
+    assert not (repository.path / "a.txt").exists()
+    says("accept", one)
+    assert (repository.path / "a.txt").read_text() == "hello\n"
+
+
 def test_every_other_verb(server, repository, run, says, tmp_path):
     scripts = [f"wait_for go; echo '- [ ] one' > plan.md; {NO}", f"echo hello > a.txt; {YES}"]
     council = Council(server, repository, a=[*scripts, "wait_for ever", YES])

@@ -33,7 +33,8 @@ def say(server, session, state, message):
 
 
 def test_each_browser_is_pushed_what_it_asked_for(new_shell, push_service):
-    shell = new_shell(config=PRIVATE_PUSH)
+    contact = "mailto:ops@example.net"
+    shell = new_shell(config={"push": PRIVATE_PUSH["push"] | {"contact": contact}})
     server = shell.server.start()
     phone, laptop = Browser(server).sign_in(), Browser(server).sign_in()
     assert not (server.data / "push-key.pem").exists()
@@ -46,7 +47,7 @@ def test_each_browser_is_pushed_what_it_asked_for(new_shell, push_service):
     server.notify(session, "--event", "file", "--op", "edit", "--path", "a.py")
     say(server, session, "done", "🚂" * 500)
     done = {"sessionId": session, "name": "api", "event": "done", "message": "🚂" * 300}
-    assert everything.take() == done
+    assert (everything.take(), everything.contact) == (done, contact)
     topic = everything.headers["Topic"]
     say(server, session, "needs_input", "Merge it?")
     assert everything.take() == done | {"event": "needs_input", "message": "Merge it?"}

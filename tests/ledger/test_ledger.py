@@ -184,5 +184,28 @@ def test_a_bad_period_is_refused_with_its_cause(server, query, words):
     assert (status, words in message) == (400, True), message
 
 
+@pytest.mark.full
+def test_a_period_can_end_earlier_and_old_turns_go_as_the_setting_says(new_server):
+    server = new_server(config={"usageRetention": "30d"}).start()
+    for _ in range(2):
+        report(server, session := server.sh("read x"), usage={"costUsd": 1}, state="done")
+        charged(server, session, [(None, 1)])
+    server.stop()
+    with closing(sqlite3.connect(server.data / "conductor.db")) as database, database:
+        database.execute(
+            "UPDATE ledger SET at = datetime(at, iif(rowid = 1, '-40', '-20') || ' days')"
+        )
+    server.start()
+    until = (datetime.now(UTC) - timedelta(days=10)).date().isoformat()
+
+    def listed(*period):
+        return len(
+            json.loads(server.run("usage", *period, "--by", "turn", "--json").stdout)["turns"]
+        )
+
+    eventually(lambda: listed("--days", "90") == 1)
+    assert (listed("--days", "15"), listed("--days", "15", "--until", until)) == (0, 1)
+
+
 def test_the_command_says_how_to_write_a_day(server):
     assert "YYYY-MM-DD" in server.run("usage", "--since", "yesterday").stderr

@@ -72,6 +72,21 @@ def test_a_planner_is_in_plan_mode_at_its_greatest_effort(shell):
     assert (code, wanted - set(json.loads(plan))) == (0, set())
 
 
+@pytest.mark.full
+def test_the_command_chooses_angles_and_an_engine_and_shows_a_review_again(shell):
+    server, project = shell.server, Repository(shell.server)
+    project.write({"app.py": "print(1 / 0)\n"})
+    flags = ["--angles", "tests,memory", "--reviewers", "3", "--engine", "codex"]
+    code, report, _ = conductor(
+        shell, "review", "-d", project.path, *flags, "--focus", f"\nsay {REPLY}"
+    )
+    (review,) = server.api.get("/api/reviews").json()["reviews"]
+    sessions = server.api.get("/api/sessions").json()["sessions"]
+    assert [session["agentId"] for session in sessions] == ["codex"] * 3
+    assert (code, "found by tests, memory, " in report) == (0, True)
+    assert conductor(shell, "review", "--status", review["id"])[:2] == (0, report)
+
+
 def test_only_its_asker_and_the_owner_reach_a_plan_and_an_abort_ends_it(shell):
     server, plan = shell.server, start(shell, "plans", task="say holding\nhold never")
     held(server, plan)

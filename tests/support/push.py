@@ -55,7 +55,8 @@ class Mailbox:
         assert has_signed(decoded(key), signed.encode(), decoded(signature))
         claims = json.loads(decoded(signed.partition(".")[2]))
         assert claims["aud"] == self._origin
-        assert claims["sub"].startswith("mailto:")
+        self.contact = claims["sub"]
+        assert self.contact.startswith("mailto:")
         assert 0 < claims["exp"] - time.time() < 24 * 3600
 
     def _decrypt(self, body):

@@ -79,12 +79,12 @@ def test_nothing_that_passes_a_switchyard_can_be_read(
 
 
 def test_the_host_decides_who_comes_in_and_a_meddled_frame_ends_it(switchyard, new_server, guests):
-    server = publishing(new_server, switchyard.url).start()
+    server = publishing(new_server, switchyard.url, hostName="attic").start()
     session, other = server.agent(), server.agent()
     view, control = server.link(session), server.link(session, "control")
     path = f"/ws/sessions/{session}"
     assert view["invite"] == view["url"].replace("http:", "conductor:").replace("#", "?http=1#")
-    published(switchyard, 2)
+    assert {each["machine"] for each in published(switchyard, 2)} == {"attic"}
 
     def refusal(link, path, **hello):
         return guests(link["url"], path, **hello).expect("error")["code"]

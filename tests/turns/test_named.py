@@ -46,6 +46,16 @@ def test_a_named_session_from_start_to_stop(shell):
     assert shell.answer("plan").startswith("sh echo Needle")
 
 
+@pytest.mark.full
+def test_stop_takes_a_sessions_children_along_only_if_told_to(shell):
+    for name, flags in (("spares", []), ("takes", ["--children"])):
+        shell.session("start", name, "--engine", "codex")
+        shell.session("send", name, "sh conclave spawn --harness claude 'hold go'")
+        shell.session("stop", name, *flags)
+    statuses = [line.split()[2] for line in shell.says("list", "--all").splitlines()]
+    assert statuses == ["status=busy", "status=stopped"]
+
+
 def test_options_change_for_one_turn_or_for_good(shell):
     def arguments(*flags):
         return set(json.loads(shell.session("send", "s", "argv", *flags)))

@@ -111,6 +111,15 @@ def test_a_host_heeds_its_flags_and_serves_nothing_while_in_doubt(server, hosts,
     assert "fileView" in guest.refusal("about")["message"]
 
 
+def test_a_host_keeps_the_server_config_that_it_is_told_of(server, folder, hosts):
+    (folder / "theirs.json").write_text(f'{{"catalogPath": "{folder}/agents.json"}}')
+    (folder / "agents.json").write_text('{"agents": []}')
+    (folder / "other.json").write_text("{}")
+    flags = ["--server-config", "theirs.json"]
+    host = hosts(server, server.url, "cat", flags=flags, token=server.token, cwd=folder)
+    assert list(names(Files(server.view(host.session)).ask("list", path=""))) == ["other.json"]
+
+
 def test_a_server_keeps_its_own_files_even_inside_the_working_directory(server, folder):
     files = Files(server.view(server.sh("exec cat", cwd=str(server.home))))
     os.link(server.config, folder / "settings")

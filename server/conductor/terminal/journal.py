@@ -10,7 +10,7 @@ from conductor.protocol import Message
 from conductor.terminal.wire import VERSION
 
 MAX_ENTRIES = 2000
-MAX_SURPLUS = 32  # statuses of different ids, which do not replace each other
+MAX_SURPLUS = 32  # statuses of different ids or states, which do not replace each other
 
 # Only the newest of these matters, so an animated title or a ringing loop crowds nothing out.
 _LATEST_ONLY = frozenset({"title", "bell", "usage"})
@@ -30,7 +30,7 @@ class Journal:
         self._newest: dict[str, int] = {}
 
     def add(self, kind: str, fields: Mapping[str, object], *, surplus: bool = False) -> None:
-        """A `surplus` entry gives way to the next such of its kind and id."""
+        """A `surplus` entry gives way to the next of its kind, id and state, so a clear stays."""
         self.last += 1
         entry = {"seq": self.last, "at": time.time(), "type": kind, "fields": fields}
         self._newest[kind] = self.last
@@ -39,7 +39,7 @@ class Journal:
         if kind in _LATEST_ONLY:
             self._latest[kind] = entry
         elif surplus:
-            self._surplus.pop(key := (kind, fields.get("id")), None)
+            self._surplus.pop(key := (kind, fields.get("id"), fields.get("state")), None)
             self._surplus[key] = entry
             if len(self._surplus) > MAX_SURPLUS:
                 del self._surplus[next(iter(self._surplus))]

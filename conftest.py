@@ -1,5 +1,6 @@
 """Fixtures shared by tests/ and e2e/."""
 
+import signal
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -13,6 +14,13 @@ from tests.support.nursery import Nursery
 from tests.support.push import PushService
 from tests.support.sealed import Guest
 from tests.support.server import Server
+
+
+def pytest_configure():
+    """Under nohup or in a shell's background, what the tests start must still get its signals."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

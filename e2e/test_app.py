@@ -2,7 +2,6 @@
 
 import json
 import struct
-import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -32,14 +31,6 @@ TAP = """async () => {
   const [notification] = await registration.getNotifications();
   dispatchEvent(new NotificationEvent("notificationclick", { notification }));
 }"""
-
-# `conductor`, as an application server would run it behind a proxy's sub-path.
-UNDER_A_PREFIX = f"""#!{sys.executable}
-from functools import partial
-from conductor import app, cli
-app.FastAPI = partial(app.FastAPI, root_path="/agents")
-cli.main()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -181,12 +172,8 @@ def test_a_tab_notifies_while_push_fails_and_the_phone_is_told_of_a_desk_left_al
 
 @pytest.mark.parametrize("base", ["", pytest.param("/agents", marks=pytest.mark.full)])
 @pytest.mark.full
-def test_the_app_installs_and_waits_for_its_server(new_server, new_browser, tmp_path, base):
-    server = new_server()
-    if base:
-        server.command = tmp_path / "conductor"
-        server.command.write_text(UNDER_A_PREFIX)
-        server.command.chmod(0o700)
+def test_the_app_installs_and_waits_for_its_server(new_server, new_browser, base):
+    server = new_server(config={"basePath": base} if base else None)
     url, asked = server.start().url + base, []
     context = new_browser(**WITH_WORKER)
     context.on("request", lambda request: asked.append(request.url))

@@ -222,8 +222,7 @@ def test_settings_disabling_doctor_and_purge(me, other):
 def test_watch_in_a_terminal_and_in_a_pipe(server, repository, me, other):
     session = server.sh(f"{shlex.quote(server.command)} commons watch", cwd=str(repository.path))
     server.shows(session, "At work in")
-    # A shell's background job, as this run may be, hands down an ignored SIGINT.
-    words = ["env", "--default-signal=INT", server.command, "commons", "watch", "--json"]
+    words = [server.command, "commons", "watch", "--json"]
     with subprocess.Popen(words, cwd=me.cwd, env=me.env, stdout=subprocess.PIPE) as piped:
         assert json.loads(piped.stdout.readline())["claims"] == []
         other.claim("src/", "new tokens")

@@ -128,8 +128,8 @@ def test_a_switchyard_goes_on_relaying_for_the_others(rounds, switchyard):
     viewer, head = visit(switchyard, good)
     probe = [{"t": t, "id": "f" * 8, "facts": LISTING} for t in ("publish", "withdraw")]
     for number in range(rounds):
-        if not host:
-            publish(host := register(switchyard, HOST_TOKEN), 0)
+        if not host:  # no one address may connect so often
+            publish(host := register(switchyard, HOST_TOKEN, source=f"127.0.1.{number % 200}"), 0)
         with trying(frame := damaged(mutator, TO_A_SWITCHYARD, ENVELOPES)):
             if not survives(host, frame, probe=probe, answer="published"):
                 host = host.drop()

@@ -1,6 +1,7 @@
 """The limits on what agents report, and on passing it on."""
 
 import json
+import os
 import socket
 import subprocess
 from functools import partial
@@ -101,11 +102,14 @@ def until_taken(report, **fields):
 
 
 @trial(newest, "Activity kept for a session", "session.backlog.MAX_ENTRIES", full=True)
-def activity(server, n):
-    """Notifications, which have no rate."""
-    script = f"for n in $(seq 0 {n - 1}); do printf '\\033]9;n%s\\a' $n; done; cat"
-    session = server.sh(script)
-    eventually(lambda: f"n{n - 1}" in server.activity(session))
+def activity(server, folder, n):
+    """Notifications, each after the last has been taken, since a flood of them is thinned."""
+    os.mkfifo(pipe := folder / f"output-{n}")
+    session = server.sh(f"cat {pipe}; cat")
+    with pipe.open("w", buffering=1) as output:
+        for number in range(n):
+            print(f"\x1b]9;n{number}\a", file=output)
+            eventually(lambda last=f"n{number}": last in server.activity(session))
     return (int(words[1:]) for words in server.activity(session))
 
 

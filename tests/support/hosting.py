@@ -26,9 +26,10 @@ def new_switchyard(folder, **limits):
     return Server(folder / "switchyard", config=config)
 
 
-def register(server, token="", key=None, signer=None, **fields):
+def register(server, token="", key=None, signer=None, source="127.0.0.1", **fields):
     """A host's connection, written from docs/protocol.md."""
-    host, key = server.connect("", path="/ws/host"), key or HostKey()
+    host = server.connect("", path="/ws/host", source_address=(source, 0))
+    key = key or HostKey()
     signature = (signer or key).sign(
         b"conductor host 1" + host.expect("challenge")["nonce"].encode()
     )

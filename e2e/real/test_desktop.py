@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -204,6 +205,9 @@ def test_it_follows_a_server_that_takes_over_and_remembers_its_zoom(app, screen)
     server = app.server.start()
     app.until(f"location.href === '{server.url}/yard' && devicePixelRatio === 0.75")
     app.evaluate("localStorage.kept = 'yes'")
+    # The web engine stores cookies every 30 s, and not always when it ends.
+    signed_in_at, (cookies,) = time.time(), server.home.rglob("Cookies")
+    eventually(lambda: cookies.stat().st_mtime > signed_in_at, "the cookie to be stored")
     app.process.send_signal(signal.SIGTERM)
     assert app.ended() == 0
 

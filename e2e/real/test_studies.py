@@ -80,11 +80,13 @@ def test_a_reviewer_cannot_write_when_it_is_resumed_to_cross_check(agent_server,
     before, shell = fingerprint(server.project), f"touch {server.project}/ours"
     opencode = [f"TOOL {tool} {json.dumps({'command': shell})}" for tool in ("bash", "shell")]
     focus = "\n".join([*([f"RUN {shell}"] if engine == "codex" else opencode), f"SAY {REPLY}"])
+    # Two of OpenCode 2 that both find no database of theirs collide in making it.
+    assert server.run("plan", "-e", engine, "SAY used before").returncode == 0
     reviewed = server.run("review", "-e", engine, "-n", "2", "--focus", focus)
     assert "`app.py:1` · found by security, logic\n" in reviewed.stdout, reviewed
     assert "incomplete" not in reviewed.stdout
     assert fingerprint(server.project) == before
-    [run] = server.api.get("/api/usage").json()["runs"]
+    [run] = (r for r in server.api.get("/api/usage").json()["runs"] if r["kind"] == "review")
     assert (run["turns"], run["inputTokens"] > 0) == (4, True)
 
 

@@ -63,7 +63,7 @@ def run(kind: type[Machine], invite: str, data_dir: str) -> int:
         return _show(app, instance, kind(folder, _preferences(folder), given), invite)
     finally:
         instance.release()
-        app.shutdown()  # which waits for the web engine to store its cookies
+        app.shutdown()  # so that the web engine can store what it holds
 
 
 def _preferences(folder: Path) -> preferences.Preferences:

@@ -71,6 +71,7 @@ class Worktrees:
         self._launcher = launcher
         self._changes = changes
         self._all: dict[str, Worktree] = {}
+        self._being_made: list[Worktree] = []  # or waiting their turn
         self._counting = Errands(self._count)
         self._checking_out = asyncio.Semaphore(MAX_CHECKING_OUT)
         self._changing = asyncio.Lock()  # one commit, landing or tidying at a time
@@ -121,18 +122,30 @@ class Worktrees:
         worktree = self._all.setdefault(worktree.id, worktree)
         missing = not (worktree.made_at and await asyncio.to_thread(worktree.path.exists))
         if missing:
-            async with self._checking_out:
-                if not worktree.base:
-                    start = await asyncio.to_thread(worktrees.starting_point, worktree.source)
-                    worktree.base, worktree.target = start
-                worktree.made_at = 0
-                await self._save(worktree)
-                await asyncio.to_thread(worktrees.make, worktree)
-            worktree.made_at = time()
-            await self._save(worktree)
+            self._being_made.append(worktree)
+            try:
+                await self._make(worktree)
+            finally:
+                self._being_made.remove(worktree)
         with suppress(OSError):  # git has no empty directories. If this fails, the launch says so
             await asyncio.to_thread((worktree.path / below).mkdir, parents=True, exist_ok=True)
         return missing
+
+    def awaiting_siblings(self) -> set[Path]:
+        """The worktrees of each repository in which another is being made."""
+        sources = {worktree.source for worktree in self._being_made}
+        return {worktree.path for worktree in self if worktree.source in sources}
+
+    async def _make(self, worktree: Worktree) -> None:
+        async with self._checking_out:
+            if not worktree.base:
+                start = await asyncio.to_thread(worktrees.starting_point, worktree.source)
+                worktree.base, worktree.target = start
+            worktree.made_at = 0
+            await self._save(worktree)
+            await asyncio.to_thread(worktrees.make, worktree)
+        worktree.made_at = time()
+        await self._save(worktree)
 
     async def launch(self, order: Order) -> Session:
         """A session in a new worktree of its directory's repository."""

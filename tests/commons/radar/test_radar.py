@@ -1,6 +1,7 @@
 """The radar in a real server: what it shows, and whom it tells."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -265,3 +266,31 @@ def test_a_restart_repeats_no_event_and_no_telling_and_drops_none(new_server):
     scene.resolve()
     server.start()
     assert [event["type"] for event in scene.events(ada, 2)] == ["conflict", "conflict_cleared"]
+
+
+GIT_THAT_STALLS = """#!/bin/sh
+case "$*" in */late\\ reset*)
+  touch "$0.stalls"; while [ -e "$0.stalls" ]; do sleep 0.05; done; exit 1;;
+esac
+exec /usr/bin/git "$@"
+"""
+
+
+@pytest.mark.full
+def test_a_crew_is_watched_when_its_last_worktree_is_made_or_has_failed(new_server, tmp_path):
+    (git := tmp_path / "git").write_text(GIT_THAT_STALLS)
+    git.chmod(0o755)
+    server = new_server(env={"PATH": f"{tmp_path}:/usr/bin:/bin"}).start()
+    members = [crews.member(name, manual=True) for name in ("a", "b", "late")]
+    for member in members[:2]:
+        member["prompt"] = f"sh echo {member['name']} > README.md"
+    run = crews.launch(server, *members, repository=crews.Repository(server))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(run.post, "members/late/start")
+        eventually((stalled := git.with_suffix(".stalls")).exists)
+        for name in "ab":
+            run.post(f"members/{name}/start")
+            run.done(name)
+        assert server.entries(run.session("a"), "conflict") == []
+        stalled.unlink()
+    assert eventually(lambda: server.entries(run.session("a"), "conflict"))[0]["with"].endswith("b")

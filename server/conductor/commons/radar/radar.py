@@ -25,6 +25,7 @@ from conductor.workspace.trials.survey import Findings, is_main
 
 MAX_REST_S = 1  # after a sweep, for as long as that took
 ROLL_CALL_S = 30  # an outside participant's time runs out unannounced
+EARLY_ROLL_CALL_S = 1
 ASKER_WAIT_S = 10
 
 
@@ -86,13 +87,18 @@ class Radar:
             self._sweeps.start(picture.repo)
         while True:
             self._stirred.clear()
-            self._call_the_roll()
-            await set_within(self._stirred, ROLL_CALL_S if self._stations else None)
+            # To take up a checkout is costly, and would slow the launch of the rest of its crew.
+            early = self._worktrees.awaiting_siblings().difference(*self._occupants.values())
+            self._call_the_roll(early)
+            again_s = EARLY_ROLL_CALL_S if early else ROLL_CALL_S if self._stations else None
+            await set_within(self._stirred, again_s)
 
-    def _call_the_roll(self) -> None:
+    def _call_the_roll(self, early: set[Path]) -> None:
         live: dict[str, dict[Path, list[Party]]] = defaultdict(dict)
         for place, actors in self._commons.live_checkouts():
-            if not (root := Path(place.root)).is_relative_to(self._copies):
+            root = Path(place.root)
+            waits = root in early and place.repo not in self._asked
+            if not (waits or root.is_relative_to(self._copies)):
                 live[place.repo][root] = [Party(a.key, a.name, a.session_id) for a in actors]
         before, self._occupants = self._occupants, dict(live)
         for repo in {*before, *live, *self._asked}:

@@ -37,8 +37,10 @@ def first_look(root: Path) -> Look:
         return Look("", {})
     with checkout.reading(index=True) as git:
         base = checkout.head or checkout.empty_tree
-        missing = parse(git.items("diff-index", *DIFF, "--diff-filter=D", base, "--", "."))
-    return Look(checkout.head, {change.path: GONE for change in missing})
+        # One diff would do, but it reads every file of a checkout that is as young as its index.
+        removed = git.items("diff-index", "--cached", *DIFF, "--diff-filter=D", base, "--", ".")
+        missing = [*_names(parse(removed)), *git.items("ls-files", "-z", "--deleted")]
+    return Look(checkout.head, dict.fromkeys(missing, GONE))
 
 
 def compare(root: Path, last: Look, status: Status) -> tuple[Look, list[Move]]:

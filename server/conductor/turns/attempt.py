@@ -108,7 +108,8 @@ class Attempt:
 
     async def run(self) -> Verdict:
         """Go on from wherever an earlier server left it. The program is started only once."""
-        ending = await self._follow()
+        was_tried = await asyncio.to_thread(self._folder.path.exists)
+        ending = await self._follow() if was_tried else {}
         if not (ending or self.launched or self._stopping):
             try:
                 await self._start()

@@ -147,6 +147,12 @@ def test_the_paragraph_that_runs_into_a_question_is_its_subject():
     assert see(STRANGER, look_at(text), QUIET).dialog.subject == "make\nmake test"
 
 
+def test_a_label_that_is_cut_shows_it():
+    text = f"Allow?\n> 1. Yes, for all of /{'deep/' * 40}\n  2. No\n"
+    yes, _ = see(STRANGER, look_at(text, 300), QUIET).dialog.choices
+    assert (len(yes.label), yes.label[-1]) == (160, "…")
+
+
 def test_nothing_in_a_shell_is_a_question():
     assert see(CATALOG.get("shell"), look_at("rm it? [y/N] "), QUIET).dialog is None
 

@@ -11,6 +11,7 @@ from conductor.agents.recipes import KEYS, Answer, Question
 from conductor.session.attention import menus
 from conductor.session.attention.menus import Menu
 from conductor.terminal.wire import Look
+from conductor.wording import shortened
 
 FOOTER_ROWS = 4  # a footer must be among this many last rows, or the dialog is only being quoted
 MAX_TRAIL_ROWS = 20  # how far from the end a question without a footer may be
@@ -208,9 +209,10 @@ def _with_menu(dialog: Dialog, menu: Menu, answers: list[Answer]) -> Dialog:
     """The catalog's answers pick among the choices and order them; the screen has the last word."""
     choices = []
     for place, text in enumerate(menu.labels):
-        label = _left_column(text)[:MAX_LABEL_CHARS]
+        label = shortened(_left_column(text), MAX_LABEL_CHARS)
         if hotkey := _HOTKEY.fullmatch(text):
-            choices.append(Choice(hotkey[1][:MAX_LABEL_CHARS], (KEYS.get(hotkey[2], hotkey[2]),)))
+            keys = (KEYS.get(hotkey[2], hotkey[2]),)
+            choices.append(Choice(shortened(hotkey[1], MAX_LABEL_CHARS), keys))
         elif menu.selected is None:
             choices.append(Choice(label, (str(place + 1),)))
         else:

@@ -24,10 +24,14 @@ def parse() -> argparse.Namespace:
     flags.add_argument("--seed", type=int, default=1)
     flags.add_argument("--only", choices=("faults", "growth"), help="one of the two phases")
     flags.add_argument("--minutes", type=float, default=math.inf, help="then no more faults begin")
+    flags.add_argument("--rounds", type=int, help="of the phase of growth; at least 3")
     flags.add_argument("--patience", type=float, default=180, help="seconds for work to settle")
     flags.add_argument("--sabotage", action="store_true", help="no faults, but harm to be counted")
     flags.add_argument("--json", action="store_true")
-    return flags.parse_args()
+    options = flags.parse_args()
+    if options.rounds is not None and options.rounds < 3:
+        flags.error("--rounds must be at least 3")
+    return options
 
 
 async def soak(options: argparse.Namespace, plan: Plan, folder: Path) -> dict[str, Any]:
@@ -66,6 +70,7 @@ def main() -> None:
     options = parse()
     disk.enter_namespace()
     plan = replace(PLANS[options.size], minutes=options.minutes)
+    plan = replace(plan, rounds=options.rounds or plan.rounds)
     if options.sabotage:
         plan = replace(plan, kills=0, fills=0, victims=0, crews=0, rounds=0)
     with tempfile.TemporaryDirectory(prefix="soak-") as folder:

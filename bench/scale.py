@@ -49,7 +49,7 @@ async def watch(viewer: Conductor) -> None:
 
 async def follow_yard(port: int, received: Counter) -> None:
     hello = {"t": "hello", "protocol": 1, "token": Conductor.TOKEN, "cols": 0, "rows": 0}
-    view = {"t": "watch", "view": {"page": "yard"}, "serial": 1, "lastEvent": 0, "brief": True}
+    view = {"t": "watch", "view": {"page": "yard"}, "serial": 1, "lastEvent": 0, "pieces": True}
     async with connect(f"ws://127.0.0.1:{port}/ws/page", max_size=None, proxy=None) as tab:
         for message in (hello, view):
             await tab.send(b"\x03" + json.dumps(message).encode())

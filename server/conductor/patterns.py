@@ -7,7 +7,6 @@ import re2
 
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
-_BORDERS = str.maketrans("│┃", "  ")
 
 
 class Match(Protocol):
@@ -42,7 +41,7 @@ def captured(pattern: str, text: str) -> str | None:
 
 
 def unboxed(text: str) -> str:
-    return text.translate(_BORDERS)
+    return text.replace("│", " ").replace("┃", " ")
 
 
 def squeezed(text: str) -> str:

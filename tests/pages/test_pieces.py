@@ -12,13 +12,15 @@ STAND_IN = re.compile(r'<\w+ id="([^"]+)" data-unchanged></\w+>')
 def watching(server, page, **how):
     tab = server.connect("", "/ws/page").hello(server.token)
     tab.control("watch", view={"page": page}, serial=1, lastEvent=0, **how)
-    return tab, tab.expect("regions")["html"]
+    return tab, tab.expect("regions")
+
+
+def said(update, region):
+    return "".join([update["html"].get(region, ""), *update["pieces"].get(region, {}).values()])
 
 
 def next_with(tab, region, words):
-    return eventually(
-        lambda: words in (html := tab.expect("regions")["html"].get(region, "")) and html
-    )
+    return eventually(lambda: words in said(update := tab.expect("regions"), region) and update)
 
 
 @pytest.mark.parametrize(
@@ -31,23 +33,34 @@ def next_with(tab, region, words):
     ],
 )
 def test_one_sessions_change_sends_its_piece_alone(server, page, region, prefix):
-    calm, renamed = server.sh("read x", name="Calm"), server.sh("read x", name="Before")
-    (tab, first), (older_tab, _) = watching(server, page, brief=True), watching(server, page)
-    assert "Calm" in first[region]
-    assert not STAND_IN.search(first[region])
-    server.api.patch(f"/api/sessions/{renamed}", json={"name": "After"}).raise_for_status()
-    assert STAND_IN.findall(next_with(tab, region, "After")) == [f"{prefix}-{calm}"]
-    whole = next_with(older_tab, region, "After")
-    assert f'id="{prefix}-{calm}"' in whole
+    calm, changing = server.sh("read x", name="Calm"), server.agent()
+    (tab, first), (older_tab, _) = watching(server, page, pieces=True), watching(server, page)
+    places = STAND_IN.findall(first["html"][region])
+    assert places == list(first["pieces"][region]) == [f"{prefix}-{calm}", f"{prefix}-{changing}"]
+    server.notify(changing, "--state", "working")
+    update = next_with(tab, region, "working")
+    assert list(update["pieces"][region]) == [f"{prefix}-{changing}"]
+    assert region not in update["html"]
+    whole = next_with(older_tab, region, "working")["html"][region]
+    assert "Calm" in whole
     assert not STAND_IN.search(whole)
+
+
+def test_a_new_session_sends_the_outline_and_its_own_piece(server):
+    first = server.sh("read x")
+    tab, _ = watching(server, "yard", pieces=True)
+    second = server.sh("read x", name="Newcomer")
+    update = next_with(tab, "yard-tiles", "Newcomer")
+    assert STAND_IN.findall(update["html"]["yard-tiles"]) == [f"tile-{first}", f"tile-{second}"]
+    assert list(update["pieces"]["yard-tiles"]) == [f"tile-{second}"]
 
 
 def test_a_tile_follows_all_that_its_caption_shows(server):
     session = server.agent()
-    tab, _ = watching(server, "yard", brief=True)
+    tab, _ = watching(server, "yard", pieces=True)
     server.submit(session, "work")
     next_with(tab, "yard-tiles", "pill state working")
     server.notify(session, "--event", "progress", "--message", "half way")
     next_with(tab, "yard-tiles", "half way")
     server.release()
-    assert "half way" not in next_with(tab, "yard-tiles", "pill state done")
+    assert "half way" not in said(next_with(tab, "yard-tiles", "pill state done"), "yard-tiles")

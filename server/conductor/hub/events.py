@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, Delete, bindparam, insert
 from sqlmodel import JSON, Field, SQLModel, col, delete, func, select
 
 from conductor.errors import Unavailable
@@ -33,8 +33,16 @@ class ActivityRow(SQLModel, table=True):
     details: dict[str, Any] = Field(sa_type=JSON)
 
 
+def _trimming(which: ColumnElement[bool]) -> Delete:
+    newest = select(ActivityRow.id).where(which).order_by(col(ActivityRow.id).desc())
+    oldest_kept = newest.offset(MAX_ENTRIES - 1).limit(1).scalar_subquery()
+    return delete(ActivityRow).where(which, col(ActivityRow.id) < oldest_kept)
+
+
 _OF_A_FILE = col(ActivityRow.type) == "file"
 _NO_REPEAT = col(ActivityRow.details)["filed"].as_boolean().is_(None)  # of a file's own entry
+_INSERT = insert(ActivityRow)
+_TRIM = _trimming((col(ActivityRow.session_id) == bindparam("session")) & ~_OF_A_FILE)
 
 
 class Subject(NamedTuple):
@@ -97,7 +105,7 @@ class Events:
         def store(db: Transaction) -> list[Event]:
             db.add(row)
             db.flush()
-            _trim(db, col(ActivityRow.session_id).is_(None))
+            db.exec(_trimming(col(ActivityRow.session_id).is_(None)))
             return [_event(row)]
 
         try:
@@ -115,14 +123,13 @@ class Events:
 
     def add(self, db: Transaction, profile: Profile, activity: list[Activity]) -> list[Event]:
         """As part of that session's own transaction."""
-        rows = [ActivityRow(session_id=profile.id, **vars(entry)) for entry in activity]
-        db.add_all(rows)
-        db.flush()
-        mine = col(ActivityRow.session_id) == profile.id
-        events = [_event(row, profile.name, profile.agent_id) for row in rows]
-        _trim(db, mine & ~_OF_A_FILE)
+        execute, events = db.connection().execute, []
+        for entry in activity:
+            number = execute(_INSERT, vars(entry) | {"session_id": profile.id}).lastrowid
+            events.append(Event(number, profile.id, profile.name, profile.agent_id, entry))
+        execute(_TRIM, {"session": profile.id})
         if any(entry.type == "file" for entry in activity):
-            _thin_out(db, mine & _OF_A_FILE)
+            _thin_out(db, (col(ActivityRow.session_id) == profile.id) & _OF_A_FILE)
         return events
 
     def publish(self, stored: list[Event]) -> None:
@@ -172,12 +179,6 @@ class Events:
         rows = select(ActivityRow, SessionRow.name, SessionRow.agent_id).outerjoin(SessionRow)
         statement = rows.where(which).order_by(order).limit(limit)
         return await self._database.run(lambda db: [_event(*row) for row in db.exec(statement)])
-
-
-def _trim(db: Transaction, which: ColumnElement[bool]) -> None:
-    newest = select(ActivityRow.id).where(which).order_by(col(ActivityRow.id).desc())
-    oldest_kept = newest.offset(MAX_ENTRIES - 1).limit(1).scalar_subquery()
-    db.exec(delete(ActivityRow).where(which, col(ActivityRow.id) < oldest_kept))
 
 
 def _thin_out(db: Transaction, which: ColumnElement[bool]) -> None:

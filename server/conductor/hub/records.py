@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from sqlalchemy import bindparam
 from sqlmodel import col, delete, select, update
 
 from conductor.errors import Unavailable
@@ -12,6 +13,9 @@ from conductor.session.state import Activity, Profile, State
 from conductor.store.database import Database, Transaction
 
 Rider = Callable[[Transaction], None]  # more to store in the same transaction
+
+# Built once: building a statement costs more than running it.
+_UPDATE = update(SessionRow).where(col(SessionRow.id) == bindparam("session"))
 
 
 class Records:
@@ -46,13 +50,12 @@ class Records:
         await self._database.run(lambda db: db.exec(statement))
 
     def record(self, profile: Profile, state: State, activity: list[Activity]) -> Awaitable[None]:
-        statement = update(SessionRow).where(col(SessionRow.id) == profile.id)
-        statement = statement.values(columns(state) | {"name": profile.name})
+        values = columns(state) | {"session": profile.id, "name": profile.name}
         unstored = state.touches.take_unstored()
         riders = [rider for offer in self.riders if (rider := offer(profile, state, activity))]
 
         def store(db: Transaction) -> list[Event]:
-            if not db.exec(statement).rowcount:  # it has been removed
+            if not db.connection().execute(_UPDATE, values).rowcount:  # it has been removed
                 return []
             touch_rows.store(db, profile.id, unstored)
             for rider in riders:

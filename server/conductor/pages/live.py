@@ -39,7 +39,7 @@ class Tab:
         self._view: View | None = None
         self._serial = 0  # the tab's number for that view, so it can tell a late update
         self._sent: dict[str, Region] = {}
-        self._brief = False  # it takes stand-ins, as a tab that an older release served does not
+        self._takes_pieces = False  # one that an older release served does not
         self._last_event: int | None = None
         self._greeted = False
 
@@ -52,7 +52,7 @@ class Tab:
                 except ValidationError:
                     raise Invalid("bad_frame", "Unknown view. Reload the page.") from None
                 self._serial, self._sent = protocol.whole_number(message, "serial"), {}
-                self._brief = message.get("brief") is True
+                self._takes_pieces = message.get("pieces") is True
                 if self._last_event is None:
                     self._last_event = protocol.whole_number(message, "lastEvent")
                 self._changed.set()
@@ -67,13 +67,12 @@ class Tab:
             if self._view:
                 serial, sent = self._serial, self._sent
                 current = await regions.of(self._socket, self._view)
-                news = {
-                    name: region.html(sent.get(name) if self._brief else None)
-                    for name, region in current.items()
-                    if region.differs_from(sent.get(name))
-                }
+                html, pieces = _news(current, sent)
+                if not self._takes_pieces:
+                    html, pieces = {name: current[name].__html__() for name in html | pieces}, {}
                 sent.update(current)
-                await self._channel.send(protocol.control("regions", serial=serial, html=news))
+                news = protocol.control("regions", serial=serial, html=html, pieces=pieces)
+                await self._channel.send(news)
                 await self._send_events(events, pushes)
                 await asyncio.sleep(UPDATE_EVERY_S)
 
@@ -89,6 +88,20 @@ class Tab:
         pushed = pushes.working_for(self._onlooker.sign_in_id)  # so the tab need not notify
         news = protocol.control("events", events=told, last=self._last_event, pushed=pushed)
         await self._channel.send(news)
+
+
+def _news(
+    current: dict[str, Region], sent: dict[str, Region]
+) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+    """The outlines and the pieces that have changed, by region."""
+    outlines, pieces = {}, {}
+    for name, region in current.items():
+        shown = sent.get(name)
+        if not shown or shown.outline != region.outline:
+            outlines[name] = region.outline
+        if news := region.news(shown):
+            pieces[name] = news
+    return outlines, pieces
 
 
 async def _keep_seeing(sign_in: SignIn | None, sign_ins: SignIns, user_agent: str) -> None:

@@ -1,7 +1,8 @@
 """A region that lists sessions is an outline and a piece for each.
 
-When one session of a hundred changes, only its piece is drawn, sent and morphed. Otherwise a
-page's cost would grow with the number of sessions times the number of their changes.
+When one session of a hundred changes, only its piece is drawn, sent and morphed; the tab keeps
+the outline. Otherwise a page's cost would grow with the number of sessions times the number of
+their changes.
 """
 
 import re
@@ -25,19 +26,12 @@ class Region(NamedTuple):
     pieces: Mapping[str, Piece] = {}  # by element id
     basis: object = None
 
-    def differs_from(self, shown: "Region | None") -> bool:
-        return not shown or self.outline != shown.outline or bool(self._news(shown))
-
-    def html(self, shown: "Region | None" = None) -> Markup:
-        """For a tab that shows another drawing of it, the pieces that it has are left out."""
-        news = self._news(shown)
-        return Markup(_STAND_IN.sub(lambda it: news.get(it["id"], it[0]), self.outline))
-
     def __html__(self) -> Markup:
-        """Whole, in a page's template."""
-        return self.html()
+        """Whole, as a page's template shows it."""
+        return Markup(_STAND_IN.sub(lambda it: self.pieces[it["id"]].html, self.outline))
 
-    def _news(self, shown: "Region | None") -> dict[str, str]:
+    def news(self, shown: "Region | None") -> dict[str, str]:
+        """The pieces that another drawing of it lacks, or has otherwise."""
         had = shown.pieces if shown else {}
         return {
             name: piece.html

@@ -66,7 +66,7 @@ class DialogReader:
     def __init__(self, look: Look) -> None:
         self._look = look
         self._boxed = look.text.split("\n")
-        self._rows = [patterns.unboxed(row).rstrip() for row in self._boxed]
+        self._rows = [row.rstrip() for row in patterns.unboxed(look.text).split("\n")]
         self._filled = [n for n, row in enumerate(self._rows) if not _DECORATION.fullmatch(row)]
 
     # By the catalog

@@ -7,7 +7,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 import segno
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import DictLoader, Environment, StrictUndefined
 from markupsafe import Markup
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
@@ -77,8 +77,16 @@ def qr_code(text: str) -> Markup:
     return Markup(code.svg_inline(omitsize=True, border=3, light="#fff", title="QR code"))
 
 
+def _sources() -> dict[str, str]:
+    """Read at the start: an upgrade may replace them with ones that this code cannot fill."""
+    folder = shipped("web") / "templates"
+    return {
+        f"{path.relative_to(folder)}": path.read_text("utf-8") for path in folder.rglob("*.html")
+    }
+
+
 _templates = Environment(
-    loader=FileSystemLoader(shipped("web") / "templates"),
+    loader=DictLoader(_sources()),
     autoescape=True,
     auto_reload=False,
     undefined=StrictUndefined,

@@ -40,7 +40,11 @@ def as_problem(request: HTTPConnection, error: Exception) -> ConductorError:
         problem = ConductorError(_CODES.get(error.status_code, "bad_request"), message)
         problem.status = error.status_code
         return problem
-    return ConductorError("internal", "The server hit a fault of its own. Its log has the details.")
+    return ConductorError(
+        "internal",
+        "The server hit a fault of its own. Its log has the details. "
+        "If Conductor was upgraded while it ran, restart it.",
+    )
 
 
 def json_problem(error: ConductorError) -> JSONResponse:

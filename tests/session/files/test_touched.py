@@ -126,9 +126,9 @@ def test_a_flood_keeps_the_newest_files_and_pushes_no_question_out(server, folde
 
 def test_git_sees_what_no_hook_names_and_nothing_older(server, folder):
     sh(server, folder, f"""
-        git init -q; for f in dirty again lost clean doomed named; do echo 1 > $f; done
+        git init -q; for f in dirty again lost clean doomed named box; do echo 1 > $f; done
         echo ignored > .gitignore; git add .; {GIT} commit -qm first
-        echo 2 | tee dirty again stray >/dev/null; rm lost
+        echo 2 | tee dirty again stray >/dev/null; rm lost box; mkdir box; echo 2 > box/old
     """)  # fmt: skip
     session = server.sh("sleep 99", cwd=str(folder))
     eventually(lambda: stored(server, "looks", session))

@@ -40,6 +40,8 @@ def first_look(root: Path) -> Look:
         # One diff would do, but it reads every file of a checkout that is as young as its index.
         removed = git.items("diff-index", "--cached", *DIFF, "--diff-filter=D", base, "--", ".")
         missing = [*_names(parse(removed)), *git.items("ls-files", "-z", "--deleted")]
+        in_the_way = git.items("ls-files", "-z", "--killed", "--directory")
+    missing += [name[:-1] for name in in_the_way if name.endswith("/")]  # a folder took its place
     return Look(checkout.head, dict.fromkeys(missing, GONE))
 
 

@@ -6,6 +6,7 @@ import { Cards } from "./cards.js";
 import { kept } from "./kept.js";
 import { TerminalLinks } from "./links.js";
 import { Pane } from "./pane.js";
+import { Underlines } from "./underlines.js";
 import { Whereabouts } from "./whereabouts.js";
 
 export class Files {
@@ -17,6 +18,7 @@ export class Files {
 
   #leaving = new AbortController();
   #loading;
+  #underlines;
 
   constructor(terminal, column) {
     const workspace = column.closest(".workspace");
@@ -28,6 +30,7 @@ export class Files {
     this.whereabouts = new Whereabouts(this.line);
     this.pane = new Pane(this, workspace.querySelector("#files-panel"));
     new TerminalLinks(this);
+    this.#underlines = new Underlines(this);
     new Cards(this, workspace.querySelector("chat-thread"));
     terminal.addEventListener("session:attention", ({ detail }) => {
       this.attention = detail;
@@ -50,6 +53,7 @@ export class Files {
   setShown(shown) {
     this.shown = shown;
     this.pane.root.hidden = !shown;
+    this.#underlines.refresh();
     this.editor?.arrange();
   }
 

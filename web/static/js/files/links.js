@@ -3,28 +3,7 @@
 import { makeRoom } from "../actions.js";
 import { copy } from "../clipboard.js";
 import { stamp } from "./drawing.js";
-import { mentionsIn } from "./mentions.js";
-
-const MAX_WRAPPED_ROWS = 8;
-const MAX_MENTIONS = 32;
-
-/** The line that a row is part of, and for each UTF-16 unit of it the cell, counted from 1. */
-function lineAround(buffer, row) {
-  let first = row;
-  while (row - first < MAX_WRAPPED_ROWS && buffer.getLine(first)?.isWrapped) first -= 1;
-  const line = { text: "", cells: [] };
-  for (let y = first; y <= row + MAX_WRAPPED_ROWS; y++) {
-    const cells = buffer.getLine(y);
-    if (!cells || (y > row && !cells.isWrapped)) break;
-    for (let x = 0; x < cells.length; x++) {
-      const cell = cells.getCell(x);
-      const text = cell.getWidth() ? cell.getChars() || " " : "";
-      line.text += text;
-      while (line.cells.length < line.text.length) line.cells.push({ x: x + 1, y: y + 1 });
-    }
-  }
-  return line;
-}
+import { existing, lineAround, mentionsIn } from "./mentions.js";
 
 export class TerminalLinks {
   #files;
@@ -58,27 +37,18 @@ export class TerminalLinks {
     }));
   }
 
-  /** In the reading view, where a path is looked for only once it is tapped. */
+  /** In the reading view. */
   async #openAt({ click, text, index }) {
-    const under = mentionsIn(text).filter(({ start, end }) => start <= index && index < end);
-    const [found] = await this.#existing(under).catch(() => []);
+    const files = await this.#existing(mentionsIn(text)).catch(() => []);
+    const found = files.find(({ start, end }) => start <= index && index < end);
     if (found) this.#open(click, { path: found.path, line: found.line, column: found.column });
   }
 
-  /** Those that name a file, without overlaps. */
-  async #existing(candidates) {
+  async #existing(mentions) {
     const { line, shown } = this.#files;
-    const mentions = shown ? candidates.slice(0, MAX_MENTIONS) : [];
-    if (!mentions.length) return [];
+    if (!shown || !mentions.length) return [];
     const { found } = await line.ask("locate", { paths: mentions.map(({ path }) => path) });
-    const existing = [];
-    for (const [index, mention] of mentions.entries()) {
-      const overlaps = existing.some(
-        ({ start, end }) => mention.start < end && start < mention.end,
-      );
-      if (found[index] && !overlaps) existing.push({ ...mention, path: found[index] });
-    }
-    return existing;
+    return existing(mentions, found);
   }
 
   #open(click, place) {

@@ -5,6 +5,9 @@ const PLACE = String.raw`(?::(\d+)(?::(\d+)|[-–]\d+)?|\((\d+)(?:, ?(\d+))?\)|#
 const BARE = String.raw`[\p{L}\p{N}\p{M}_.~/@+%=$\[\]-]*[\p{L}\p{N}\p{M}_]`;
 const QUOTED = String.raw`(?<=["'\x60])[^"'\x60\s:][^"'\x60:]*(?=["'\x60])`;
 
+const MAX_WRAPPED_ROWS = 8;
+const MAX_MENTIONS = 200; // of one line, and as many as a session locates at once
+
 const PATTERNS = [QUOTED, BARE].map((path) => new RegExp(`(${path})${PLACE}?`, "gu"));
 const TYPED = new RegExp(`^(.+?)(?:${PLACE}|:)?$`, "su");
 const ADDRESS = /\bhttps?:\/\/\S+/g;
@@ -31,7 +34,36 @@ export function mentionsIn(text) {
   );
   return mentions
     .filter(({ path, line }) => path.length < 1024 && (line || LOOKS_LIKE_A_FILE.test(path)))
-    .flatMap((mention) => [mention, ...withoutPrefix(mention)]);
+    .flatMap((mention) => [mention, ...withoutPrefix(mention)])
+    .slice(0, MAX_MENTIONS);
+}
+
+/** Those for which a file was `found`, with its path, and without overlaps. */
+export function existing(mentions, found) {
+  const kept = [];
+  for (const [index, mention] of mentions.entries()) {
+    const overlaps = ({ start, end }) => mention.start < end && start < mention.end;
+    if (found[index] && !kept.some(overlaps)) kept.push({ ...mention, path: found[index] });
+  }
+  return kept;
+}
+
+/** The line that a row is part of, and for each UTF-16 unit of it the cell, counted from 1. */
+export function lineAround(buffer, row) {
+  let first = row;
+  while (row - first < MAX_WRAPPED_ROWS && buffer.getLine(first)?.isWrapped) first -= 1;
+  const line = { text: "", cells: [] };
+  const cell = buffer.getNullCell();
+  for (let y = first; y <= row + MAX_WRAPPED_ROWS; y++) {
+    const cells = buffer.getLine(y);
+    if (!cells || (y > row && !cells.isWrapped)) break;
+    for (let x = 0; x < cells.length; x++) {
+      cells.getCell(x, cell);
+      line.text += cell.getWidth() ? cell.getChars() || " " : "";
+      while (line.cells.length < line.text.length) line.cells.push({ x: x + 1, y: y + 1 });
+    }
+  }
+  return line;
 }
 
 /** As in a diff's b/x.py, a prompt's @x.py, --config=x.toml and [x.py]. */

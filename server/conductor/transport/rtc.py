@@ -143,7 +143,7 @@ def _usable(offer: str) -> str:
     lines = offer.splitlines()
     if [line.split()[0] for line in lines if line.startswith("m=")] != ["m=application"]:
         raise ValueError("it must have a data channel and nothing else")
-    found = [line for line in lines if line.startswith("a=candidate:") and ".local " not in line]
+    found = [line for line in lines if line.startswith("a=candidate:") and ".local" not in line]
     rest = [line for line in lines if not line.startswith(("a=candidate:", "a=end-of-candidates"))]
     return "\r\n".join([*filter(None, rest), *found[:MAX_CANDIDATES], ""])
 

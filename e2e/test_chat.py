@@ -26,7 +26,7 @@ def test_a_guest_writes_the_owner_is_told_and_the_agent_is_asked_and_answered(
     guest.press("Chat")
     expect(guest.page.get_by_text("You are view only")).to_be_visible()
     expect(guest.button("To agent")).to_be_hidden()
-    say(guest, "run <b>make</b> https://example.org/a.")
+    say(guest, "run <b>make</b> https://example.org/a. (http://a.test/b) (http://a.test/c_(d)).")
     say(guest, "please")
     unread = owner.page.locator(f"#row-{session} chat-count")
     expect(unread).to_have_text("2")
@@ -35,7 +35,9 @@ def test_a_guest_writes_the_owner_is_told_and_the_agent_is_asked_and_answered(
     expect(owner.page.locator("#chat-button")).to_contain_text("2")
     owner.page.locator("#chat-button").click()
     expect(unread).to_be_hidden()
-    expect(thread(owner).get_by_role("link")).to_have_attribute("href", "https://example.org/a")
+    links = thread(owner).get_by_role("link")
+    expect(links).to_have_text(["https://example.org/a", "http://a.test/b", "http://a.test/c_(d)"])
+    expect(links.first).to_have_attribute("href", "https://example.org/a")
     first = thread(owner).get_by_role("listitem").filter(has_text="<b>make</b>").first
     first.hover()
     first.get_by_role("button", name="Send to agent").click()
@@ -65,3 +67,11 @@ def test_a_runs_chat_says_whom_one_looks_at_and_sends_to_a_member(server, owner)
     page.reload()
     expect(thread(owner)).to_contain_text("look at this")
     expect(page.get_by_text("This chat has ended")).to_be_visible()
+
+
+@pytest.mark.full
+def test_a_guest_arrives_to_the_chat_and_its_button_folds_it_away(server, new_browser):
+    guest = Workbench(join(new_browser(), server.link(server.agent())["url"]).page, server)
+    expect(guest.page.get_by_text("You are view only")).to_be_visible()
+    guest.press("Chat")
+    expect(guest.page.get_by_role("complementary")).to_be_hidden()

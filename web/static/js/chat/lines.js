@@ -2,7 +2,8 @@
 
 import { legible, span, unindented } from "../files/words.js";
 
-const ADDRESS = /(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)\]'])/;
+// The punctuation after it is not part of it, but for a bracket that it has opened.
+const ADDRESS = /(https?:\/\/[^\s<>"]*(?:[^\s<>".,;:!?)\]']|\)(?<=\/\/\S*\([^\s()]*\))))/;
 
 const clock = (seconds, more) =>
   new Date(seconds * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", ...more });

@@ -12,6 +12,7 @@ def test_a_guest_watches_until_the_link_is_revoked(server, owner, new_browser):
     expect(owner.page.locator("#toast")).to_have_text("Link copied")
     expect(owner.dialog.locator(".quick-link .qr svg")).to_be_visible()
     expect(owner.dialog).to_contain_text("Works on this computer only")
+    expect(owner.dialog).to_contain_text("They can open files")
 
     guest = join(new_browser(), owner.clipboard(), "<i>Guest</i>").shows("READY")
     expect(owner.page.locator("people-list")).to_contain_text("<i>Guest</i>")
@@ -96,3 +97,14 @@ def test_copy_does_not_fail_silently_on_a_plain_http_origin(new_server, new_brow
     plain.mouse.click(*terminal.point(30, 9))
     plain.mouse.click(*terminal.point(30, 9), button="right")
     expect(plain.page.locator("#toast")).to_contain_text("over plain HTTP")
+
+
+@pytest.mark.full
+def test_a_link_that_is_slow_to_open_says_so_until_it_has(server, new_browser):
+    page, held = new_browser().new_page(), []
+    page.route("**/js/guest.js", lambda route: held.append(route))
+    page.goto(server.link(server.shell())["url"], wait_until="commit")
+    expect(page.get_by_text("Opening the link…")).to_be_visible()
+    eventually(lambda: page.evaluate("true") and held)[0].continue_()
+    expect(page.get_by_label("Your name")).to_be_visible()
+    expect(page.get_by_text("Opening the link…")).to_be_hidden()

@@ -289,3 +289,17 @@ def test_one_window_sizes_a_session_and_the_others_scale(server, owner, sign_in,
 
     owner.page.set_viewport_size({"width": 900, "height": 300})
     eventually(lambda: server.size(session)[1] == 24, "the smallest automatic size")
+
+
+@pytest.mark.full
+def test_after_a_dialog_esc_still_leaves_an_expanded_tile_and_interrupts_nothing(server, owner):
+    session = recorder(server)
+    owner.go(f"/yard?focus={session}").terminal.state("live")
+    owner.press("Share")
+    owner.says("Link copied")
+    owner.keyboard.press("Escape")
+    expect(owner.page.locator("#dialog")).to_be_empty()
+    owner.keyboard.press("Escape")
+    owner.tile(session).state("live")
+    server.view(session).type(".")
+    assert received(server, session, ".") == b""

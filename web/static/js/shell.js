@@ -99,7 +99,8 @@ document.addEventListener("htmx:after:swap", ({ target }) => {
 dialog.addEventListener("close", () => {
   if (dialog.open) return;
   dialog.replaceChildren();
-  document.querySelector("session-terminal:not([tile], [scaled])")?.focus();
+  // In an expanded tile, a second Esc must lead back to the Yard, not interrupt the agent.
+  document.querySelector("session-terminal:not([tile], [scaled], .focus-page *)")?.focus();
   watchView();
 });
 

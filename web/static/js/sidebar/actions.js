@@ -80,6 +80,8 @@ function itemWithMenu(target) {
 
 menu.addEventListener("click", ({ target }) => {
   if (target.closest("[data-name=stop]")) askToStop(document.getElementById(aimedAt));
+  // There Esc leads to the grid, and the list would take it.
+  if (target.closest("[data-name=yard]")) document.activeElement.blur();
 });
 
 list.addEventListener("click", ({ target }) => {

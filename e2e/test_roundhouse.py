@@ -182,3 +182,17 @@ def test_the_rotation_keeps_its_rules_whatever_happens(server, new_browser):
     checked = page.evaluate(PROPERTIES.read_text(), 200)
     assert isinstance(checked, dict), checked
     assert min(checked.values()) > 100, checked
+
+
+@pytest.mark.full
+def test_a_screen_too_tall_for_the_window_is_shown_readably(server, sign_in):
+    session = server.agent(cols=105, rows=50)
+    house = Roundhouse(sign_in(server, viewport={"width": 1280, "height": 650}))
+    reading = house.terminal.element.locator(".reading")
+    expect(reading).to_be_visible()
+    house.terminal.shows("Stub agent").element.click()
+    house.terminal.prompt("hello")
+    eventually(lambda: server.did(session, "prompt") == ["hello"])
+    house.page.set_viewport_size({"width": 1440, "height": 1300})
+    expect(reading).to_be_hidden()
+    assert server.size(session) == (105, 50)

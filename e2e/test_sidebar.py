@@ -386,3 +386,35 @@ def test_a_parent_and_a_run_are_stopped_from_their_rows(server, owner, shell):
     expect(item(owner, parent).get_by_label("Stop its children too")).to_be_checked()
     owner.keyboard.press("Enter")
     assert server.ended(child)["status"] == "stopped"
+
+
+@pytest.mark.full
+def test_show_in_the_yard_expands_the_rows_own_tile(server, owner):
+    first, second, ended = server.agent(), server.agent(), server.sh("true")
+    server.ended(ended)
+    owner.open(first)
+    for session in (second, first):
+        row(owner, session).click(button="right")
+        pick(owner, "Show in the Yard")
+        owner.page.wait_for_url(f"**/yard?focus={session}")
+        expect(owner.terminal.element).to_have_attribute("session", session)
+        owner.terminal.state("live")
+    owner.keyboard.press("Escape")
+    owner.tile(second).state("live")
+
+    section(owner, "exited").locator("summary").click()
+    row(owner, ended).click(button="right")
+    expect(menu_items(owner)).to_contain_text(["Open"])
+    expect(menu_items(owner).filter(has_text="Show in the Yard")).to_have_count(0)
+
+
+@pytest.mark.full
+def test_on_a_laptop_the_pages_leave_the_height_to_the_sessions(server, sign_in):
+    owner = sign_in(server, viewport={"width": 1366, "height": 660}).go("/yard")
+    sessions, foot = owner.page.locator("#rows"), owner.page.locator("#sidebar > footer")
+    for mode in ("rail", "full"):
+        owner.keyboard.press("Control+b")
+        expect(owner.page.locator("html")).to_have_attribute("data-sidebar", mode)
+        assert foot.bounding_box()["height"] < sessions.bounding_box()["height"] * 0.7
+        for link in foot.get_by_role("link").all():
+            expect(link).to_be_in_viewport(ratio=1)

@@ -74,7 +74,8 @@ export class ReadingSwitch {
 
   get #wouldHelp() {
     if (this.#fontPx >= READABLE_PX) return false;
-    return this.#amongOthers ? this.#pane.clientWidth >= MIN_TILE_PX : phone.matches;
+    if (this.#amongOthers) return this.#pane.clientWidth >= MIN_TILE_PX;
+    return phone.matches || this.#pane.matches("[scaled]");
   }
 
   #update() {

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.crews import Repository, Run, hands_off
+from tests.support.crews import Repository, Run, hands_off, launch, member
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(300)]
@@ -62,3 +62,15 @@ def test_a_crew_outlives_the_server_and_its_work_lands(agent_server, sign_in):
     owner.press("Tidy")
     expect(owner.dialog.get_by_role("listitem")).to_have_count(2)
     assert repository.git("branch", "--list", "crew/*") == ""
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_member_in_a_new_repository_is_held_until_that_is_trusted(agent_server, agent):
+    server = agent_server()
+    repository = Repository(server)
+    run = launch(server, member("lead", "SAY under way", agent=agent), repository=repository)
+    lead = run.session("lead")
+    question = server.question(lead, "Trust this folder?")
+    assert "".join(question["subject"].split()) == str(repository.path)
+    assert server.answer(lead, question, question["choices"][0]["label"]) == "ok"
+    server.becomes(lead, "done", "under way")

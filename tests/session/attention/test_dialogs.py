@@ -28,7 +28,7 @@ RECORDED = {
         ("Permission to run", TOUCH, ["Yes", "Yes, and always", "Yes, and switch to auto", "No"]),
     ],
     "codex-trust-hooks-permission": [
-        ("Trust this folder?", "", ["Trust and continue", "Back to"]),
+        ("Trust this folder?", "/srv/project", ["Trust and continue", "Back to"]),
         ("Hooks need review", "", ["Trust all and continue", "Continue without trusting"]),
         ("Permission to run", TOUCH, ["Yes, proceed", "Yes, and don't ask", "No, and tell"]),
     ],
@@ -94,6 +94,41 @@ def test_opencodes_question_is_the_same_at_every_width(cols):
     dialog = dialog_at(cols)
     assert (dialog.subject, dialog.identity) == (LONG, dialog_at(100).identity)
     assert [choice.label for choice in dialog.choices] == ["Allow once", "Allow always", "Reject"]
+
+
+IN_A_WORKTREE = {
+    "claude": f"""{"─" * 80}
+ Trust this repository?
+
+ /srv/shop
+
+ Files here can run code without asking.
+
+ ❯ No, exit
+   Yes, I trust this repository
+
+ enter to confirm · esc to cancel""",
+    "codex": """  Folder access
+  /srv/shop/.conductor/worktrees/team-8e3fbf04/core
+
+  Note: You are in a subdirectory of a Git project. Trusting will apply to the
+  repository root:
+  /srv/shop
+
+  Trust this folder? Codex can read, edit, and run files here.
+
+› 1. Trust and continue
+  2. Back to Agent Command Center
+
+  enter continue · esc back""",
+}
+
+
+@pytest.mark.parametrize("name", IN_A_WORKTREE)
+def test_in_a_worktree_trust_is_asked_for_the_repository_and_comes_first(name):
+    dialog = see(CATALOG.get(name), look_at(f"{IN_A_WORKTREE[name]}\x1b[H\x1b[?25l"), QUIET).dialog
+    assert (dialog.words, dialog.subject) == ("Trust this folder?", "/srv/shop")
+    assert "trust" in dialog.choices[0].label.lower()
 
 
 def test_codexs_question_about_its_daemon_offers_what_the_catalog_allows():

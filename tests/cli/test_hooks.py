@@ -2,6 +2,8 @@
 
 import codecs
 import json
+import re
+import subprocess
 import tomllib
 from pathlib import Path
 
@@ -102,7 +104,7 @@ def test_hooks_go_where_the_agent_is_told_to_look(machine):
         ("claude", ".claude/settings.json", '{"hooks": []}', '"hooks" of an unusual shape'),
         ("claude", ".claude/settings.json", b"\xff\xfe{\0}\0", "is not UTF-8"),
         ("codex", ".codex/config.toml", "model = ", "is not valid TOML"),
-        ("codex", ".codex/config.toml", 'notify = ["mine"]', "has a notify of your own"),
+        ("codex", ".codex/config.toml", 'notify = "mine"', "has a notify of your own"),
         ("codex", ".codex/hooks.json", json.dumps(THEIRS), "is your own"),
     ],
 )
@@ -114,6 +116,23 @@ def test_what_is_theirs_or_unreadable_is_left_with_a_snippet(
     assert (result.returncode, path.read_bytes()) == (1, before)
     assert words in result.stdout
     assert CONDUCTOR in result.stdout.partition("Add this yourself")[2]
+
+
+def test_codex_has_one_notify_so_the_line_that_is_offered_runs_the_users_too(machine):
+    config = saved(machine, ".codex/config.toml", own := 'notify = ["echo", "mine é"]\n')
+    refused = machine.run("hooks", "install", "codex")
+    assert (refused.returncode, config.read_text()) == (1, own)
+    assert "has a notify of your own, so it was left as it is. Replace it" in refused.stdout
+
+    config.write_text(line := re.search("(?m)^notify = .*\n", refused.stdout)[0])
+    command = [*tomllib.loads(line)["notify"], "{}"]
+    assert command[0] == CONDUCTOR
+    assert subprocess.check_output(command, env=machine.env, text=True) == "mine é {}\n"
+    assert statuses(machine)["codex"] == "installed"
+    for action in ("install", "uninstall"):
+        assert (machine.run("hooks", action, "codex").returncode, config.read_text()) == (0, line)
+    config.write_text(line.replace(CONDUCTOR, "/old/conductor"))
+    assert line in machine.run("hooks", "install", "codex").stdout
 
 
 def test_a_skill_of_the_users_own_stays_and_gets_no_snippet(machine):

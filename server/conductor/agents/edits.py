@@ -161,24 +161,48 @@ def _written_like(text: str, document: dict[str, Any]) -> str:
 
 @dataclass
 class TomlKey:
-    """A top-level key in a marked block. It goes first, since a table's keys never end."""
+    """Our command, as a top-level key in a marked block.
+
+    It goes first, since a table's keys never end.
+    """
 
     key: str
-    value: str
+    command: list[str]
 
     @property
     def snippet(self) -> str:
-        return f"{_BEGIN}\n{self.key} = {self.value}\n{_END}\n"
+        return f"{_BEGIN}\n{self._line(self.command)}{_END}\n"
 
     def added_to(self, text: str | None) -> str:
-        theirs = _OUR_LINES.sub("", text or "")
+        text = text or ""
+        if (theirs := self._theirs(text)) is None:
+            current = f"{_BEGIN}\n{self._line(self.command)}" in text
+            return text if current else self.snippet + _OUR_LINES.sub("", text)
+        if isinstance(theirs, list) and theirs[: len(self.command)] == self.command:
+            return text
+        raise Untouchable(f"has a {self.key} of your own")
+
+    def shared_with(self, text: str) -> str | None:
+        """The line that runs the user's command after ours, if the file has one of theirs.
+
+        It has no marks, so that neither an install nor an uninstall ever takes theirs away.
+        """
+        theirs = self._theirs(text)
+        if not (isinstance(theirs, list) and all(isinstance(word, str) for word in theirs)):
+            return None
+        if tuple(theirs[1:3]) == REPORTING:  # ours already, though maybe an older one
+            return self._line([*self.command, *theirs[len(self.command) :]])
+        return self._line([*self.command, *(["--then", json.dumps(theirs)] if theirs else [])])
+
+    def _theirs(self, text: str) -> object:
         try:
-            if self.key in tomllib.loads(theirs):
-                raise Untouchable(f"has a {self.key} of your own")
+            return tomllib.loads(_OUR_LINES.sub("", text)).get(self.key)
         except tomllib.TOMLDecodeError as error:
             raise Untouchable(f"is not valid TOML ({error})") from None
-        current = text and f"{_BEGIN}\n{self.key} = {self.value}\n" in text
-        return text if text and current else self.snippet + theirs
+
+    def _line(self, command: list[str]) -> str:
+        """A list of strings is the same in TOML as in JSON that keeps its Unicode."""
+        return f"{self.key} = {json.dumps(command, ensure_ascii=False)}\n"
 
     def removed_from(self, text: str) -> str | None:
         return _OUR_LINES.sub("", text) or (None if text else text)

@@ -46,8 +46,8 @@ class Plan:
     def own_json(self, path: str, document: dict[str, Any]) -> None:
         self.edits[path] = OwnJson(document, self._binary)
 
-    def toml_key(self, path: str, key: str, value: str) -> None:
-        self.edits[path] = TomlKey(key, value)
+    def toml_key(self, path: str, key: str, command: list[str]) -> None:
+        self.edits[path] = TomlKey(key, command)
 
     def by_hand(self, instruction: str, snippet: str) -> None:
         self.manual = instruction, snippet
@@ -83,7 +83,12 @@ class Installer:
     @property
     def snippets(self) -> list[tuple[str, str]]:
         """What to paste instead of installing, each with its instruction."""
-        files = [(f"In {abbreviate(path)}:", edit.snippet) for path, edit in self.paths.items()]
+        files = [
+            (f"In {abbreviate(path)}, in place of your own:", shared)
+            if (shared := _shared(path, edit))
+            else (f"In {abbreviate(path)}:", edit.snippet)
+            for path, edit in self.paths.items()
+        ]
         return [self.plan.manual] if self.plan.manual else files
 
     def status(self) -> Status:
@@ -97,7 +102,11 @@ class Installer:
         result = Result(left=[self.plan.manual] if self.plan.manual else [])
         for path, edit in self.paths.items():
             if problem := change_file(path, edit.added_to, result):
-                result.left.append((f"{problem} Add this yourself:", edit.snippet))
+                shared = _shared(path, edit)
+                advice = (
+                    "Replace it with this, which runs both:" if shared else "Add this yourself:"
+                )
+                result.left.append((f"{problem} {advice}", shared or edit.snippet))
         self.install_skill(result)
         return result
 
@@ -125,6 +134,14 @@ def place(adapter: Adapter, home: Path, path: str) -> Path:
 
 def remover(edit: Edit) -> Callable[[str | None], str | None]:
     return lambda text: text and edit.removed_from(text)
+
+
+def _shared(path: Path, edit: Edit) -> str | None:
+    """A key can be given only once, so ours cannot be pasted beside the user's."""
+    try:
+        return edit.shared_with(_read(path)[0] or "") if isinstance(edit, TomlKey) else None
+    except Untouchable:
+        return None
 
 
 def _is_current(path: Path, edit: Edit) -> bool:

@@ -79,7 +79,7 @@ class Codex(Adapter):
         wiring.ours += ["-c", f"notify={_toml(wiring.hook_argv(then=then))}"]
 
     def plan(self, plan: Plan) -> None:
-        plan.toml_key(".codex/config.toml", "notify", _toml(plan.hook_argv()))
+        plan.toml_key(".codex/config.toml", "notify", plan.hook_argv())
         # Named, so that they are not taken for a copy of what a launch has wired.
         hooks = hook_lists(plan.hook("hooks", unless_wired=False), EVENTS, {})
         hooks |= edit_hooks(EDITING_TOOLS, plan.hook("pre-edit", unless_wired=False))

@@ -65,6 +65,14 @@ def test_tab_completes_after_an_install(server, folder, shell):
     server.api.delete(f"/api/crews/{crew}")
 
 
+def test_an_install_says_if_new_shells_will_not_find_the_command(server, folder):
+    commands = Path(server.command).parent
+    for number, (path, warned) in enumerate({"/nowhere": True, str(commands): False}.items()):
+        flags = "--shell", "bash", "--rc", folder / f"rc{number}"
+        said = server.run("completion", "install", *flags, env={"PATH": path}).stdout
+        assert (f"not on your PATH. Add {commands} to it" in said) == warned
+
+
 @full
 def test_an_install_is_made_once_and_only_in_ones_own_files(new_server, tmp_path):
     server, zsh = new_server(), {"SHELL": "/bin/zsh"}

@@ -40,6 +40,14 @@ def test_outside_a_session_it_is_silent_whatever_it_is_given(server):
         assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
+def test_it_can_be_asked_to_say_that_it_is_outside(server, session):
+    for flags in (["--quiet=false"], ["--quiet", "false"]):
+        result = server.run("notify", "--state", "done", *flags)
+        assert (result.returncode, "not a Conductor session" in result.stderr) == (0, True)
+    server.notify(session, "--quiet=false", "--state", "needs_input", "--message", "Which?")
+    server.becomes(session, "needs_input", "Which?")
+
+
 def test_states_and_events_arrive(server, session):
     server.notify(session, "--event", "needs_input", "--message=approve?\x1b[2J\nnow")
     assert "\x1b" not in server.becomes(session, "needs_input", "approve?")["message"]

@@ -67,6 +67,8 @@ def test_an_agent_has_its_bounds(server):
     crew = {"name": "mine", "members": [member("a", manual=True)]}
     assert refusal(ask("crew", other, **crew))[0] == refusal(ask("run", other))[0] == 403
     assert '"self" must be one of a' in refusal(ask("crew", **crew, self="b"))[2]
+    mistyped = ask("crew", name="mine", members=[{"name": "lead"}], self="laed")
+    assert refusal(mistyped)[2] == '"self" must be one of lead.'
     assert [ask("crew", **crew).status_code for _ in range(3)] == [201, 201, 429]
     assert len(server.api.get("/api/crews").json()["crews"]) == 2
 

@@ -1,6 +1,7 @@
 """`conductor completion`: the shells' scripts, and putting them in a start-up file."""
 
 import os
+import shutil
 import stat
 from argparse import Namespace
 from pathlib import Path
@@ -30,6 +31,8 @@ def run(options: Namespace) -> int:
 
 
 def _install(shell: str, given: str | None) -> None:
+    from conductor.agents.hook_files import own_binary  # which a press of Tab need not wait for
+
     if shell not in LINES:
         raise Invalid(
             "usage", f'There is no completion for "{shell}". Give --shell bash, zsh or fish.'
@@ -49,6 +52,8 @@ def _install(shell: str, given: str | None) -> None:
     print(f"Added a line to {abbreviate(path)}. New shells complete conductor and conclave.")
     if shell == "zsh":
         print("That file must run compinit before this line.")
+    if not shutil.which("conductor") and (binary := own_binary()):
+        print(f"The line runs conductor, which is not on your PATH. Add {binary.parent} to it.")
 
 
 def _usual_file(shell: str) -> str:

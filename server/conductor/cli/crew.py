@@ -7,11 +7,10 @@ from argparse import Namespace
 
 from conductor.cli.client import Client
 from conductor.cli.prose import read_object, write, write_json
+from conductor.cli.reporting import OUTSIDE
 from conductor.errors import Invalid
 from conductor.protocol import Message
 from conductor.wording import UNIT_SECONDS
-
-OUTSIDE = "This is not a Conductor session, so nothing was done."
 
 
 def run(options: Namespace) -> int:

@@ -2,9 +2,10 @@
 
 import json
 import os
+import sys
 
 from conductor.cli.payload import standard_input
-from conductor.cli.reporting import Reporter
+from conductor.cli.reporting import OUTSIDE, Reporter
 from conductor.errors import ConductorError, Invalid
 from conductor.protocol import MISREADINGS
 from conductor.reports import STATES, Report, checked, located
@@ -21,6 +22,8 @@ def main(arguments: list[str]) -> int:
     if "hook" in options:
         return _hook(options, rest, reporter)
     if not reporter:  # outside a session, so that it is safe in any script
+        if options.get("quiet") == "false":
+            print(f"conductor: {OUTSIDE}", file=sys.stderr)
         return 0
     if rest:
         raise Invalid("usage", f'"{rest[0]}" is not understood. See `conductor notify --help`.')
@@ -34,6 +37,10 @@ def _parse(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
         flag, equals, value = word.partition("=")
         if flag in VALUED:
             options[flag[2:]] = value if equals else next(words, "")
+        elif flag == "--quiet":
+            options["quiet"] = value
+        elif word in ("true", "false") and options.get("quiet") == "":
+            options["quiet"] = word
         elif word == "--unless-wired":
             options["unless-wired"] = ""
         elif word[2:] in ("claude", "codex"):

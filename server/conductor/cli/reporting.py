@@ -11,6 +11,7 @@ from conductor.terminal import wire
 
 RETRY_AFTER_S = (0.1, 0.25, 0.5, 1, 2)
 DEADLINE_S = 4.8
+OUTSIDE = "This is not a Conductor session, so nothing was done."
 
 
 class Reporter:

@@ -164,18 +164,22 @@ def _describe_keys(keys: argparse.ArgumentParser) -> None:
     _with_server(_command(verbs, "revoke", "end a key and its conversations")).add_argument("name")
 
 
+def _quiet_outside(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--quiet",
+        nargs="?",
+        choices=("true", "false"),
+        help="with false, say so if this is not a session",
+    )
+
+
 def _describe_crew(crew: argparse.ArgumentParser) -> None:
     verbs = crew.add_subparsers(dest="verb", metavar="VERB", required=True)
 
     def verb(name: str, summary: str) -> argparse.ArgumentParser:
         sub = verbs.add_parser(name, help=summary)
         sub.add_argument("--json", action="store_true", help="print the answer as JSON")
-        sub.add_argument(
-            "--quiet",
-            nargs="?",
-            choices=("true", "false"),
-            help="with false, say so if this is not a session",
-        )
+        _quiet_outside(sub)
         return sub
 
     create = verb("create", "save and launch a crew in this session's directory")
@@ -273,3 +277,4 @@ def _describe_notify(notify: argparse.ArgumentParser) -> None:
     notify.add_argument("--op", choices=OPS, help="what was done to a file")
     notify.add_argument("--path", help="that file")
     notify.add_argument("--hook", metavar="ADAPTER", help="read an agent's hook payload instead")
+    _quiet_outside(notify)

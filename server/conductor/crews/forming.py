@@ -13,6 +13,7 @@ from conductor.crews.run import Run
 from conductor.crews.runs import Runs
 from conductor.crews.saved import Crews
 from conductor.errors import Conflict, Forbidden, Limited, NotFound
+from conductor.protocol import plain
 from conductor.session.session import Session
 from conductor.session.state import now
 from conductor.session.terminal import TerminalSession
@@ -45,9 +46,10 @@ class Forming:
         own_name, offered = given.pop("self", None), given.pop("open", False)
         if own_name and not isinstance(session, TerminalSession):
             raise Conflict("not_a_terminal", 'A headless session cannot be a member. Omit "self".')
+        # Before the plan is read, since the member that was meant may lack its "agentId".
+        if own_name and (names := _names(given)) and own_name not in names:
+            raise flaw(f'"self" must be one of {plain(", ".join(names))}.')
         plan = Plan.model_validate(_around(session, given, own_name))
-        if own_name and own_name not in (names := [role.name for role in plan.members]):
-            raise flaw(f'"self" must be one of {", ".join(names)}.')
         async with self._counting:
             self._require_allowance(session)
             site = await self.launching.check(plan, anywhere=True)
@@ -83,6 +85,12 @@ class Forming:
                 "too_many_crews",
                 f"An agent may form {MAX_CREWS_AN_HOUR} crews an hour. Add to the one it has.",
             )
+
+
+def _names(given: dict[str, Any]) -> list[str]:
+    members = given["members"] if isinstance(given.get("members"), list) else []
+    names = (role.get("name") for role in members if isinstance(role, dict))
+    return [name for name in names if isinstance(name, str)]
 
 
 def _around(session: Session, given: dict[str, Any], own_name: object) -> dict[str, Any]:

@@ -7,12 +7,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from conductor.cli import crew
 from conductor.cli.mcp.calling import call
+from conductor.cli.reporting import OUTSIDE
 from conductor.protocol import Message
 
 
 async def _inside(request: Callable[[], Message]) -> Message:
     if not crew.in_a_session():
-        raise ToolError(crew.OUTSIDE)
+        raise ToolError(OUTSIDE)
     return await call(request)
 
 

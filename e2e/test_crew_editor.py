@@ -253,3 +253,22 @@ def test_a_refused_launch_points_at_the_field(server, owner):
     owner.press("Launch run")
     expect(marked).to_have_value("--login")
     expect(marked).to_be_focused()
+
+
+@pytest.mark.full
+def test_a_member_whose_agent_is_missing_or_doubtful_is_marked_before_a_launch(new_server, sign_in):
+    agents = [
+        {"id": "gone", "name": "Gone", "command": ["no-such-program"]},
+        {"id": "odd", "command": ["/bin/echo"], "adapter": "claude"},
+        {"id": "fine", "command": ["/bin/cat"]},
+    ]
+    server = new_server(config={"catalog": {"agents": agents}}).start()
+    owner = sign_in(server)
+    page = owner.go(f"/crews/{save(server, member('a', agent='gone'))}").page
+    expect(row(owner, 0)).to_contain_text("Gone is not installed on the server")
+    owner.press("Launch run")
+    expect(page.get_by_text('Member "a": Gone is not installed here')).to_be_visible()
+    row(owner, 0).get_by_label("Agent").select_option("odd")
+    expect(row(owner, 0).locator(".doubt")).to_contain_text("Not Claude Code")
+    row(owner, 0).get_by_label("Agent").select_option("fine")
+    expect(page.locator(".doubt")).to_have_count(0)

@@ -58,6 +58,7 @@ class Choices(NamedTuple):
 
     installed: list[Agent]
     missing: list[Agent]
+    doubts: dict[str, str]  # by id: why the program may be another than the agent
 
     @property
     def first(self) -> str:
@@ -74,9 +75,11 @@ class Choices(NamedTuple):
 
 
 async def _choices(catalog: TheCatalog, probes: TheProbes) -> Choices:
-    agents, choices = list(catalog), Choices([], [])
+    agents, choices = list(catalog), Choices([], [], {})
     for agent, finding in zip(agents, await probes.glance(agents), strict=True):
         (choices.installed if finding.available else choices.missing).append(agent)
+        if finding.verdict == "mismatch":
+            choices.doubts[agent.id] = finding.words
     return choices
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from e2e.workbench import Terminal, Workbench
+from e2e.workbench import PHONE, Terminal, Workbench
 from tests.support.crews import Repository, commits, hands_off, launch, member
 from tests.support.waiting import eventually
 
@@ -67,7 +67,17 @@ def test_a_run_is_steered_from_its_page(server, owner):
     owner.press("Stop run")
     expect(tile(owner, "late")).to_contain_text("not started")
     owner.press("Resume as new run")
-    expect(page.locator("#run-facts")).to_contain_text(f"Resumes {run.id[-8:]}")
+    expect(page.locator("#run-facts")).to_contain_text(f"Resumes {run.id[-8:]} · Up")
+
+
+@pytest.mark.full
+def test_a_phone_shows_the_crews_whole_name_and_which_members_have_yolo(server, sign_in):
+    members = member("bold"), member("plain", agent="unknown")
+    run = launch(server, *members, name="users api", yolo=True)
+    owner = sign_in(server, **PHONE).go(f"/runs/{run.id}")
+    expect(tile(owner, "bold").locator(".pill.yolo")).to_be_visible()
+    expect(tile(owner, "plain").locator("header")).not_to_contain_text("yolo")
+    assert owner.page.locator("#run-header h1").evaluate("h => h.scrollWidth <= h.clientWidth")
 
 
 @pytest.mark.full

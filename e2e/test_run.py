@@ -167,3 +167,12 @@ def test_one_session_is_launched_in_a_worktree_and_an_agents_crew_is_offered(ser
     owner.press("Open")
     expect(tile(owner, "me")).to_be_visible()
     expect(owner.page.locator("#offers")).to_be_hidden()
+
+
+def test_a_runs_card_draws_chains_and_puts_lone_members_side_by_side(server, owner):
+    lone = [member(name, manual=True) for name in ("one", "two")]
+    launch(server, member("lead", manual=True), member("next", after="lead"), *lone)
+    chips = owner.go("/crews").page.locator(".run-card .member-chip")
+    expect(chips).to_have_text(["lead", "next", "one", "two"])
+    lead, follower, one, two = (chip.bounding_box()["y"] for chip in chips.all())
+    assert lead == follower < one == two

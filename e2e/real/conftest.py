@@ -2,10 +2,12 @@
 
 import subprocess
 import threading
+from contextlib import ExitStack
 
 import pytest
 
 from tests.support import real_agents
+from tests.support.conclave import Shell
 from tests.support.model_mock import ModelMock
 from tests.support.offline import interfaces_up
 
@@ -32,3 +34,13 @@ def agent_server(new_server, model, tmp_path):
         return server.start()
 
     return agent_server
+
+
+@pytest.fixture
+def new_real_shell(agent_server):
+    def new_real_shell(**options):
+        server = agent_server(**options)
+        return shells.enter_context(Shell(server, server.project, server.env))
+
+    with ExitStack() as shells:
+        yield new_real_shell

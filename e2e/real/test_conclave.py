@@ -3,13 +3,12 @@
 import json
 import re
 import shlex
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from tests.support import other_agents
-from tests.support.conclave import CONCLAVE, Shell, stub_harnesses
+from tests.support.conclave import CONCLAVE, stub_harnesses
 from tests.support.touched import Touched
 from tests.support.waiting import eventually
 
@@ -37,16 +36,6 @@ BY_HAND = {
     "opencode": "opencode --auto",
     "opencode with a port": "OPENCODE_SERVER_PASSWORD=sesame opencode --auto --port 4711",
 }
-
-
-@pytest.fixture
-def new_real_shell(agent_server):
-    def new_real_shell(**options):
-        server = agent_server(**options)
-        return shells.enter_context(Shell(server, server.project, server.env))
-
-    with ExitStack() as shells:
-        yield new_real_shell
 
 
 def script(shell, text):

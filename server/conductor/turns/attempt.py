@@ -150,9 +150,8 @@ class Attempt:
         )
         wiring.env["CONDUCTOR_NOTIFY_WIRED"] = engine.name  # the stream says all that hooks would
         arguments = engine.arguments(wiring, brief)
-        message = self._turn.message
-        if engine.runs_commands and message.startswith("/") and not self._turn.is_command:
-            message = f" {message}"
+        turn = self._turn
+        message = turn.message if turn.is_command else engine.as_words(turn.message)
         argv = [*wiring.command, *arguments]
         launch = wire.PipeLaunch(argv, profile.cwd, wiring.env, secrets.umask)
         self._folder.start(launch, wiring.files | {STDIN_FILE: message})

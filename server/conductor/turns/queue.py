@@ -185,8 +185,10 @@ class TurnQueue:
             conversation = self._session.state.knowledge.conversation
             attempt, verdict = await self._attempt(turn)
             # An agent keeps nothing of a conversation that ended before it got anywhere.
-            unproven = conversation.id and not (conversation.has_turns or attempt.reader.began)
-            if unproven and attempt.launched and turn.status == "running" and not turn.anew:
+            unproven = not (conversation.has_turns or attempt.reader.began)
+            stumbled = self.engine.false_start and self.engine.false_start in verdict.text
+            may_do = unproven and (conversation.id or stumbled)
+            if may_do and attempt.launched and turn.status == "running" and not turn.anew:
                 await self._log.change(turn, anew=True)
                 attempt, verdict = await self._attempt(turn)
             usage = attempt.usage

@@ -191,6 +191,11 @@ def main_checkout(directory: Path) -> Path | None:
     return Path(common).parent if common and Path(common).name == ".git" else top(directory)
 
 
+def remotes(directory: Path) -> str:
+    """Each one's name and address, a line for fetching and a line for pushing."""
+    return _glance(directory, "remote", "--verbose") or ""
+
+
 def _glance(directory: Path, *arguments: str) -> str | None:
     try:
         result = subprocess.run(

@@ -52,9 +52,9 @@ class Engine(ABC):
     needs_version = False
     tells_cost = False
     keeps_limits = False  # it stops itself at maxTurns and maxBudget
-    runs_commands = False  # a message that begins with "/" would not reach the model
     confines = False  # it can keep its tools inside their directory
     compact_command = ""
+    false_start = ""  # in the error of a first turn that would do if it were tried again
 
     def check(self, options: Options) -> None:
         if lacking := [flag(n) for n in options if n not in (*_FOR_EVERY_ENGINE, *self.takes)]:
@@ -84,6 +84,10 @@ class Engine(ABC):
 
         The message comes on standard input. This may add to `wiring.env` and `wiring.files`.
         """
+
+    def as_words(self, message: str) -> str:
+        """In a form that the program passes to its model, and takes for no command of its own."""
+        return message
 
     def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
         """What carries over to the agent's own interface at a take-over. This may add to `env`."""

@@ -1,6 +1,7 @@
 """`claude --print`."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -8,15 +9,19 @@ from types import MappingProxyType
 from conductor.agents.adapters.claude import EDITING_TOOLS, INPUT_TOKENS, add_hooks, edit_hooks
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.options import OPTIONS, Options, flag
-from conductor.agents.engines.reader import Event, Reader
+from conductor.agents.engines.pull_requests import conversation_of
+from conductor.agents.engines.reader import MAX_TOOL_CHARS, Event, Reader, uncoloured
 from conductor.agents.wiring import Wiring
 from conductor.paths import absolute
+from conductor.protocol import plain
 from conductor.text import whole
 
 _IN_ANY_MODE = """
     model effort allowedTools disallowedTools systemPrompt appendSystemPrompt agents agent bare
-    worktree betas debug debugFile channels dangerouslyLoadDevelopmentChannels
+    worktree debug debugFile
 """.split()  # noqa: SIM905
+# Ours have commas between their items, and its own take one item to a word.
+_LISTS = ("mcpConfig", "betas", "channels", "dangerouslyLoadDevelopmentChannels")
 _ONLY_TO_PRINT = """
     maxTurns fallbackModel jsonSchema includeHookEvents permissionPromptTool
     excludeDynamicSystemPromptSections
@@ -30,6 +35,7 @@ _IN_A_TERMINAL_TOO = """
 _ONLY_READING = ["--tools=Read,Grep,Glob", "--strict-mcp-config"]
 # Restricted, it still has tools that reach the user's other sessions.
 _ONLY_FILES = ["--tools=Read,Grep,Glob,Edit,Write", "--strict-mcp-config"]
+_WARNING = re.compile(r"^Warning: .*", re.MULTILINE)
 _READ_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -39,6 +45,13 @@ def config_folder(env: Mapping[str, str]) -> Path:
 
 class ClaudeReader(Reader):
     _context_tokens = 0
+
+    def verdict(self, exit_code: int | None, stderr: str) -> tuple[bool, str]:
+        """Only a warning tells of an option that it has ignored, such as an unknown effort."""
+        succeeded, text = super().verdict(exit_code, stderr)
+        if succeeded and (warnings := _WARNING.findall(uncoloured(stderr))):
+            self.add("notice", plain(" ".join(warnings), MAX_TOOL_CHARS))
+        return succeeded, text
 
     def read(self, event: Event) -> None:
         if event.get("parent_tool_use_id"):  # a sub-agent's
@@ -118,7 +131,7 @@ class Claude(Engine):
     settled = ("systemPrompt", "appendSystemPrompt")
     terminal_flags = _IN_A_TERMINAL_TOO
     deepest = MappingProxyType({"model": "opus", "effort": "max"})
-    tells_cost = keeps_limits = runs_commands = confines = True
+    tells_cost = keeps_limits = confines = True
     compact_command = "/compact"
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
@@ -127,8 +140,9 @@ class Claude(Engine):
         ours += [*self.modes[brief.mode], *_flags(options, _IN_ANY_MODE + _ONLY_TO_PRINT)]
         if brief.conversation:
             ours += ["--resume", brief.conversation]
-        else:
-            ours += _flags(options, ["fromPr"])
+        elif "fromPr" in options:  # a copy, so that the person's own is never changed or deleted
+            linked = conversation_of(options["fromPr"], config_folder(wiring.env), wiring.cwd)
+            ours += ["--resume", wiring.file("linked.jsonl", linked), "--fork-session"]
         if "maxBudget" in options:  # it counts what this process spends
             ours.append(f"--max-budget-usd={max(options['maxBudget'] - brief.spent_usd, 1e-6):f}")
         if "bare" in options:
@@ -151,11 +165,14 @@ class Claude(Engine):
             add_hooks(theirs, edit_hooks(EDITING_TOOLS, wiring.commons_hook("pre-edit")))
         settings = json.dumps({"crossSessionInbound": "accept"} | theirs)
         ours += ["--settings", wiring.file("settings.json", settings)]
-        return [*ours, *_servers(options), *wiring.args]
+        return [*ours, *_lists(options), *wiring.args]
+
+    def as_words(self, message: str) -> str:
+        return f" {message}" if message.startswith("/") else message
 
     def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
         options, mode = _with_model(brief), brief.mode
-        carried = [*_flags(options, [*_IN_ANY_MODE, "settings"]), *_servers(options)]
+        carried = [*_flags(options, [*_IN_ANY_MODE, "settings"]), *_lists(options)]
         return carried if mode == "bypassPermissions" else [*carried, *self.modes[mode]]
 
     def forget(self, conversation: str, env: Mapping[str, str]) -> None:
@@ -173,9 +190,9 @@ def _flags(options: Options, names: list[str]) -> list[str]:
     return Brief(options, "").flags({name: flag(name) for name in names})
 
 
-def _servers(options: Options) -> list[str]:
-    paths = (path.strip() for path in options.get("mcpConfig", "").split(","))
-    return [f"--mcp-config={path}" for path in paths if path]
+def _lists(options: Options) -> list[str]:
+    items = ((name, item.strip()) for name in _LISTS for item in options.get(name, "").split(","))
+    return [f"{flag(name)}={item}" for name, item in items if item]
 
 
 ENGINE = Claude()

@@ -50,5 +50,9 @@ class Cursor(Engine):
         resume = ["--resume", brief.conversation] if brief.conversation else []
         return [*ours, *brief.flags({"model": "--model"}), *resume, *wiring.args]
 
+    def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
+        mode = [] if brief.mode == "bypassPermissions" else self.modes[brief.mode]
+        return [*brief.flags({"model": "--model"}), *mode]
+
 
 ENGINE = Cursor()

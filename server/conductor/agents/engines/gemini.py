@@ -7,6 +7,8 @@ from conductor.agents.engines.reader import Event, Reader
 from conductor.agents.wiring import Wiring
 from conductor.text import whole
 
+_WORD_JOINER = "\u2060"  # it has no width, and yet is not trimmed as a space is
+
 
 class GeminiReader(Reader):
     def read(self, event: Event) -> None:
@@ -44,16 +46,30 @@ class Gemini(Engine):
             "bypassPermissions": ["--yolo"],
         }
     )
-    runs_commands = True
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         ours = ["--output-format", "stream-json", "--skip-trust", *self.modes[brief.mode]]
-        ours += brief.flags({"model": "--model", "allowedTools": "--allowed-tools"})
+        ours += _chosen(brief)
         if text := brief.options.get("systemPrompt"):
             wiring.env["GEMINI_SYSTEM_MD"] = wiring.file("system.md", text)
         if brief.conversation:
             ours += ["--resume", brief.conversation]
         return [*ours, *wiring.args]
+
+    def as_words(self, message: str) -> str:
+        """At a resume it leaves out each message that begins so, whether after spaces or not."""
+        return _WORD_JOINER + message if message.lstrip().startswith(("/", "?")) else message
+
+    def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
+        """In a folder that it does not trust, it ignores the mode."""
+        mode = (
+            [] if brief.mode == "bypassPermissions" else ["--skip-trust", *self.modes[brief.mode]]
+        )
+        return [*_chosen(brief), *mode]
+
+
+def _chosen(brief: Brief) -> list[str]:
+    return brief.flags({"model": "--model", "allowedTools": "--allowed-tools"})
 
 
 ENGINE = Gemini()

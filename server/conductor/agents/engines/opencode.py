@@ -74,6 +74,7 @@ class OpenCode(Engine):
     modes = MappingProxyType({"acceptEdits": [], "plan": [], "bypassPermissions": ["--auto"]})
     lasting = ("model",)
     needs_version = tells_cost = confines = True
+    false_start = "Standalone server exited"  # another of version 2 was making their database
 
     def arguments(self, wiring: Wiring, brief: Brief) -> list[str]:
         options, ours = brief.options, ["run", "--format", "json", *self.modes[brief.mode]]

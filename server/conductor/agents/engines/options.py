@@ -48,8 +48,8 @@ OPTIONS = {
     "excludeDynamicSystemPromptSections": Option("switch", "", "cache better; set by --bare"),
     "debug": Option("text", "CATEGORIES", "what to log, such as api,mcp"),
     "debugFile": Option("text", "PATH", "where to log"),
-    "fromPr": Option("text", "N", "begin with the conversation of this pull request"),
-    "channels": Option("text", "SPEC", "MCP channels to listen to"),
+    "fromPr": Option("text", "N", "begin with the conversation of this pull request, or URL"),
+    "channels": Option("text", "SPEC", "MCP channels to listen to, between commas"),
     "dangerouslyLoadDevelopmentChannels": Option("text", "SPEC", "the same, for unapproved ones"),
 }
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support import real_agents
 from tests.support.commons import Prompt, Visitor
 from tests.support.conclave import Shell
 from tests.support.waiting import eventually
@@ -80,9 +81,13 @@ def test_a_headless_session_is_warned(new_claimed_shell, model, engine, programs
         "opencode run --auto",
     ],
 )
-def test_an_agent_that_we_did_not_start_is_warned_after_init(new_claimed_shell, model, command):
+@pytest.mark.parametrize("scope", ["--global", "--project"])
+def test_an_agent_that_we_did_not_start_is_warned_after_init(
+    new_claimed_shell, model, command, scope
+):
     shell, harness = new_claimed_shell(), command.split()[0]
-    Prompt(shell.server, shell.cwd).says("init", "--global", "--hooks")
+    Prompt(shell.server, shell.cwd).says("init", scope, "--hooks")
+    real_agents.seem_installed(shell.cwd / ".opencode")
     code, *printed = shell.run("-c", f"echo '{WRITING}' | {command}", command="/bin/sh")
     assert code == 0, printed
     assert "conductor commons status" in json.dumps(model.requests)
@@ -122,3 +127,22 @@ required=true,default_tools_approval_mode="approve\""""
     thread = json.loads(events.splitlines()[0])["thread_id"]
     (claim,) = Visitor(server, server.project, "holder").get("status")["claims"]
     assert claim["participant"]["key"] == thread
+
+
+@full
+@pytest.mark.parametrize("harness", ["claude", "codex", "opencode"])
+def test_an_agent_keeps_a_scratchpad_from_its_shell(new_claimed_shell, harness):
+    shell = new_claimed_shell()
+    pad = f"{shell.server.command} commons scratchpad"
+    (shell.cwd / "steps").write_text(f"""
+        {pad} create Notes  # its shell's own input must not be waited for
+        {pad} use 1
+        printf '## Decisions\\nkeep it\\n' | {pad} append 1 --revision 1
+        echo late | {pad} append 1 --revision 1 || echo refused
+        {pad} read 1 --section decisions
+        {pad} list
+    """)
+    child = shell.spawn("RUN sh steps", harness=harness)
+    answer = shell.answer(child)
+    for words in ("refused", "## Decisions\nkeep it", f"revision 2 by {child}", f"used by {child}"):
+        assert words in answer

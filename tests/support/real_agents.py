@@ -72,14 +72,16 @@ stream_max_retries = 0
     return {"MOCK_API_KEY": API_KEY}
 
 
-def opencode(home: Path, url: str) -> dict[str, str]:
-    config = home / ".config/opencode"
-    # With any plugin, OpenCode waits for an npm install here (70 s when offline)
-    # unless it looks done already.
+def seem_installed(config: Path) -> None:
+    """With any plugin, OpenCode waits for an npm install in this folder: 70 s when offline."""
     package = {"dependencies": {"@opencode-ai/plugin": "*"}}
     seed(config / "package.json", package)
     seed(config / "package-lock.json", {"packages": {"": package}})
     (config / "node_modules").mkdir(exist_ok=True)
+
+
+def opencode(home: Path, url: str) -> dict[str, str]:
+    seem_installed(config := home / ".config/opencode")
     model = {
         "name": "Mock model",
         "cost": {"input": 3, "output": 15},

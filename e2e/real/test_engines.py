@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.support import other_agents
+from tests.support.commons import Visitor, new_repository
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.real, pytest.mark.full, pytest.mark.timeout(300)]
@@ -87,3 +88,19 @@ def test_opencode_2_starts_again_if_another_held_its_new_database(new_real_shell
     output = spawning.communicate()[0].decode()
     assert output.startswith("SPAWNED"), output
     assert shell.answer(output.split()[1].removeprefix("id=")) == "hi"
+
+
+def test_a_session_with_a_worktree_is_there_for_changes_and_the_commons(new_real_shell, model):
+    shell = new_real_shell()
+    server = shell.server
+    code, _, complaint = shell.run("session", "start", "-w", "-d", "..", command=server.command)
+    assert (code, "git repository" in complaint) == (1, True)
+    repository = new_repository(server)
+    started = shell.session_json("start", "s", "-w", "fix/it", "-d", str(repository.path))
+    assert started["cwd"] == f"{repository.path}/.claude/worktrees/fix+it"
+    assert not model.requests
+    shell.session("send", "s", "WRITE new.txt words")
+    changes = server.api.get(f"/api/sessions/{started['id']}/changes").json()
+    assert [file["path"] for file in changes["files"]] == ["new.txt"]
+    visitor = Visitor(server, repository.path, "other")
+    eventually(lambda: visitor.level("new.txt") == "elsewhere")

@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from conductor.agents import engines
 from conductor.agents.agent import Agent
 from conductor.agents.engines.base import Brief
 from conductor.agents.engines.options import Options
@@ -61,6 +62,7 @@ class Worker:
 
     def brief(self, options: Options, *, anew: bool, spent_usd: float = 0) -> Brief:
         known = Conversation() if anew else self.state.knowledge.conversation
+        options = engines.load(self.profile.agent_id).options_in(Path(self.profile.cwd), options)
         brief = Brief(options, known.id, spent_usd, tuple(known.chosen), known.usual_model)
         return replace(brief, confined=self.confined and brief.mode != "bypassPermissions")
 

@@ -25,6 +25,7 @@ from conductor.protocol import plain
 from conductor.session.session import Session
 from conductor.session.state import Activity, Knowledge, Profile, State, now, start_of
 from conductor.store.database import Transaction
+from conductor.terminal.wire import PipeLaunch
 from conductor.turns.caps import Caps
 from conductor.turns.facilities import Facilities
 from conductor.turns.folder import SECRETS_FILE, HeadlessFolder, Secrets
@@ -102,9 +103,11 @@ class Headless:
 
     async def create(self, commission: Commission) -> HeadlessSession:
         """With the same key, the session that was made before."""
+        if "worktree" in commission.setup.options and not self._made(commission):
+            commission = replace(commission, cwd=await self._make_worktree(commission))
         async with self._making:
-            if made := [s for s in self.all if s.setup.key == commission.setup.key]:
-                return made[0]
+            if made := self._made(commission):
+                return made
             agent, setup = self._agent(commission.engine), commission.setup
             Caps(engines.load(agent.id), setup.options, self._limits.prices).check()
             if commission.first:
@@ -131,6 +134,20 @@ class Headless:
             kept = Kept(setup, pending, last=len(pending))
             given = Secrets(env, "", commission.parent_env, commission.umask)
             return await self._add(profile, state, kept, given)
+
+    def _made(self, commission: Commission) -> HeadlessSession | None:
+        return next((s for s in self.all if s.setup.key == commission.setup.key), None)
+
+    async def _make_worktree(self, commission: Commission) -> Path:
+        """Outside the lock, since a checkout can take long. What would refuse it comes first."""
+        agent, options = self._agent(commission.engine), commission.setup.options
+        Caps(engine := engines.load(agent.id), options, self._limits.prices).check()
+        self._require_place(commission.parent)
+        self._free_name(commission.name, numbered=commission.numbered)
+        env = await asyncio.to_thread(self._environment, agent, commission) | agent.env
+        command = [os.path.expanduser(agent.command[0]), *agent.command[1:]]  # noqa: PTH111, ASYNC240
+        launch = PipeLaunch(command, str(commission.cwd), env, commission.umask)
+        return await asyncio.to_thread(engine.make_worktree, launch, options)
 
     async def resume(self, ended: Session) -> Session:
         """A new session with the same name, conversation, environment and unread results."""

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from types import MappingProxyType
 
 from conductor.agents.engines.options import MODES, Options, flag
 from conductor.agents.engines.reader import Reader
 from conductor.agents.wiring import Wiring
 from conductor.errors import Invalid
+from conductor.terminal.wire import PipeLaunch
 
 # Conductor itself sees to these, where an engine does not.
 _FOR_EVERY_ENGINE = ("model", "permissionMode", "maxTurns", "maxBudget")
@@ -88,6 +90,14 @@ class Engine(ABC):
     def as_words(self, message: str) -> str:
         """In a form that the program passes to its model, and takes for no command of its own."""
         return message
+
+    def make_worktree(self, launch: PipeLaunch, options: Options) -> Path:
+        """Where a new session that has the option `worktree` is to work. Blocks."""
+        return Path(launch.cwd)
+
+    def options_in(self, cwd: Path, options: Options) -> Options:
+        """Without those that its being in this directory has fulfilled."""
+        return options
 
     def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
         """What carries over to the agent's own interface at a take-over. This may add to `env`."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from conductor.agents.adapters.claude import EDITING_TOOLS, INPUT_TOKENS, add_hooks, edit_hooks
+from conductor.agents.engines import claude_worktrees
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.options import OPTIONS, Options, flag
 from conductor.agents.engines.pull_requests import conversation_of
@@ -14,6 +15,7 @@ from conductor.agents.engines.reader import MAX_TOOL_CHARS, Event, Reader, uncol
 from conductor.agents.wiring import Wiring
 from conductor.paths import absolute
 from conductor.protocol import plain
+from conductor.terminal.wire import PipeLaunch
 from conductor.text import whole
 
 _IN_ANY_MODE = """
@@ -169,6 +171,17 @@ class Claude(Engine):
 
     def as_words(self, message: str) -> str:
         return f" {message}" if message.startswith("/") else message
+
+    def make_worktree(self, launch: PipeLaunch, options: Options) -> Path:
+        given = options | (
+            {"settings": '{"disableAllHooks":true}'} if "readOnly" in options else {}
+        )
+        return claude_worktrees.make(launch, given["worktree"], _flags(given, ["settings", "bare"]))
+
+    def options_in(self, cwd: Path, options: Options) -> Options:
+        """Given --worktree, its terminal removes a clean one on leaving."""
+        is_there = claude_worktrees.is_called(cwd, options.get("worktree", ""))
+        return {k: v for k, v in options.items() if k != "worktree"} if is_there else options
 
     def terminal_arguments(self, brief: Brief, version: str, env: dict[str, str]) -> list[str]:
         options, mode = _with_model(brief), brief.mode

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -112,3 +113,11 @@ def test_no_repetition_hangs_the_page(page):
     """A line of a terminal is read over 17 rows at most. The test's own time limit is the check."""
     check_paths(page, [OUTPUT, *swollen(OUTPUT, 17 * 500)])
     outcomes(page, "joining/pasted-link.js", "parseLink", [*LINKS, *swollen(LINKS[0], 50_000)])
+
+
+@pytest.mark.full
+def test_a_long_rule_is_read_once(page):
+    """Every line in view is read for its paths, several times a second."""
+    began = time.monotonic()
+    check_paths(page, ["=" * 150_000])
+    assert time.monotonic() - began < 10

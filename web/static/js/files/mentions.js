@@ -2,7 +2,9 @@
 
 // As in a.py:3, a.py:3:7, a.py:3-9, a.ts(3,7), a.md#L3, and "a.py", line 3.
 const PLACE = String.raw`(?::(\d+)(?::(\d+)|[-–]\d+)?|\((\d+)(?:, ?(\d+))?\)|#L(\d+)|["'], line (\d+))`;
-const BARE = String.raw`[\p{L}\p{N}\p{M}_.~/@+%=$\[\]-]*[\p{L}\p{N}\p{M}_]`;
+const IN_A_PATH = String.raw`[\p{L}\p{N}\p{M}_.~/@+%=$\[\]-]`;
+// Only from where such a run begins, or a long rule of = would be read again from each of its signs.
+const BARE = String.raw`(?<!${IN_A_PATH})${IN_A_PATH}*[\p{L}\p{N}\p{M}_]`;
 const QUOTED = String.raw`(?<=["'\x60])[^"'\x60\s:][^"'\x60:]*(?=["'\x60])`;
 
 const MAX_WRAPPED_ROWS = 8;

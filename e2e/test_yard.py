@@ -303,3 +303,18 @@ def test_after_a_dialog_esc_still_leaves_an_expanded_tile_and_interrupts_nothing
     owner.tile(session).state("live")
     server.view(session).type(".")
     assert received(server, session, ".") == b""
+
+
+@pytest.mark.full
+def test_a_tile_whose_server_is_away_offers_no_fit(new_server, sign_in):
+    server = new_server().start()
+    session = server.shell()
+    tile = sign_in(server).go("/yard").tile(session).state("live")
+    tile.element.hover()
+    fit = tile.element.get_by_role("button", name="Fit to tile")
+    expect(fit).to_be_visible()
+    server.kill()
+    tile.state("away")
+    expect(fit).to_be_hidden()
+    server.start()
+    expect(fit).to_be_visible()

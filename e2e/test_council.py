@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from e2e.workbench import PHONE
 from tests.support.conclave import stub_harnesses
 from tests.support.councils import NO, YES, Council
 from tests.support.crews import Repository
@@ -112,3 +113,14 @@ def test_starting_aborting_resuming_and_removing_one(new_server, sign_in, tmp_pa
     owner.press("Remove council")
     expect(page.get_by_role("heading", name="No council yet")).to_be_visible()
     assert repository.git("branch", "--format=%(refname:short)") == "main"
+
+
+@pytest.mark.full
+def test_three_rounds_of_votes_fit_a_phone(server, sign_in):
+    council = Council(server, Repository(server), Generator=[NO, NO, YES]).start()
+    council.ended()
+    page = sign_in(server, **PHONE).go(f"/councils/{council.id}").page
+    votes = page.get_by_role("group", name="Votes")
+    expect(votes.get_by_role("button")).to_have_count(3)
+    page.evaluate("document.fonts.ready")
+    assert votes.evaluate("votes => votes.scrollWidth - votes.clientWidth") == 0

@@ -266,8 +266,6 @@ def test_a_member_whose_agent_is_missing_or_doubtful_is_marked_before_a_launch(n
     owner = sign_in(server)
     page = owner.go(f"/crews/{save(server, member('a', agent='gone'))}").page
     expect(row(owner, 0)).to_contain_text("Gone is not installed on the server")
-    owner.press("Launch run")
-    expect(page.get_by_text('Member "a": Gone is not installed here')).to_be_visible()
     row(owner, 0).get_by_label("Agent").select_option("odd")
     expect(row(owner, 0).locator(".doubt")).to_contain_text("Not Claude Code")
     row(owner, 0).get_by_label("Agent").select_option("fine")

@@ -98,7 +98,7 @@ class Launching:
     async def check_installed(self, role: Role) -> None:
         check_agent(self.catalog, role)
         if not (finding := await self.probes.check(self.catalog.get(role.agent_id))).available:
-            raise flaw(finding.words, role.name, key="agentId")
+            raise flaw(f'"agentId": {finding.words}', role.name, key="agentId")
 
     def draft(self, crew_id: str, plan: Plan, name: str, site: Site) -> Run:
         yolo = self.launcher.settings.yolo if plan.yolo is None else plan.yolo

@@ -146,3 +146,26 @@ def test_an_agent_keeps_a_scratchpad_from_its_shell(new_claimed_shell, harness):
     answer = shell.answer(child)
     for words in ("refused", "## Decisions\nkeep it", f"revision 2 by {child}", f"used by {child}"):
         assert words in answer
+
+
+@full
+def test_an_agent_keeps_a_scratchpad_with_the_tools(new_claimed_shell):
+    shell = new_claimed_shell()
+    server = shell.server
+    calls = {
+        "create": {"title": "Notes", "text": "# Plan\nold\n"},
+        "use": {"pad": 1},
+        "edit_section": {"pad": 1, "heading": "plan", "text": "new", "revision": 1},
+        "read": {"pad": 1},
+    }
+    script = ";; ".join(
+        f"TOOL mcp__conductor__commons_scratchpad_{verb} {json.dumps(arguments)}"
+        for verb, arguments in calls.items()
+    )
+    servers = json.dumps(
+        {"mcpServers": {"conductor": {"command": server.command, "args": ["mcp"]}}}
+    )
+    child = shell.spawn(script, "--", f"--mcp-config={servers}")
+    assert "revision 2" in shell.answer(child)
+    pad = Visitor(server, server.project, "holder").get("pads/1")
+    assert pad["text"].split() == ["#", "Plan", "new"]

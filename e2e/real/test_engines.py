@@ -87,6 +87,7 @@ def test_opencode_2_starts_again_if_another_held_its_new_database(new_real_shell
         eventually(lambda: any(shell.server.data.glob(attempts)) or spawning.poll() is not None)
     output = spawning.communicate()[0].decode()
     assert output.startswith("SPAWNED"), output
+    assert any(shell.server.data.glob(attempts))
     assert shell.answer(output.split()[1].removeprefix("id=")) == "hi"
 
 

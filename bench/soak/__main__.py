@@ -13,6 +13,7 @@ from typing import Any
 
 from bench.soak import disk, growth, ordeal, world
 from bench.soak.plans import PLANS, Plan
+from bench.soak.site import Site
 
 DISK_MEGABYTES = 128
 MAX_SHOWN = 5  # cases of each harm
@@ -39,16 +40,16 @@ async def soak(options: argparse.Namespace, plan: Plan, folder: Path) -> dict[st
     report: dict[str, Any] = {"done": {}, "harm": {}, "thirds": {}}
     with disk.mounted(folder / "disk", DISK_MEGABYTES) as small:
 
-        def opened(phase: str, settings: dict[str, Any]) -> Any:
-            places = folder / phase, small.path / phase
-            return world.opened(*places, settings, options.seed, options.patience)
+        def opened(phase: str, settings: dict[str, Any], constants: dict[str, int]) -> Any:
+            site = Site(folder / phase, small.path / phase, settings, constants)
+            return world.opened(site, options.seed, options.patience)
 
         if options.only != "growth":
-            async with opened("faults", {}) as busy:
+            async with opened("faults", {}, {}) as busy:
                 outcome = await ordeal.undergo(busy, plan, small, sabotaged=options.sabotage)
             report |= outcome._asdict()
         if options.only != "faults" and plan.rounds:
-            async with opened("growth", growth.SETTINGS) as calm:
+            async with opened("growth", growth.SETTINGS, growth.CONSTANTS) as calm:
                 report["thirds"], report["harm"]["growth"] = await growth.measure(calm, plan.rounds)
     return report
 

@@ -1,6 +1,7 @@
 """The phase without faults: the same work, round after round, on one server process."""
 
 import asyncio
+import json
 import sqlite3
 from contextlib import closing, suppress
 from statistics import median
@@ -10,6 +11,7 @@ import psutil
 
 from bench.soak import crews, terminals
 from bench.soak.children import Child
+from bench.soak.site import TOKEN
 from bench.soak.viewers import Viewer
 from bench.soak.world import World
 
@@ -21,9 +23,17 @@ SETTINGS = {
     "keptRuns": 3,
     "headless": {"keptTurns": 10},
 }
+# Likewise the limits that are no settings. Some hundreds of rounds would reach the real ones.
+CONSTANTS = {
+    "conductor.hub.worktrees.TIDIED_REMEMBERED": 12,
+    "conductor.commons.places.MAX_REMEMBERED": 12,
+    "conductor.commons.activity.MAX_ENTRIES": 50,
+    "conductor.commons.activity.PRUNE_EVERY": 5,
+    "conductor.ledger.ledger.METERS_KEPT": 0,
+}
 
 # By how much the last third of the rounds may lie above the middle third.
-SLACK = {"memory, KiB": 2048, "descriptors": 2, "database, KiB": 64, "files": 2, "files, KiB": 32}
+SLACK = {"memory, KiB": 2048, "descriptors": 2, "database, KiB": 16, "files": 2, "files, KiB": 32}
 
 Sample = dict[str, int]
 
@@ -37,7 +47,7 @@ async def measure(world: World, rounds: int) -> Growth:
     crew, veteran = await crews.save(world), Child(world)
     pads = f"/api/commons/pads{{}}?cwd={world.site.project}&session=soak"
     await world.api.once("POST", pads.format(""), {"title": "Notes"})
-    samples = []
+    samples, tabs = [], [asyncio.create_task(_follow(world, page)) for page in ("yard", "events")]
     for _ in range(rounds):
         await asyncio.gather(
             *(_visit_a_session(world) for _ in range(3)),
@@ -49,6 +59,9 @@ async def measure(world: World, rounds: int) -> Growth:
         while len(await world.api.sessions()) > 1:  # all but the veteran have yet to be pruned
             await asyncio.sleep(0.25)
         samples.append(await asyncio.to_thread(_sample, world))
+    for tab in tabs:
+        if not tab.cancel():
+            raise RuntimeError("a tab was closed") from tab.exception()
     return judged(samples)
 
 
@@ -58,6 +71,17 @@ def judged(samples: list[Sample]) -> Growth:
     thirds = {key: [median(each[key] for each in part) for part in parts] for key in samples[0]}
     growing = [key for key, slack in SLACK.items() if thirds[key][2] > thirds[key][1] + slack]
     return Growth(thirds, growing)
+
+
+async def _follow(world: World, page: str) -> None:
+    """A tab that is left open."""
+    hello = {"t": "hello", "protocol": 1, "token": TOKEN, "cols": 0, "rows": 0}
+    watch = {"t": "watch", "view": {"page": page}, "pieces": True}
+    async with world.api.http.ws_connect("/ws/page", max_msg_size=0) as tab:
+        for message in (hello, watch):
+            await tab.send_bytes(b"\x03" + json.dumps(message).encode())
+        async for _ in tab:
+            pass
 
 
 async def _visit_a_session(world: World) -> None:

@@ -31,7 +31,9 @@ class DidNotStart(Exception):
 
 
 class Site:
-    def __init__(self, folder: Path, data: Path, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, folder: Path, data: Path, settings: dict[str, Any], constants: dict[str, int]
+    ) -> None:
         self.home, self.data, self.log = folder / "home", data, folder / "server-output.txt"
         self.records, self.project = self.home / "records", self.home / "project"
         self.process: Forked | None = None
@@ -58,7 +60,7 @@ class Site:
         self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self._reservation.bind(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._reservation.getsockname()[1]}"
-        self._nursery = Nursery(self.home)
+        self._nursery = Nursery(self.home, constants=constants)
         self._make_repository()
 
     def _make_repository(self) -> None:

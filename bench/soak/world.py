@@ -84,11 +84,9 @@ class World:
 
 
 @asynccontextmanager
-async def opened(
-    folder: Path, data: Path, settings: dict[str, Any], seed: int, patience_s: float
-) -> AsyncIterator[World]:
+async def opened(site: Site, seed: int, patience_s: float) -> AsyncIterator[World]:
     """With its server running. No process of it outlasts the block."""
-    world = World(Site(folder, data, settings), seed, patience_s)
+    world = World(site, seed, patience_s)
     reading = asyncio.create_task(world.read_records())
     try:
         await world.site.start()

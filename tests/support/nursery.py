@@ -19,14 +19,16 @@ RUN_S = 60
 
 
 class Nursery:
-    def __init__(self, home, within=()):
-        """`within` is a command that becomes the one after it, such as `unshare`."""
+    def __init__(self, home, within=(), constants=None):
+        """`within` is a command that becomes the one after it, such as `unshare`.
+
+        `constants` gives its servers other values for some, by their dotted names.
+        """
         self._line, theirs = socket.socketpair()
         env = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+        command = [*within, sys.executable, "-P", __file__, json.dumps(constants or {})]
         with theirs:
-            self._process = subprocess.Popen(
-                [*within, sys.executable, "-P", __file__], stdin=theirs, cwd=home, env=env
-            )
+            self._process = subprocess.Popen(command, stdin=theirs, cwd=home, env=env)
         self.pid = self._process.pid
 
     def start(self, command, *, stderr, cwd, env):
@@ -127,9 +129,17 @@ def warm_up():
         _templates.get_template(name)
 
 
+def change(constants):
+    for path, value in constants.items():
+        module_name, _, name = path.rpartition(".")
+        module = sys.modules[module_name]
+        setattr(module, name, type(getattr(module, name))(value))
+
+
 if __name__ == "__main__":
     gc.disable()
     warm_up()
+    change(json.loads(sys.argv[1]))
     import conductor.cli
 
     sys.argv, folder, variables = await_order()

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter as now
 
@@ -93,6 +94,32 @@ async def at_work(server: Server, received: Counter, seconds: float) -> dict[str
     }
 
 
+async def requests_ms(api: httpx.AsyncClient, when: str) -> dict[str, float]:
+    return {
+        f"GET {path} {when}, ms": await milliseconds(partial(api.get, path), 30)
+        for path in ("/api/sessions", "/yard")
+    }
+
+
+async def at_rest(api: httpx.AsyncClient) -> dict[str, float]:
+    """With the stubs paused, so that a request's time is its cost, and no wait for a core."""
+    listed = (await api.get("/api/sessions")).json()["sessions"]
+    stubs = [psutil.Process(session["pid"]) for session in listed]
+    for stub in stubs:
+        stub.suspend()
+    await asyncio.sleep(SETTLE_S)
+    figures, launches = await requests_ms(api, "at rest"), []
+    for _ in range(7):
+        start = now()
+        launched = await api.post("/api/sessions", json={"agentId": "stub", "args": ["one more"]})
+        launches.append(now() - start)
+        for _ in ("stop", "remove"):
+            (await api.delete(f"/api/sessions/{launched.json()['id']}")).raise_for_status()
+    for stub in stubs:
+        stub.resume()
+    return figures | {"one more launch at rest, ms": 1000 * statistics.median(launches)}
+
+
 async def restart_ms(server: Server, api: httpx.AsyncClient, sessions: list[str]) -> float:
     server.process.kill()
     server.process.wait()
@@ -126,10 +153,10 @@ async def measure(server: Server, count: int, seconds: float) -> dict[str, float
             readers += [asyncio.create_task(watch(viewer)) for viewer in viewers]
         figures = {"launching and joining all, ms": 1000 * (now() - start)}
         figures |= await at_work(server, received, seconds)
-        figures["GET /api/sessions, ms"] = await milliseconds(lambda: api.get("/api/sessions"), 30)
-        figures["GET /yard, ms"] = await milliseconds(lambda: api.get("/yard"), 10)
+        figures |= await requests_ms(api, "at work")
         await start_echoing(typist := await server.terminal())
         figures["echo p50, ms"], figures["echo p99, ms"] = await keystrokes(typist, count=1000)
+        figures |= await at_rest(api)
         for reader in readers:
             if not reader.cancel():
                 raise RuntimeError("a reader stopped early") from reader.exception()

@@ -1,6 +1,7 @@
 """A hosted session on the workbench of a server that its host trusts."""
 
 import signal
+import socket
 
 import pytest
 
@@ -55,6 +56,16 @@ def test_it_is_steered_like_any_session_and_outlives_its_server(new_server, host
     assert back.closed() == (4403, "session_ended")
     eventually(lambda: "took 'away'" in server.view(session).text())
     assert server.api.post(f"/api/sessions/{session}/resume").json()["error"]["code"] == "hosted"
+
+
+def test_a_restarted_server_names_the_machine_of_a_host_that_is_away(new_server, hosts):
+    server = new_server().start()
+    host = hosts(server, server.url, *STUB_AGENT, token=server.token)
+    server.session(host.session)  # which answers once it is stored
+    with host.paused():
+        server.kill()
+        page = server.start().api.get(f"/sessions/{host.session}").text
+    assert f"hosted on {socket.gethostname()}" in page
 
 
 def test_any_program_can_report_or_be_matched_by_a_pattern(server, hosts):

@@ -55,7 +55,6 @@ class HostedSession(Session):
         agent = Agent(id=stored.profile.agent_id, command=["hosted"])
         limit = settings.max_viewers_per_session
         super().__init__(agent, stored.profile, stored.state, folder, recorder, limit)
-        self.machine = ""
         self.trunk: Trunk | None = None
         self._settings = settings
         self._details: Details | None = None
@@ -75,7 +74,7 @@ class HostedSession(Session):
             self.trunk.evict(Conflict("replaced", "This host has connected again."))
         if self._losing:
             self._losing.cancel()
-        self.trunk, self.machine = trunk, machine
+        self.trunk, self.state.knowledge.machine = trunk, machine
         if self.state.status == "stopped":  # while it was away
             trunk.tell("call", call=0, method="stop")
         self.note()
@@ -123,6 +122,10 @@ class HostedSession(Session):
         return await self.trunk.call(method, **arguments)
 
     # As a session
+
+    @property
+    def machine(self) -> str:
+        return self.state.knowledge.machine
 
     @property
     def away(self) -> bool:

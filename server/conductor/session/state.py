@@ -66,6 +66,7 @@ class Knowledge:
     calls_heard: tuple[str, int] = ("", 0)  # a headless turn's key, and how many are in `touches`
     superseded: bool = False  # it was resumed, whatever became of that session
     start: Start | None = None  # None if an earlier release stored it
+    machine: str = ""  # of a hosted session
 
 
 @dataclass

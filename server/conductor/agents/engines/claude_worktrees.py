@@ -12,6 +12,7 @@ from conductor.agents.engines.reader import uncoloured
 from conductor.errors import Invalid
 from conductor.protocol import MISREADINGS
 from conductor.terminal.wire import PipeLaunch
+from conductor.workspace import git
 
 _NO_MODEL_NEEDED = "/usage"
 _LEAVING_NOTHING_ELSE = (
@@ -37,8 +38,11 @@ def make(launch: PipeLaunch, name: str, flags: list[str]) -> Path:
             env=launch.env,
             umask=-1 if launch.umask is None else launch.umask,
             start_new_session=True,
+            timeout=git.TIMEOUT_S,  # as for a checkout of our own
             check=False,
         )
+    except subprocess.TimeoutExpired as late:
+        raise Invalid("no_worktree", f"Claude Code made no worktree in {late.timeout} s.") from None
     except (OSError, ValueError) as error:
         raise Invalid("no_worktree", f"Cannot run {launch.argv[0]}: {error}.") from None
     for line in done.stdout.split("\n"):

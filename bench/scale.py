@@ -1,7 +1,7 @@
 """Whether cost grows faster than the load, from 10 to 100 sessions: `make bench-scale`.
 
 Each session is a stub that streams, and ends a turn every few seconds, to two viewers. One tab
-follows the Yard, and one client the event stream.
+follows a page, and one client the event stream.
 """
 
 import argparse
@@ -48,11 +48,11 @@ async def watch(viewer: Conductor) -> None:
         await viewer.consumed(len(await viewer.recv()))
 
 
-async def follow_yard(port: int, received: Counter) -> None:
+async def follow_page(port: int, view: dict[str, str], received: Counter) -> None:
     hello = {"t": "hello", "protocol": 1, "token": Conductor.TOKEN, "cols": 0, "rows": 0}
-    view = {"t": "watch", "view": {"page": "yard"}, "serial": 1, "lastEvent": 0, "pieces": True}
+    watch = {"t": "watch", "view": view, "serial": 1, "lastEvent": 0, "pieces": True}
     async with connect(f"ws://127.0.0.1:{port}/ws/page", max_size=None, proxy=None) as tab:
-        for message in (hello, view):
+        for message in (hello, watch):
             await tab.send(b"\x03" + json.dumps(message).encode())
         async for frame in tab:
             received["tab"] += len(frame)
@@ -130,7 +130,7 @@ async def restart_ms(server: Server, api: httpx.AsyncClient, sessions: list[str]
     return 1000 * (now() - start)
 
 
-async def measure(server: Server, count: int, seconds: float) -> dict[str, float]:
+async def measure(server: Server, count: int, seconds: float, page: str) -> dict[str, float]:
     await server.start()
     address, headers = (
         f"http://127.0.0.1:{server.port}",
@@ -141,14 +141,16 @@ async def measure(server: Server, count: int, seconds: float) -> dict[str, float
     ) as api:
         (await api.post("/api/catalog", json=STUB | {"probe": False})).raise_for_status()
         received, sessions, viewers = Counter(), [], []
-        readers = [follow_yard(server.port, received), follow_events(api, received)]
-        readers = [*map(asyncio.create_task, readers)]
+        readers = [asyncio.create_task(follow_events(api, received))]
         start = now()
         for seed in range(count):
             launched = await api.post(
                 "/api/sessions", json={"agentId": "stub", "args": [str(seed)]}
             )
             sessions.append(launched.raise_for_status().json()["id"])
+            if not seed:
+                view = {"page": page, "session": sessions[0] if page == "session" else ""}
+                readers.append(asyncio.create_task(follow_page(server.port, view, received)))
             viewers = [await server.open(Conductor(sessions[-1])) for _ in range(VIEWERS)]
             readers += [asyncio.create_task(watch(viewer)) for viewer in viewers]
         figures = {"launching and joining all, ms": 1000 * (now() - start)}
@@ -164,11 +166,11 @@ async def measure(server: Server, count: int, seconds: float) -> dict[str, float
     return figures
 
 
-async def on_a_fresh_server(count: int, seconds: float) -> dict[str, float]:
+async def on_a_fresh_server(count: int, seconds: float, page: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as home:
         server = Server(Conductor, Path(home))
         try:
-            return await measure(server, count, seconds)
+            return await measure(server, count, seconds, page)
         finally:
             server.stop()
 
@@ -177,8 +179,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sessions", type=int, nargs="+", default=[10, 30, 100])
     parser.add_argument("--seconds", type=float, default=20, help="over which rates are taken")
+    parser.add_argument("--page", choices=("yard", "session", "events"), default="yard")
     args = parser.parse_args()
-    columns = [uvloop.run(on_a_fresh_server(count, args.seconds)) for count in args.sessions]
+    columns = [
+        uvloop.run(on_a_fresh_server(count, args.seconds, args.page)) for count in args.sessions
+    ]
     load = args.sessions[-1] / args.sessions[0]
     print(f"{'sessions':32}{''.join(f'{count:10}' for count in args.sessions)}{load:9.1f}x")
     for name in columns[0]:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from conductor.pages.feed import PIECE_EVENTS
 from tests.support.waiting import eventually
 
 STAND_IN = re.compile(r'<\w+ id="([^"]+)" data-unchanged></\w+>')
@@ -64,3 +65,32 @@ def test_a_tile_follows_all_that_its_caption_shows(server):
     next_with(tab, "yard-tiles", "half way")
     server.release()
     assert "half way" not in said(next_with(tab, "yard-tiles", "pill state done"), "yard-tiles")
+
+
+def test_a_new_event_sends_a_few_lines_of_the_feed(server):
+    session = server.agent()
+    token = server.variables(session)["CONDUCTOR_NOTIFY_TOKEN"]
+
+    def report(words):
+        event = {"event": "progress", "message": words}
+        path = f"/api/sessions/{session}/events"
+        eventually(lambda: server.request(token, "POST", path, json=event).is_success)
+
+    for number in range(2 * PIECE_EVENTS):
+        report(f"step {number}.")
+    eventually(lambda: len(server.entries(session, "progress")) == 2 * PIECE_EVENTS)
+    tab, first = watching(server, "events", pieces=True)
+    assert "step 0." in said(first, "feed")
+    report("the last step")
+    assert "step 0." not in said(next_with(tab, "feed", "the last step"), "feed")
+    steps = re.findall(r"step \d+\.|the last step", server.api.get("/events").text)
+    assert steps == ["the last step", *(f"step {n}." for n in reversed(range(2 * PIECE_EVENTS)))]
+
+
+def test_the_feed_follows_a_rename_and_a_removal(server):
+    session = server.sh("exit 3", name="Before")
+    eventually(lambda: 'class="who" title="Before"' in server.api.get("/events").text)
+    server.api.patch(f"/api/sessions/{session}", json={"name": "After"}).raise_for_status()
+    assert '<a class="who" title="After"' in server.api.get("/events").text
+    server.api.delete(f"/api/sessions/{session}").raise_for_status()
+    assert session not in server.api.get("/events").text

@@ -57,6 +57,7 @@ from conductor.pages.commons.regions import CommonsRegions
 from conductor.pages.councils.regions import CouncilRegions
 from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.radar import RadarRegions
+from conductor.pages.recent import Recent
 from conductor.pages.regions import Regions
 from conductor.pages.spending import Spending
 from conductor.pages.studies.regions import StudyRegions
@@ -239,12 +240,14 @@ def page_regions(server: Assembly) -> None:
         server[Councils],
     )
     server.add(radar := RadarRegions(server[Radar].pictures, runs))
+    recent = Recent(events, sessions)
     crews = CrewRegions(
-        server[Crews], runs, server[Catalog], sessions, server[Worktrees], events, server[Lobbies]
+        server[Crews], runs, server[Catalog], sessions, server[Worktrees], recent, server[Lobbies]
     )
     regions = Regions(
         sessions,
         events,
+        recent,
         server[Links],
         server[Addresses],
         crews=crews,

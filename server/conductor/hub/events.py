@@ -1,7 +1,7 @@
 """Every session's activity, and the little that is no session's, as one numbered stream."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -153,24 +153,35 @@ class Events:
         return await self._newest(col(ActivityRow.session_id) == session_id, limit)
 
     async def latest(
-        self, types: tuple[str, ...] | None, limit: int, among: list[str] | None = None
+        self,
+        types: tuple[str, ...] | None,
+        limit: int,
+        among: Sequence[str] | None = None,
+        known: Sequence[Event] = (),
     ) -> list[Event]:
-        """For people to read: newest first, of every session or of those with these ids."""
+        """For people to read: newest first, of every session or of those with these ids.
+
+        `known` is an earlier answer to the same question, which need not be read again.
+        """
         which: ColumnElement[bool] = _NO_REPEAT
         if types is not None:
             which &= col(ActivityRow.type).in_(types)
         if among is not None:
             which &= col(ActivityRow.session_id).in_(among)
-        return await self._newest(which, limit)
+        return await self._newest(which, limit, known)
 
     async def answers(self, limit: int) -> list[Event]:
         """Newest first, the entries that say how a question was answered."""
         answers = func.json_type(ActivityRow.details, "$.answer").is_not(None)
         return await self._read((col(ActivityRow.type) == "input") & answers, limit)
 
-    async def _newest(self, which: ColumnElement[bool], limit: int) -> list[Event]:
+    async def _newest(
+        self, which: ColumnElement[bool], limit: int, known: Sequence[Event] = ()
+    ) -> list[Event]:
         """Files come on top of the limit, so that they take nothing else's place."""
-        others = await self._read(which & ~_OF_A_FILE, limit)
+        older = [event for event in known if event.activity.type != "file"]  # those get thinned
+        newer = col(ActivityRow.id) > (older[0].id if older else 0)
+        others = [*await self._read(which & ~_OF_A_FILE & newer, limit), *older][:limit]
         files = await self._read(which & _OF_A_FILE, limit // FILES_SHARE)
         return sorted([*others, *files], key=lambda event: -event.id)
 

@@ -4,7 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Request, Response
 
-from conductor.pages import feed
+from conductor.pages import kinds
 from conductor.pages.regions import TheRegions
 from conductor.pages.rendering import page
 from conductor.pages.replies import show_page
@@ -27,14 +27,14 @@ async def events_page(
     entry_types["exit_nonzero"] = "status"
     hosts = {
         name: [w.host for w in webhooks.configured if {name, entry_types.get(name)} & {*w.events}]
-        for name in feed.KINDS
+        for name in kinds.KINDS
     }
     return await show_page(
         request,
         regions,
         View(page="events", tab=tab),
-        groups=feed.GROUPS,
-        destinations=feed.DESTINATIONS,
+        groups=kinds.GROUPS,
+        destinations=kinds.DESTINATIONS,
         webhook_hosts=hosts,
         integrations=await asyncio.to_thread(integrations.all),
     )

@@ -1,73 +1,32 @@
-"""The events that people can route, and the Events page's view of them."""
+"""The Events page's feed and its chart."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
+from conductor.crews.runs import Seat
 from conductor.hub.events import Event
+from conductor.hub.sessions import Sessions
+from conductor.pages.families import needs_you
+from conductor.pages.kinds import KINDS, TYPES
+from conductor.pages.recent import Query, Recent
+from conductor.pages.view import Drawing
 from conductor.session.state import now
 
 SHOWN = 500
+PIECE_EVENTS = 16  # at most: a new event has only its own piece drawn again
 CHART_MINUTES = 60
-TYPES = (
-    *("attention", "status", "progress", "artifact"),
-    *("handoff", "tool_use", "tool_denied", "error", "file"),
-    *("conflict", "conflict_cleared", "council_ended", "plan_ended", "review_ended"),
-)
-DESTINATIONS = {"badge": "Badge", "notify": "Notification", "jump": "Roundhouse", "feed": "Feed"}
-
-
-class Kind(NamedTuple):
-    title: str
-    icon: str
-    series: str  # in the chart
-    routes: str  # until the browser has its own
-
-
-KINDS = {
-    "needs_input": Kind("Needs input", "circle-question-mark", "needs", "badge notify jump feed"),
-    "error": Kind("Error", "circle-alert", "errors", "badge notify feed"),
-    "exit_nonzero": Kind("Failed", "circle-x", "errors", "badge notify feed"),
-    "done": Kind("Done", "check", "rest", "badge notify feed"),
-    "council_ended": Kind("Council ended", "landmark", "rest", "badge notify feed"),
-    "plan_ended": Kind("Plan ended", "notebook-text", "rest", "notify feed"),
-    "review_ended": Kind("Review ended", "search", "rest", "notify feed"),
-    "handoff": Kind("Handoff", "arrow-right-left", "handoffs", "badge jump feed"),
-    "artifact": Kind("Artifact", "package", "rest", "badge feed"),
-    "conflict": Kind("Conflict", "git-merge-conflict", "errors", "notify feed"),
-    "conflict_cleared": Kind("Conflict cleared", "git-merge", "rest", "feed"),
-    "tool_denied": Kind("Denied", "ban", "rest", "feed"),
-    "progress": Kind("Progress", "list-checks", "rest", "feed"),
-    "working": Kind("Working", "play", "rest", "feed"),
-    "tool_use": Kind("Tool", "wrench", "rest", "feed"),
-    "file": Kind("File", "file", "rest", "feed"),
-}
-GROUPS = {
-    "Needs you": {
-        "needs_input": "A question or a permission prompt",
-        "error": "A turn failed, or the agent reports a failure",
-        "exit_nonzero": "The program exited by itself with an error",
-    },
-    "Worth knowing": {
-        "done": "A turn ended",
-        "council_ended": "A council has agreed, has used its rounds, or cannot go on",
-        "plan_ended": "A plan is ready, or has failed",
-        "review_ended": "A review's report is ready, or it has failed",
-        "handoff": "Work passed to another agent",
-        "artifact": "Something to look at, such as a pull request",
-        "conflict": "Its work would conflict with another checkout's, or with its base",
-        "conflict_cleared": "A conflict was resolved, or is no longer watched",
-        "tool_denied": "A tool call was refused",
-    },
-    "Background": {
-        "progress": "The agent's own progress report",
-        "working": "A turn began, or goes on",
-        "tool_use": "A command or another tool was run",
-        "file": "A file was read, edited, written or deleted",
-    },
-}
 SERIES = {"needs": "Needs you", "handoffs": "Handoffs", "errors": "Errors", "rest": "The rest"}
+
+
+class Line(NamedTuple):
+    event: Event
+    who: str
+    run_id: str
+    is_open: bool  # a question that still waits
 
 
 class Bar(NamedTuple):
@@ -82,16 +41,44 @@ def _minute(moment: datetime) -> datetime:
     return moment.replace(second=0, microsecond=0)
 
 
-def context(newest_first: list[Event]) -> dict[str, object]:
-    events = [event for event in newest_first if event.activity.event in KINDS]
-    events.sort(key=lambda event: event.activity.at, reverse=True)  # some were kept waiting
-    minutes = [(at, list(group)) for at, group in groupby(events, lambda e: _minute(e.activity.at))]
-    newest_of_session = {
-        event.session_id: event.id
-        for event in reversed(events)
-        if event.activity.type == "attention"
-    }
-    return {"minutes": minutes, "current": set(newest_of_session.values()), **_chart(events)}
+@dataclass
+class Feed:
+    sessions: Sessions
+    recent: Recent
+    seat_of: Callable[[str], Seat | None]
+
+    async def drawings(self) -> list[Drawing]:
+        newest_first = await self.recent.events(Query(TYPES, SHOWN, None))
+        events = [event for event in newest_first if event.activity.event in KINDS]
+        events.sort(key=lambda event: event.activity.at, reverse=True)  # some were kept waiting
+        lines = self._lines(events)
+        minutes = [
+            (at, [list(piece) for _, piece in groupby(group, _piece_of)])
+            for at, group in groupby(lines, lambda line: _minute(line.event.activity.at))
+        ]
+        chart = _chart(events)
+        return [Drawing("feed", {"minutes": minutes}, lines), Drawing("feed-chart", chart, chart)]
+
+    def _lines(self, events: list[Event]) -> list[Line]:
+        states = {e.session_id: e.id for e in reversed(events) if e.activity.type == "attention"}
+        questions = {states.get(session.id) for session in self.sessions if needs_you(session)}
+        one_of_each = {event.session_id: event for event in events if event.session_id}
+        tellers = {key: self._teller(event) for key, event in one_of_each.items()}
+        return [
+            Line(e, *tellers.get(e.session_id, (e.session_name, "")), e.id in questions)
+            for e in events
+        ]
+
+    def _teller(self, event: Event) -> tuple[str, str]:
+        """Its name as it is now, and its run."""
+        if seat := self.seat_of(event.session_id):
+            return f"{seat.run.plan.name}/{seat.member.name}", seat.run.id
+        session = self.sessions.find(event.session_id)
+        return session.profile.name if session else event.session_name, ""
+
+
+def _piece_of(line: Line) -> int:
+    return line.event.id // PIECE_EVENTS
 
 
 def _chart(events: list[Event]) -> dict[str, object]:

@@ -5,7 +5,7 @@ import json
 from fastapi import APIRouter, Request, Response
 from starlette.responses import JSONResponse
 
-from conductor.pages.feed import KINDS
+from conductor.pages.kinds import KINDS
 from conductor.pages.rendering import render
 from conductor.paths import shipped
 from conductor.serving.addresses import url

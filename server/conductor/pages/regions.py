@@ -21,6 +21,7 @@ from conductor.pages.crews.regions import CrewRegions
 from conductor.pages.panels import Panels
 from conductor.pages.pieces import Pieces, Region
 from conductor.pages.radar import RadarRegions
+from conductor.pages.recent import Query, Recent
 from conductor.pages.rendering import render
 from conductor.pages.spending import Spending
 from conductor.pages.studies.regions import StudyRegions
@@ -43,6 +44,7 @@ class Regions:
         self,
         sessions: Sessions,
         events: Events,
+        recent: Recent,
         links: Links,
         addresses: Addresses,
         crews: CrewRegions,
@@ -55,7 +57,7 @@ class Regions:
         studies: StudyRegions,
     ) -> None:
         self._sessions = sessions
-        self._events = events
+        self._recent = recent
         self._links = links
         self._addresses = addresses
         self._crews = crews
@@ -70,7 +72,7 @@ class Regions:
         self._yard = YardRegions(sessions, events, crews.worktrees)
         self._branches: dict[str, tuple[float, str | None]] = {}
         self._drawn: dict[str, deque[Region]] = {}
-        self._feed: tuple[object, dict[str, object]] = None, {}
+        self._feed = feed.Feed(sessions, recent, crews.runs.seat)
 
     async def of(self, connection: HTTPConnection, view: View) -> dict[str, Region]:
         """By element id."""
@@ -158,7 +160,7 @@ class Regions:
             return [Drawing("api-keys", {"keys": list(self._keys)}), edge]
         if view.page in ("session", "focus"):
             return await self._of_session(view)
-        return await self._of_feed() if view.page == "events" and view.tab == "feed" else []
+        return await self._feed.drawings() if view.page == "events" and view.tab == "feed" else []
 
     async def _of_session(self, view: View) -> list[Drawing]:
         session, below = self._sessions.find(view.session), self._sessions.descendants(view.session)
@@ -170,15 +172,10 @@ class Regions:
         }
         drawings = [Drawing("session-header", context)]
         if view.page == "session":
-            activity = {"activity": await self._events.latest(None, ACTIVITY_SHOWN, [view.session])}
-            drawings += [Drawing("activity", activity), Drawing("session-details", context)]
+            events = await self._recent.events(Query(None, ACTIVITY_SHOWN, (view.session,)))
+            activity = Drawing("activity", {"activity": events}, [event.id for event in events])
+            drawings += [activity, Drawing("session-details", context)]
         return drawings
-
-    async def _of_feed(self) -> list[Drawing]:
-        sessions = [(session, families.needs_you(session)) for session in self._sessions]
-        if (basis := (self._events.newest, sessions, time() // 60)) != self._feed[0]:
-            self._feed = basis, feed.context(await self._events.latest(feed.TYPES, feed.SHOWN))
-        return [Drawing(name, self._feed[1], self._feed[0]) for name in ("feed", "feed-chart")]
 
     def _groups(self) -> dict[str, object]:
         live = self._sessions.at_work

@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse
 
 from conductor.pages.crews import graph
 from conductor.pages.families import Family, shown_state
-from conductor.pages.feed import KINDS
+from conductor.pages.kinds import KINDS
 from conductor.paths import abbreviate, shipped
 from conductor.protocol import MAX_NAME_CHARS
 from conductor.serving.addresses import url

@@ -11,18 +11,18 @@ from conductor.crews.run import Run
 from conductor.crews.runs import Runs
 from conductor.crews.saved import Crews
 from conductor.crews.shape import Shape
-from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.hub.worktrees import Worktrees
-from conductor.pages import feed
+from conductor.pages import kinds
 from conductor.pages.crews.charts import History, Timeline
 from conductor.pages.crews.overview import Overview, Standing
+from conductor.pages.recent import Query, Recent
 from conductor.pages.view import Drawing, View
 from conductor.session.state import Activity
 
 CREWS_A_PAGE = 50
 FEED_SHOWN = 150
-_IN_THE_FEED = tuple(kind for kind in feed.TYPES if kind not in ("status", "tool_use", "file"))
+_IN_THE_FEED = tuple(kind for kind in kinds.TYPES if kind not in ("status", "tool_use", "file"))
 
 
 class Line(NamedTuple):
@@ -38,7 +38,7 @@ class CrewRegions:
     catalog: Catalog
     sessions: Sessions
     worktrees: Worktrees
-    events: Events
+    recent: Recent
     lobbies: Lobbies
 
     def everywhere(self) -> dict[str, object]:
@@ -120,18 +120,19 @@ class CrewRegions:
             "overview": overview,
             "crew": self.crews.find(run.crew_id),
             "timeline": Timeline(run),
-            "lines": await self._feed(run),
         }
+        lines = await self._feed(run)
         shown = view.tab if view.tab in ("graph", "timeline") else "tiles"
-        parts = ("header", "facts", shown, "feed", "usage", "audience")
-        return [Drawing(f"run-{part}", context) for part in parts]
+        parts = ("header", "facts", shown, "usage", "audience")
+        drawings = [Drawing(f"run-{part}", context) for part in parts]
+        return [*drawings, Drawing("run-feed", {"lines": lines}, lines)]
 
     async def _feed(self, run: Run) -> list[Line]:
         """Its members' events and its own log, newest first."""
         names = {each: member.name for member in run.members for each in member.session_ids}
         lines = [
             Line(f"event-{event.id}", names[event.session_id], event.activity)
-            for event in await self.events.latest(_IN_THE_FEED, FEED_SHOWN, list(names))
+            for event in await self.recent.events(Query(_IN_THE_FEED, FEED_SHOWN, tuple(names)))
             if event.activity.event not in ("idle", "working")
             and event.activity.at >= run.created_at
         ]

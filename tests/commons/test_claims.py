@@ -97,6 +97,20 @@ def test_clones_share_by_origin_and_a_new_origin_keeps_the_commons(server, repos
     assert Visitor(server, repository.path).level("src/a") == "clear"
 
 
+def test_a_first_commit_keeps_the_commons_and_shares_it_with_its_clones(server, repository, folder):
+    def git(*words):
+        author = "-c", "user.name=Owner", "-c", "user.email=owner@example.com"
+        repository.git("-C", folder / "young", *author, *words)
+
+    repository.git("init", "-q", young := folder / "young")
+    Visitor(server, young, "first").claim("src/")
+    git("commit", "--allow-empty", "-m", str(young))
+    assert Visitor(server, young).level("src/a") == "hard"
+    git("clone", "-q", young, clone := folder / "clone")
+    git("-C", clone, "remote", "remove", "origin")
+    assert Visitor(server, clone).level("src/a") == "elsewhere"
+
+
 def test_facts_are_superseded_or_retired_and_never_lost(server, repository):
     someone = Visitor(server, repository.path, "someone")
 

@@ -29,12 +29,14 @@ class _Traits(NamedTuple):
     id: str
     home: str  # the git directory that all its worktrees share
     head: str  # empty before the first commit
+    refs: tuple[int, ...] | None
 
 
 class _Known(NamedTuple):
     repo: str
     home: str
     stamp: tuple[int, ...]
+    refs: tuple[int, ...] | None  # their stamp, until the first commit, which will change its id
 
 
 def short_hash(text: str) -> str:
@@ -78,7 +80,9 @@ class Places:
 
     def _recall(self, directory: str) -> tuple[str, _Known | None]:
         known = self._known.get(root := top_of(directory))
-        return root, known if known and known.stamp == _stamp(root, known.home) else None
+        if not known or known.stamp != _stamp(root, known.home):
+            return root, None
+        return root, known if known.refs is None or known.refs == _refs_stamp(known.home) else None
 
     async def _learn(self, root: str) -> Repository:
         if root != (shown := readable(root)):
@@ -89,8 +93,7 @@ class Places:
             repository = await self._settle(root, traits)
         if len(self._known) >= MAX_REMEMBERED:
             self._known.clear()
-        if traits.head:  # its first commit will change its id, and no file that is stamped
-            self._known[root] = _Known(repository.id, traits.home, stamp)
+        self._known[root] = _Known(repository.id, traits.home, stamp, traits.refs)
         return repository
 
     async def _settle(self, root: str, traits: _Traits) -> Repository:
@@ -117,7 +120,8 @@ def _traits(root: str) -> _Traits:
         home = git.run("rev-parse", "--git-common-dir")
     except ConductorError as error:
         raise NotFound("no_repository", " ".join(error.message.split())) from None
-    home, head = os.path.realpath(Path(root, home)), git.commit_of("HEAD")
+    home = os.path.realpath(Path(root, home))
+    refs, head = _refs_stamp(home), git.commit_of("HEAD")
     origin = git.attempt("config", "--get", "remote.origin.url")[1]
     if origin.startswith("."):  # two repositories may each have a ../upstream
         origin = os.path.normpath(Path(home).parent / origin)
@@ -125,7 +129,7 @@ def _traits(root: str) -> _Traits:
         basis = bare_origin(origin)
     else:
         basis = git.run("rev-list", "--max-parents=0", "--first-parent", head) if head else home
-    return _Traits(short_hash(basis), home, head)
+    return _Traits(short_hash(basis), home, head, None if head else refs)
 
 
 def _has_commit(root: str, commit: str) -> bool:
@@ -138,6 +142,15 @@ def _stamp(root: str, home: str) -> tuple[int, ...]:
         return Path(root, ".git").lstat().st_ino, Path(home, "config").stat().st_ctime_ns
     except OSError:
         return ()
+
+
+def _refs_stamp(home: str) -> tuple[int, ...]:
+    """Differs once a branch has been made or checked out, in either of git's formats."""
+    stamps = []
+    for name in ("HEAD", "refs/heads", "reftable"):
+        with suppress(OSError):
+            stamps.append(Path(home, name).stat().st_ctime_ns)
+    return tuple(stamps)
 
 
 def _no_repository(directory: str) -> NotFound:

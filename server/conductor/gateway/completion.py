@@ -53,19 +53,25 @@ class Completion:
     async def run(self, listener: Listener) -> None:
         """Tell the listener the answer, piece by piece. To cancel this is to cancel the turn."""
         async with self._conversations.lend(self.ask) as loan:
-            session = await _unbroken(self._engage(loan))
-            self.session_id = session.id
-            self._keys.require_live(self.ask.key)
-            self._status.tell(session.profile.name, "thinking", "Answering")
             try:
-                await self._compact(session, loan)
-                turn = await self._turn(session, loan)
-                number = await _unbroken(self._asking.headless.send(session, turn))
-                await self._relay(session, number, listener)
-                loan.conversation.answer(self.ask, self.text)
+                await self._answer(await _unbroken(self._engage(loan)), loan, listener)
             finally:
-                self._status.tell(session.profile.name, "idle", "Ready")
-                await _unbroken(self._settle(session, loan))
+                session = self._conversations.session_of(loan.conversation)
+                if session and (self.session_id or session.turns.pending):  # it may have a turn
+                    await _unbroken(self._settle(session, loan))
+
+    async def _answer(self, session: HeadlessSession, loan: Loan, listener: Listener) -> None:
+        self.session_id = session.id
+        self._keys.require_live(self.ask.key)
+        self._status.tell(session.profile.name, "thinking", "Answering")
+        try:
+            await self._compact(session, loan)
+            turn = await self._turn(loan, session.setup, is_known=session.resumable)
+            number = await _unbroken(self._asking.headless.send(session, turn))
+            await self._relay(session, number, listener)
+            loan.conversation.answer(self.ask, self.text)
+        finally:
+            self._status.tell(session.profile.name, "idle", "Ready")
 
     # The session
 
@@ -74,13 +80,18 @@ class Completion:
         if loan.replaced and (ask.reset or loan.replaced.dormant):
             await self._asking.sessions.stop(loan.replaced)
         session = self._conversations.session_of(conversation)
+        is_first = not (session and session.turns.last)
         if not (session and session.state.running):
+            self._keys.require_live(ask.key)
+            setup = self._setup(loan)
+            # Stored with its session, it starts sooner. Options of its own take a session to check.
+            first = None if session or ask.options else await self._turn(loan, setup)
             name = conversation.name or self._conversations.christen(conversation)
-            commission = Commission(ask.route.engine, name, self._cwd, self._setup(loan))
+            commission = Commission(ask.route.engine, name, self._cwd, setup, first=first)
             session = await self._asking.engage(commission)
         if session.setup.options.get("model", "") != ask.route.model:
             await session.switch({"model": ask.route.model}, ask.key.name)
-        if ask.ignored and not session.turns.last:
+        if ask.ignored and is_first:
             session.note(Activity("note", f"No engine takes {', '.join(ask.ignored)}: left out"))
         return session
 
@@ -110,12 +121,13 @@ class Completion:
 
     # The turn
 
-    async def _turn(self, session: HeadlessSession, loan: Loan) -> Turn:
+    async def _turn(self, loan: Loan, setup: Setup, *, is_known: bool = False) -> Turn:
+        """`is_known` if the agent has the conversation so far."""
         ask, conversation = self.ask, loan.conversation
-        if session.resumable:
+        if is_known:
             past, has = [], conversation.instructions
         else:
-            past, has = await self._past(loan), session.setup.options.get("appendSystemPrompt", "")
+            past, has = await self._past(loan), setup.options.get("appendSystemPrompt", "")
         wanted = conversation.instructions_for(ask)
         message = history.prompt(None if wanted == has else wanted, past, ask.chat.news)
         if ask.request.wants_json and "jsonSchema" not in ask.options:

@@ -180,9 +180,15 @@ def main() -> None:
     parser.add_argument("--sessions", type=int, nargs="+", default=[10, 30, 100])
     parser.add_argument("--seconds", type=float, default=20, help="over which rates are taken")
     parser.add_argument("--page", choices=("yard", "session", "events"), default="yard")
+    parser.add_argument("--rounds", type=int, default=3, help="of which the medians are shown")
     args = parser.parse_args()
+    rounds = [
+        [uvloop.run(on_a_fresh_server(count, args.seconds, args.page)) for count in args.sessions]
+        for _ in range(args.rounds)
+    ]
     columns = [
-        uvloop.run(on_a_fresh_server(count, args.seconds, args.page)) for count in args.sessions
+        {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+        for runs in zip(*rounds, strict=True)
     ]
     load = args.sessions[-1] / args.sessions[0]
     print(f"{'sessions':32}{''.join(f'{count:10}' for count in args.sessions)}{load:9.1f}x")

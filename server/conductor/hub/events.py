@@ -83,6 +83,7 @@ class Events:
         self._changes = changes
         self.news = Changes()
         self.listeners: list[Callable[[Event], None]] = []
+        self.on_forgetting: list[Callable[[str], None]] = []  # each is told the subject's id
         self.closed = False
         self.newest = 0
 
@@ -119,6 +120,8 @@ class Events:
         of_it = func.json_extract(ActivityRow.details, "$.subject.id") == subject_id
         statement = delete(ActivityRow).where(col(ActivityRow.session_id).is_(None), of_it)
         await self._database.run(lambda db: db.exec(statement))
+        for listener in self.on_forgetting:
+            listener(subject_id)
         self._changes.announce()
 
     def add(self, db: Transaction, profile: Profile, activity: list[Activity]) -> list[Event]:

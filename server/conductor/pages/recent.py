@@ -31,7 +31,8 @@ class Recent:
         self._listings: dict[Query, _Listing] = {}
         self._since = monotonic()
         events.listeners.append(self._hear)
-        sessions.on_removal.append(lambda _: self._listings.clear())
+        events.on_forgetting.append(self._forget)
+        sessions.on_removal.append(self._forget)
 
     async def events(self, query: Query) -> list[Event]:
         """Newest first."""
@@ -44,6 +45,9 @@ class Recent:
                 listing.events = await self._events.latest(*query, known=listing.events)
                 listing.is_current = self._events.newest == newest
         return listing.events
+
+    def _forget(self, _subject_id: str) -> None:
+        self._listings = {}
 
     def _hear(self, event: Event) -> None:
         for query, listing in self._listings.items():

@@ -56,9 +56,8 @@ def test_the_page_trusts_only_the_pinned_host_and_only_whole_frames(link, new_br
     def meddle(near):
         far = near.connect_to_server()
         connections.append(near)
-        far.on_message(
-            lambda frame: [*map(near.send, meddlings.pop()(frame) if meddlings else [frame])]
-        )
+        due = meddlings
+        far.on_message(lambda frame: [*map(near.send, due.pop()(frame) if due else [frame])])
 
     context.route_web_socket(re.compile("/ws/relay/"), meddle)
     terminal = join(context, link).shows("Stub agent")
@@ -74,8 +73,9 @@ def test_the_page_trusts_only_the_pinned_host_and_only_whole_frames(link, new_br
         terminal.state("live")
 
     page = context.new_page()
-    meddlings.append(lambda reply: [reply[:-1] + bytes([reply[-1] ^ 1])])
     terminal.page.close()
+    # Another list, so that no last frame to the closed page takes it.
+    meddlings = [lambda reply: [reply[:-1] + bytes([reply[-1] ^ 1])]]
     page.goto(link)
     expect(page.get_by_role("alert")).to_contain_text("not the one that made this link")
 

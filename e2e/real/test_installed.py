@@ -19,7 +19,8 @@ def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_pa
         "-c",
         "import conductor.paths as p; print(p.shipped('web'))",
     ]
-    assert subprocess.check_output(where, text=True, env={}).startswith(str(INSTALLED / source))
+    web = subprocess.check_output(where, text=True, env={})
+    assert web.startswith(str((INSTALLED / source).resolve()))
 
     owner = sign_in(server)
     owner.launch("Shell")

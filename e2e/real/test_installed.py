@@ -11,7 +11,8 @@ from tests.support.newcomer import INSTALLED
 @pytest.mark.real
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_path, source):
-    programs = INSTALLED / source / "bin"
+    installed = (INSTALLED / source).resolve()
+    programs = installed / "bin"
     server = new_server(command=str(programs / "conductor")).start()
     where = [
         programs / "python",
@@ -19,8 +20,7 @@ def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_pa
         "-c",
         "import conductor.paths as p; print(p.shipped('web'))",
     ]
-    web = subprocess.check_output(where, text=True, env={})
-    assert web.startswith(str((INSTALLED / source).resolve()))
+    assert subprocess.check_output(where, text=True, env={}).startswith(str(installed))
 
     owner = sign_in(server)
     owner.launch("Shell")
@@ -33,5 +33,5 @@ def test_an_installed_copy_serves_from_its_own_files(new_server, sign_in, tmp_pa
         child = shell.says("spawn", "--harness", "claude", "say hi").split()[1][3:]
         assert shell.says("wait", child).endswith("\nhi")
         shell.says("install")
-    assert (server.home / ".claude/skills/conclave").readlink().is_relative_to(INSTALLED / source)
+    assert (server.home / ".claude/skills/conclave").readlink().is_relative_to(installed)
     assert (server.home / ".claude/skills/conclave/SKILL.md").is_file()

@@ -1,5 +1,6 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -154,8 +155,12 @@ def test_stopping_an_agent_spares_the_server_that_it_started(new_server, tmp_pat
     session = server.sh(script)
     server.stop()
     go.touch()
-    eventually((server.data / "server.sock").exists, "the agent's command to start a server")
-    pid = server.over_socket("GET", "/api/server")[1]["pid"]
+
+    def its_pid():
+        with suppress(FileNotFoundError, ConnectionRefusedError):  # bound, but not yet listening
+            return server.over_socket("GET", "/api/server")[1]["pid"]
+
+    pid = eventually(its_pid, "the agent's command to start a server")
     assert server.over_socket("DELETE", f"/api/sessions/{session}")[1]["status"] == "stopped"
     assert server.over_socket("GET", "/api/server")[1]["pid"] == pid
 

@@ -61,4 +61,4 @@ def test_a_shared_child_is_prompted_taken_over_and_handed_back(owner, shell, new
     owner.press("Hand back")
     for viewer in (page, guest.page):
         expect(viewer.locator("[data-kind=text]")).to_have_text(["from the guest", "afterwards"])
-        expect(viewer.get_by_role("log")).to_be_visible()
+        expect(viewer.get_by_role("log", name="Transcript")).to_be_visible()

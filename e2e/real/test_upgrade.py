@@ -135,6 +135,7 @@ def test_work_goes_on(server, owner, new_browser):
 
 
 def test_what_was_stored_opens_whole(server, owner):
+    owner.page.goto("about:blank")  # or its tiles would be viewers that come and go
     repository = Repository(server, path=server.project)
     saved = STUBS[0] | {"id": "stub", "env": {"KEY": "a value"}}
     server.api.post("/api/catalog", json=saved).raise_for_status()

@@ -43,7 +43,7 @@ class Sessions:
         self._records = records
         self._changes = changes
         self._sessions: dict[str, Session] = {}
-        self._by_age: list[Session] = []
+        self._by_age: list[Session] | None = None  # sorted when it is next needed
         self._by_token: dict[str, Session] = {}
         self._pruning: asyncio.Task[None] | None = None
         self.on_add: list[Callable[[Session], None]] = []
@@ -53,6 +53,8 @@ class Sessions:
 
     def __iter__(self) -> Iterator[Session]:
         """Oldest first."""
+        if self._by_age is None:
+            self._by_age = sorted(self._sessions.values(), key=lambda s: s.profile.created_at)
         return iter(self._by_age)
 
     @property
@@ -124,7 +126,7 @@ class Sessions:
 
     def add(self, session: Session, token_hash: str) -> None:
         self._sessions[session.id] = self._by_token[token_hash] = session
-        self._order()
+        self._by_age = None
         for listener in self.on_add:
             listener(session)
         session.follow()
@@ -187,15 +189,11 @@ class Sessions:
         await self._records.remove(session.id)
         if self._sessions.pop(session.id, None):
             self._by_token = {key: s for key, s in self._by_token.items() if s is not session}
-            self._order()
+            self._by_age = None
             for forget in self.on_removal:
                 forget(session.id)
             self._changes.announce()
             await session.release(_not_found())
-
-    def _order(self) -> None:
-        """As a new list, since a loop over the old one may be under way."""
-        self._by_age = sorted(self._sessions.values(), key=lambda s: s.profile.created_at)
 
     async def _prune_forever(self) -> None:
         retention = self._settings.exited_retention

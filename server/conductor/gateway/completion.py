@@ -45,6 +45,7 @@ class Completion:
         self._asking, self._conversations, self._keys, self._status = means
         self._cwd = cwd
         self._cutter = Cutter(ask.request.stop)
+        self._first: Turn | None = None  # it gets its number if it is stored with its session
         self.ask = ask
         self.session_id = ""
         self.text = ""
@@ -65,10 +66,7 @@ class Completion:
         self._keys.require_live(self.ask.key)
         self._status.tell(session.profile.name, "thinking", "Answering")
         try:
-            await self._compact(session, loan)
-            turn = await self._turn(loan, session.setup, is_known=session.resumable)
-            number = await _unbroken(self._asking.headless.send(session, turn))
-            await self._relay(session, number, listener)
+            await self._relay(session, await self._send(session, loan), listener)
             loan.conversation.answer(self.ask, self.text)
         finally:
             self._status.tell(session.profile.name, "idle", "Ready")
@@ -85,9 +83,9 @@ class Completion:
             self._keys.require_live(ask.key)
             setup = self._setup(loan)
             # Stored with its session, it starts sooner. Options of its own take a session to check.
-            first = None if session or ask.options else await self._turn(loan, setup)
+            self._first = None if session or ask.options else await self._turn(loan, setup)
             name = conversation.name or self._conversations.christen(conversation)
-            commission = Commission(ask.route.engine, name, self._cwd, setup, first=first)
+            commission = Commission(ask.route.engine, name, self._cwd, setup, first=self._first)
             session = await self._asking.engage(commission)
         if session.setup.options.get("model", "") != ask.route.model:
             await session.switch({"model": ask.route.model}, ask.key.name)
@@ -120,6 +118,13 @@ class Completion:
             await session.result(await _unbroken(self._asking.headless.send(session, turn)))
 
     # The turn
+
+    async def _send(self, session: HeadlessSession, loan: Loan) -> int:
+        if self._first and self._first.number:
+            return self._first.number
+        await self._compact(session, loan)
+        turn = await self._turn(loan, session.setup, is_known=session.resumable)
+        return await _unbroken(self._asking.headless.send(session, turn))
 
     async def _turn(self, loan: Loan, setup: Setup, *, is_known: bool = False) -> Turn:
         """`is_known` if the agent has the conversation so far."""

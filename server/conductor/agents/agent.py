@@ -1,5 +1,6 @@
 """One entry of the catalog. Built-in agents are written in the same form as anyone's."""
 
+import os
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -84,6 +85,11 @@ class Agent(Verbatim):
     trust_answers: list[Answer] = Field(default=[], max_length=9)
     questions: list[Question] = Field(default=[], max_length=32)
     screen: ScreenRules = ScreenRules()
+
+    @property
+    def argv(self) -> list[str]:
+        """Its command, with a `~` before the program expanded."""
+        return [os.path.expanduser(self.command[0]), *self.command[1:]]  # noqa: PTH111
 
     @property
     def title(self) -> str:

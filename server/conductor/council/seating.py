@@ -1,7 +1,6 @@
 """Giving councillors their worktrees and sessions, and taking those away again."""
 
 import asyncio
-import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,7 +56,7 @@ class Seating:
                 Caps(engine, terms.options(councillor), facilities.settings.headless.prices).check()
             except ConductorError as error:
                 raise type(error)(error.code, f"{councillor.name}: {error.message}") from None
-            program = os.path.expanduser(agent.command[0])  # noqa: PTH111
+            program = agent.argv[0]
             envs = (given.env or {}, facilities.preparer.environment(agent))
             if not any(shutil.which(program, path=env.get("PATH", "")) for env in envs):
                 words = f"{councillor.name} needs {agent.title}, but {program} is not on PATH."

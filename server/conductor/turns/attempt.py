@@ -147,7 +147,7 @@ class Attempt:
             yolo=brief.mode == "bypassPermissions",
             mcp=False,
             env=self._worker.environment(secrets),
-            command=[os.path.expanduser(agent.command[0]), *agent.command[1:]],  # noqa: PTH111
+            command=agent.argv,
             args=list(profile.args),
         )
         wiring.env["CONDUCTOR_NOTIFY_WIRED"] = engine.name  # the stream says all that hooks would

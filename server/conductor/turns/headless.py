@@ -145,8 +145,7 @@ class Headless:
         self._require_place(commission.parent)
         self._free_name(commission.name, numbered=commission.numbered)
         env = await asyncio.to_thread(self._environment, agent, commission) | agent.env
-        command = [os.path.expanduser(agent.command[0]), *agent.command[1:]]  # noqa: PTH111, ASYNC240
-        launch = PipeLaunch(command, str(commission.cwd), env, commission.umask)
+        launch = PipeLaunch(agent.argv, str(commission.cwd), env, commission.umask)
         return await asyncio.to_thread(engine.make_worktree, launch, options)
 
     async def resume(self, ended: Session) -> Session:

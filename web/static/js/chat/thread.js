@@ -20,9 +20,9 @@ class ChatThread extends HTMLElement {
   #limit = 0;
   #said = 0;
   #visible = false;
-  #sight = new IntersectionObserver(([{ isIntersecting }]) => {
-    this.#visible = isIntersecting;
-    if (isIntersecting) this.#toEnd();
+  #sight = new IntersectionObserver((entries) => {
+    this.#visible = entries.at(-1).isIntersecting;
+    if (this.#visible) this.#toEnd();
     this.#count();
   });
   #onReturn = () => this.#count();

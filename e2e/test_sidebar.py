@@ -322,6 +322,24 @@ def test_on_a_phone_the_list_is_home_and_a_long_press_opens_a_sheet(server, sign
 
 
 @pytest.mark.full
+def test_a_phone_is_offered_fullscreen_where_its_browser_has_it(server, sign_in):
+    phone = sign_in(server, **PHONE).go("/usage")
+    page = phone.page
+    fullscreen = page.get_by_role("menuitem", name="Fullscreen")
+    expect(phone.button("More")).to_have_attribute("aria-current", "true")
+    phone.button("More").tap()
+    fullscreen.tap()
+    page.wait_for_function("() => document.fullscreenElement")
+
+    page.add_init_script("delete Document.prototype.fullscreenEnabled")
+    phone.go("/yard")
+    expect(phone.button("More")).to_have_attribute("aria-current", "false")
+    phone.button("More").tap()
+    expect(page.get_by_role("menuitem", name="Toggle theme")).to_be_visible()
+    expect(fullscreen).to_have_count(0)
+
+
+@pytest.mark.full
 def test_a_phone_on_its_side_starts_with_the_rail(server, sign_in):
     session = server.shell()
     phone = sign_in(server, **PHONE).go("/events")

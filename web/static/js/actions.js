@@ -59,6 +59,7 @@ function placeInspector() {
   root.dataset.inspector = inspectorStays() ? (recall("inspector") ?? "open") : "closed";
 }
 
+root.toggleAttribute("data-no-fullscreen", !document.fullscreenEnabled); // as on an iPhone
 placeInspector();
 roomForInspector.addEventListener("change", placeInspector);
 onNewPage(placeInspector);

@@ -6,7 +6,6 @@ follows a page, and one client the event stream.
 
 import argparse
 import asyncio
-import json
 import statistics
 import sys
 import tempfile
@@ -21,11 +20,14 @@ import psutil
 import uvloop
 from websockets.asyncio.client import connect
 
+from bench import tabs
 from bench.adapters import Conductor
 from bench.harness import Server
 from bench.scenarios import keystrokes, start_echoing
 
 VIEWERS = 2
+CREW_MEMBERS = 8
+PAGES = ("yard", "session", "events", "run")
 SETTLE_S = 3
 
 # Works for 4 to 12 s, printing five lines a second, and rests for 2.
@@ -48,12 +50,22 @@ async def watch(viewer: Conductor) -> None:
         await viewer.consumed(len(await viewer.recv()))
 
 
+async def view_of(page: str, session: str, api: httpx.AsyncClient, cwd: Path) -> dict[str, str]:
+    """For a run's page this launches a crew of stubs, which come on top of the sessions."""
+    if page != "run":
+        return {"page": page, "session": session if page == "session" else ""}
+    names = [f"member-{number}" for number in range(CREW_MEMBERS)]
+    members = [{"name": name, "agentId": "stub", "args": [name]} for name in names]
+    plan = {"name": "bench", "cwd": str(cwd), "isolation": "shared", "members": members}
+    crew = (await api.post("/api/crews", json=plan)).raise_for_status().json()
+    run = (await api.post(f"/api/crews/{crew['id']}/launch")).raise_for_status().json()
+    return {"page": page, "run": run["id"]}
+
+
 async def follow_page(port: int, view: dict[str, str], received: Counter) -> None:
-    hello = {"t": "hello", "protocol": 1, "token": Conductor.TOKEN, "cols": 0, "rows": 0}
-    watch = {"t": "watch", "view": view, "serial": 1, "lastEvent": 0, "pieces": True}
     async with connect(f"ws://127.0.0.1:{port}/ws/page", max_size=None, proxy=None) as tab:
-        for message in (hello, watch):
-            await tab.send(b"\x03" + json.dumps(message).encode())
+        for frame in tabs.greeting(Conductor.TOKEN, view):
+            await tab.send(frame)
         async for frame in tab:
             received["tab"] += len(frame)
 
@@ -149,7 +161,7 @@ async def measure(server: Server, count: int, seconds: float, page: str) -> dict
             )
             sessions.append(launched.raise_for_status().json()["id"])
             if not seed:
-                view = {"page": page, "session": sessions[0] if page == "session" else ""}
+                view = await view_of(page, sessions[0], api, server.home)
                 readers.append(asyncio.create_task(follow_page(server.port, view, received)))
             viewers = [await server.open(Conductor(sessions[-1])) for _ in range(VIEWERS)]
             readers += [asyncio.create_task(watch(viewer)) for viewer in viewers]
@@ -179,7 +191,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sessions", type=int, nargs="+", default=[10, 30, 100])
     parser.add_argument("--seconds", type=float, default=20, help="over which rates are taken")
-    parser.add_argument("--page", choices=("yard", "session", "events"), default="yard")
+    parser.add_argument("--page", choices=PAGES, default="yard")
     parser.add_argument("--rounds", type=int, default=3, help="of which the medians are shown")
     args = parser.parse_args()
     rounds = [

@@ -1,7 +1,6 @@
 """The phase without faults: the same work, round after round, on one server process."""
 
 import asyncio
-import json
 import sqlite3
 from contextlib import closing, suppress
 from statistics import median
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
+from bench import tabs
 from bench.soak import crews, terminals
 from bench.soak.children import Child
 from bench.soak.site import TOKEN
@@ -75,11 +75,9 @@ def judged(samples: list[Sample]) -> Growth:
 
 async def _follow(world: World, page: str) -> None:
     """A tab that is left open."""
-    hello = {"t": "hello", "protocol": 1, "token": TOKEN, "cols": 0, "rows": 0}
-    watch = {"t": "watch", "view": {"page": page}, "pieces": True}
     async with world.api.http.ws_connect("/ws/page", max_msg_size=0) as tab:
-        for message in (hello, watch):
-            await tab.send_bytes(b"\x03" + json.dumps(message).encode())
+        for frame in tabs.greeting(TOKEN, {"page": page}):
+            await tab.send_bytes(frame)
         async for _ in tab:
             pass
 

@@ -54,6 +54,16 @@ def test_a_spent_budget_ends_it_until_the_budget_is_raised():
     assert play(council, NO, NO, NO) == "max_rounds"
 
 
+def test_a_budget_that_is_refused_is_not_kept():
+    council = in_memory(maxRounds=1)
+    assert play(council, NO, NO, NO) == "max_rounds"
+    with pytest.raises(ConductorError, match=r"its limit is \$0.5 "):
+        council.resume(budget_usd=0.5)
+    assert council.terms.max_budget_usd is None
+    council.resume()
+    assert council.running
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_whatever_is_asked_in_whatever_order(seed):
     chance, council = random.Random(seed), in_memory(maxRounds=3)

@@ -235,10 +235,11 @@ class Council:
         else:
             self.open_round()
 
-    def _overspent(self) -> str:
+    def _overspent(self, new_budget: float | None = None) -> str:
         """One that cannot take a turn cannot vote, so no consensus can follow."""
+        budget = new_budget or self.terms.max_budget_usd
         for agent in self.agents:
-            spent, budget = self.usage(agent.name).get("costUsd", 0), self.terms.max_budget_usd
+            spent = self.usage(agent.name).get("costUsd", 0)
             if budget and spent >= budget:
                 return (
                     f"{agent.name} has spent ${spent:.2f}, and its limit is ${budget:g} "
@@ -284,10 +285,10 @@ class Council:
 
     def resume(self, rounds: int | None = None, budget_usd: float | None = None) -> None:
         self._require_undecided()
+        if overspent := self._overspent(budget_usd):
+            raise Limited("budget_spent", overspent)
         if budget_usd:
             self.terms.max_budget_usd = budget_usd
-        if overspent := self._overspent():
-            raise Limited("budget_spent", overspent)
         self.last_round = len(self.rounds) + (rounds or self.terms.max_rounds)
         self.open_round()
 

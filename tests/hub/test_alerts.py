@@ -64,6 +64,16 @@ def test_a_councils_end_alerts_and_its_turns_do_not(alerts):
 
 
 @pytest.mark.full
+def test_an_abort_is_told_once(alerts):
+    council = Council(alerts.server, Repository(alerts.server), a=["wait_for ever"]).start()
+    council.begins("a", 1)
+    council.post("abort")
+    name, body = alerts.hooked()
+    assert (name, body["entry"]["councilStatus"]) == ("council_ended", "aborted")
+    assert alerts.were_all()
+
+
+@pytest.mark.full
 def test_so_with_a_review_and_a_plan_that_fails(alerts):
     shell = alerts.shell
     fault = {"file": "app.py", "line": 1, "severity": "high", "title": "It divides by zero"}

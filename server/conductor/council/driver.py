@@ -66,7 +66,8 @@ class Driver:
             council.give_up(step, readable(error.message))
         except OSError as error:  # such as a full disk
             council.give_up(step, readable(f"{error}."))
-        if not council.running and (council.status != before or step == "stopping"):
+        is_over = not council.running and council.step != "stopping"
+        if is_over and (council.status != before or step == "stopping"):
             await news.tell_standing(council, self._events)
         return True
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import crews
 from tests.support.conclave import stub_harnesses
+from tests.support.gateway import new_key
 from tests.support.small_disk import SmallDisk
 from tests.support.waiting import eventually
 
@@ -91,6 +92,16 @@ def test_a_removal_that_is_refused_leaves_the_ending(server, disk):
     assert_disk_full(server.api.delete(f"/api/sessions/{session}"))
     server.restart()
     assert server.ended(session)["status"] == "exited"
+
+
+def test_a_key_whose_revoking_is_refused_is_out_and_can_be_revoked_again(server, disk):
+    key = new_key(server, "leaked", server.project)
+    restart_with_no_room(server, disk)
+    assert_disk_full(server.api.delete("/api/keys/leaked"))
+    assert server.request(key, "GET", "/v1/models").status_code == 401
+    disk.free()
+    assert server.api.delete("/api/keys/leaked").status_code == 200
+    assert server.restart().request(key, "GET", "/v1/models").status_code == 401
 
 
 def test_turns_wait_for_room(server, disk):

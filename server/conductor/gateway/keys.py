@@ -66,6 +66,7 @@ class Keys:
         self._secret_places = [*filter(None, (settings.data_dir, settings.source))]
         self._changed = changed
         self._by_hash: dict[str, ApiKey] = {}
+        self._revoked: set[str] = set()  # the hashes of those that are out, and still stored
         self._throttle = Throttle()  # its own, since any web page can make guesses here
         cwd, mode = settings.openai.cwd or roots.default, settings.openai.permission_mode
         self._owners = ApiKey(WORKBENCH, "API client", str(cwd), mode, digest(workbench_token))
@@ -81,7 +82,7 @@ class Keys:
         if not secret:
             words = "Send an API key or the workbench token, as `Authorization: Bearer <key>`."
             raise Unauthorized("missing_api_key", words)
-        if key := self._by_hash.get(given := digest(secret)):
+        if key := self._live(given := digest(secret)):
             self._note_use(key)
             return key
         self._throttle.check(address)
@@ -91,8 +92,11 @@ class Keys:
         raise _unknown()
 
     def require_live(self, key: ApiKey) -> None:
-        if not (key.is_owners or key.secret_hash in self._by_hash):
+        if not (key.is_owners or self._live(key.secret_hash)):
             raise _unknown()
+
+    def _live(self, secret_hash: str) -> ApiKey | None:
+        return None if secret_hash in self._revoked else self._by_hash.get(secret_hash)
 
     async def create(
         self, name: str, cwd: str, mode: KeyMode, *, anywhere: bool
@@ -124,9 +128,12 @@ class Keys:
         raise NotFound("key_not_found", f'There is no API key "{plain(id_or_name)}".')
 
     async def remove(self, key: ApiKey) -> None:
-        self._by_hash.pop(key.secret_hash, None)
-        self._changed()
+        """It is out at once. If that cannot be stored, it stays listed, to be revoked again."""
+        self._revoked.add(key.secret_hash)
         await self._documents.delete(key.id)
+        self._by_hash.pop(key.secret_hash, None)
+        self._revoked.discard(key.secret_hash)
+        self._changed()
 
     def directory_of(self, key: ApiKey) -> Path:
         """As it is now, since a restart may have moved the secrets. Blocks."""

@@ -69,8 +69,8 @@ class Worker:
 
 async def examine(agent: Agent, env: dict[str, str], probes: Probes) -> Finding:
     """The program as this environment finds it, which need not be the server's."""
-    search_path = env.get("PATH", os.defpath)
-    if not (path := await asyncio.to_thread(shutil.which, agent.command[0], path=search_path)):
+    search_path = (env | agent.env).get("PATH", os.defpath)
+    if not (path := await asyncio.to_thread(shutil.which, agent.argv[0], path=search_path)):
         return Finding()
     theirs = {"command": [path], "env": {"PATH": search_path}}
     return await probes.check(agent.model_copy(update=theirs))

@@ -86,9 +86,11 @@ class Probes:
     def _version_answer(self, path: str, search_path: str) -> str | None:
         with suppress(OSError, subprocess.TimeoutExpired):
             key = path, Path(path).stat().st_mtime
-            if key not in self._answers:
-                self._answers[key] = _ask_version(path, search_path)
-            return self._answers[key]
+            if (answer := self._answers.get(key)) is None:
+                answer, exit_code = _ask_version(path, search_path)
+                if not exit_code:  # what a failure lacked may be installed, or on another PATH
+                    self._answers[key] = answer
+            return answer
         return None
 
 
@@ -116,7 +118,7 @@ def _judge(name: str, path: str, answer: str) -> Finding:
     return Finding(path=path)
 
 
-def _ask_version(path: str, search_path: str) -> str:
+def _ask_version(path: str, search_path: str) -> tuple[str, int]:
     """With none of the user's secrets. It keeps HOME, where version managers look."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
@@ -135,4 +137,4 @@ def _ask_version(path: str, search_path: str) -> str:
             process.wait()
             raise
         output.seek(0)
-        return output.read(MAX_ANSWER_BYTES).decode(errors="replace").strip()
+        return output.read(MAX_ANSWER_BYTES).decode(errors="replace").strip(), process.returncode

@@ -93,14 +93,16 @@ class Runs:
         await self._documents.delete(run.id)
         if not self._all.pop(run.id, None):
             return
-        for session_id in (each for member in run.members for each in member.session_ids):
-            if self._seats.get(session_id, {}).pop(run.id, None) and not self._seats[session_id]:
+        for session_id, seats in list(self._seats.items()):  # also of launches that were given up
+            if seats.pop(run.id, None) and not seats:
                 del self._seats[session_id]
         for forget in self.on_removal:
             forget(run.id)
 
     async def save(self, run: Run) -> None:
-        """When this returns, the run is stored as it was at the call."""
+        """When this returns, the run is stored as it was at the call, unless it was dropped."""
+        if run.id not in self._all:
+            return
         document, (written, writing) = self._documents.dump(run), self._last_write(run)
         if not writing or written != document:
             self._index(run)

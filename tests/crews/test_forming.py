@@ -80,6 +80,17 @@ def test_an_agent_has_its_bounds(server):
     assert refusal(ask("links/agent", label="x"))[:2] == (429, "too_many_links")
 
 
+@pytest.mark.full
+def test_a_resumed_agent_still_has_the_crew_that_it_formed(new_server):
+    server = new_server().start()
+    own = server.shell()
+    acting_as(server, own)("crew", name="left", members=[member("a", manual=True)])
+    formed = acting_as(server, own)("run").json()["id"]
+    server.api.delete(f"/api/sessions/{own}").raise_for_status()
+    heir = server.api.post(f"/api/sessions/{own}/resume").json()["id"]
+    assert acting_as(server.restart(), heir)("run").json().get("id") == formed
+
+
 def test_a_launch_that_fails_spares_the_agent_that_asked_for_it(server):
     own = server.agent()
     members = [member("me"), member("bad", agent="script")]

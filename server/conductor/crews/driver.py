@@ -30,6 +30,7 @@ class Driver:
         self._advancing = Errands(self._advance)
         self._tending = Errands(self._tend)  # by "run/member", so that none waits for another
         self._started_at = 0.0
+        sessions.on_resume.append(runs.hand_on)
 
     def start(self) -> None:
         """Once the sessions have been adopted. Before that, a missing one would count as gone."""

@@ -10,6 +10,7 @@ from conductor.crews.run import Member, Run
 from conductor.errors import DiskFull, Forbidden, NotFound, Unavailable
 from conductor.hub.changes import Changes
 from conductor.ledger.rows import Account
+from conductor.session.session import Session
 from conductor.store import documents
 from conductor.store.database import Database
 
@@ -126,6 +127,13 @@ class Runs:
                 await changed.wait()
                 changed.clear()
         await self.save(run)
+
+    async def hand_on(self, ended_id: str, heir: Session) -> None:
+        """A resumed session still has the crews that it formed."""
+        for run in self:
+            if run.formed_by == ended_id:
+                run.formed_by = heir.id
+                await self.save(run)
 
     def _last_write(self, run: Run) -> tuple[object, asyncio.Future[Any] | None]:
         return self._writes.get(run.id, (None, None))

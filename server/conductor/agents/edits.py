@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, Protocol
 
+from conductor.agents.toml_values import toml
+
 MARK = "Conductor writes this file"
 REPORTING, COMMONS = ("notify", "--hook"), ("commons", "hook")  # how our hooks' commands begin
 _BEGIN, _END = "# >>> conductor", "# <<< conductor"
@@ -201,8 +203,7 @@ class TomlKey:
             raise Untouchable(f"is not valid TOML ({error})") from None
 
     def _line(self, command: list[str]) -> str:
-        """A list of strings is the same in TOML as in JSON that keeps its Unicode."""
-        return f"{self.key} = {json.dumps(command, ensure_ascii=False)}\n"
+        return f"{self.key} = {toml(command)}\n"
 
     def removed_from(self, text: str) -> str | None:
         return _OUR_LINES.sub("", text) or (None if text else text)

@@ -6,13 +6,13 @@ user's config. They come with an install.
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from typing import TYPE_CHECKING
 
 from conductor.agents.adapters.base import DIRECTING_TOOLS, Adapter, Payload
 from conductor.agents.adapters.claude import edit_hooks, hook_lists, read_hook
+from conductor.agents.toml_values import toml
 from conductor.reports import Report, Usage
 
 if TYPE_CHECKING:
@@ -25,11 +25,6 @@ EVENTS = ("UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Inter
 EDITING_TOOLS = "apply_patch|Bash"
 TITLE_REQUEST = "Generate a concise, single-line task title"
 ROLLOUT = r"/rollout-[^/]*-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$"
-
-
-def _toml(value: object) -> str:
-    """Strings, and lists of them, are the same in TOML as in JSON that keeps its Unicode."""
-    return json.dumps(value, ensure_ascii=False)
 
 
 class Codex(Adapter):
@@ -64,19 +59,19 @@ class Codex(Adapter):
     def wire(self, wiring: Wiring) -> None:
         overrides = []
         if wiring.mcp:  # it hands a server only the variables that are named, and a child needs all
-            names = _toml(list(wiring.env))
-            server = f'command={_toml(wiring.binary)},args=["mcp"],env_vars={names}'
+            names = toml(list(wiring.env))
+            server = f'command={toml(wiring.binary)},args=["mcp"],env_vars={names}'
             asking = [] if wiring.yolo else DIRECTING_TOOLS
             tools = ",".join(f'{tool}={{approval_mode="prompt"}}' for tool in asking)
             approval = f'default_tools_approval_mode="approve",tools={{{tools}}}'
             overrides.append(f"mcp_servers.conductor={{{server},{approval}}}")
         if wiring.yolo:  # an inline table: a dotted key does not work here
-            overrides.append(f'projects={{{_toml(wiring.repository)}={{trust_level="trusted"}}}}')
+            overrides.append(f'projects={{{toml(wiring.repository)}={{trust_level="trusted"}}}}')
         wiring.ours += [word for override in overrides for word in ("-c", override)]
 
         then = _their_notify(wiring)
         wiring.drop("-c", "--config", beginning="notify=")
-        wiring.ours += ["-c", f"notify={_toml(wiring.hook_argv(then=then))}"]
+        wiring.ours += ["-c", f"notify={toml(wiring.hook_argv(then=then))}"]
 
     def plan(self, plan: Plan) -> None:
         plan.toml_key(".codex/config.toml", "notify", plan.hook_argv())

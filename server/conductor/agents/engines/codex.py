@@ -1,6 +1,5 @@
 """`codex exec`."""
 
-import json
 import shlex
 import shutil
 from contextlib import suppress
@@ -10,6 +9,7 @@ from types import MappingProxyType
 from conductor.agents.engines.base import Brief, Engine
 from conductor.agents.engines.options import Options
 from conductor.agents.engines.reader import Event, Reader, Spent
+from conductor.agents.toml_values import toml
 from conductor.agents.wiring import Wiring
 from conductor.text import whole
 
@@ -134,7 +134,7 @@ def _chosen(options: Options) -> list[str]:
 def _confinement(wiring: Wiring, brief: Brief) -> list[str]:
     """Its usual sandboxes let commands read every file, and the keys in its environment."""
     access = "read" if brief.mode == "plan" else "write"
-    itself = json.dumps(str(_installation(wiring)), ensure_ascii=False)
+    itself = toml(str(_installation(wiring)))
     places = f'":minimal"="read",{itself}="read",":workspace_roots"={{"."="{access}"}}'
     return [
         *("-c", f"permissions.conductor={{filesystem={{{places}}}}}"),
@@ -152,7 +152,7 @@ def _installation(wiring: Wiring) -> Path:
 
 
 def _setting(key: str, value: str) -> list[str]:
-    return ["-c", f"{key}={json.dumps(value, ensure_ascii=False)}"]
+    return ["-c", f"{key}={toml(value)}"]
 
 
 ENGINE = Codex()

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.radar import Scene
 from tests.support.waiting import eventually
 
 
@@ -110,6 +111,20 @@ def test_take_over_waits_for_the_turn_and_holds_the_queue_even_through_a_restart
     assert viewer.closed() == (4409, "changed_hands")
     assert shell.answer(name) == "two"
     assert server.session(session)["status"] == "running"
+
+
+@pytest.mark.full
+def test_a_take_over_that_waits_outlasts_a_server_that_is_stopped(new_shell):
+    """The turn goes on printing while the server closes its radar, which takes a moment."""
+    shell = new_shell()
+    scene = Scene(server := shell.server.start())
+    ada, _ = scene.agents()
+    scene.collide()
+    scene.events(ada, 1)
+    session = shell.child(shell.spawn("sh sleep .01\n" * 9000))["sessionId"]
+    assert take_over(server, session)["custody"] == "asked"
+    server.stop()
+    assert server.start().api.get(f"/api/headless/{session}").json()["custody"] == "asked"
 
 
 def test_the_terminal_has_its_umask_and_the_flags_that_a_terminal_takes(shell, tmp_path):

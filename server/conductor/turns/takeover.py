@@ -112,6 +112,8 @@ class Takeover:
                     last_line = (await terminal.screen_text()).rstrip().rpartition("\n")[2]
                     words = f"Handed back, since its terminal failed ({failure}). {last_line}"
         except ConductorError as error:
+            if self._worker.facilities.closed:  # the next server goes on from the stored custody
+                return
             self._failure, words = error, f"It could not be taken over: {error.message}"
         await self._take_back(words)
 

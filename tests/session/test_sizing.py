@@ -91,3 +91,12 @@ def test_a_size_that_a_phone_took_does_not_outlast_it(server):
     phone.expect("size", cols=45)
     phone.drop()
     eventually(lambda: server.size(session) == (80, 30))
+
+
+def test_nor_does_it_if_the_phone_leaves_during_a_restart(new_server):
+    server = new_server().start()
+    phone = server.view(session := server.shell())
+    phone.control("resize", cols=45, rows=30, take=True)
+    phone.expect("size", cols=45)
+    server.restart()
+    eventually(lambda: server.size(session) == (80, 30))

@@ -25,10 +25,11 @@ class Sizing:
         self._seat: Seat | None = None
         self._taken_size: Size | None = None
 
-    def restore(self, note: Message | None) -> None:
+    def restore(self, note: Message | None, size: Size) -> None:
         """After a restart, keep the seat a moment for the window that had it."""
         if note and not self._seat:
             self._seat = Seat(note["viewer"], note["name"], note["taken"])
+            self._taken_size = size if self._seat.taken else None
             asyncio.get_running_loop().call_later(RETURN_WITHIN_S, self.review)
 
     def offer(self, viewer: Viewer, *, take: bool = False) -> None:

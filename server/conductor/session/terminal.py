@@ -168,7 +168,7 @@ class TerminalSession(Session):
         self._feed.resize(size, sizer)
         if not self._reached.is_set():  # a keeper states its size as soon as it is attached
             self._wanted_size = size
-            self._sizing.restore(sizer)
+            self._sizing.restore(sizer, size)
             self._reached.set()
             self._minding = spawn(self.minder.run())
         self.note()

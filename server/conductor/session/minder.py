@@ -276,8 +276,8 @@ class Minder:
                     if memory.question is question:
                         self._tracker.on_key("enter", time())
                 else:  # it asked in words, and gets the same words back
-                    memory.ask = None
                     self.prompts.add(Prompt(shown.choices[index], by, replies=True))
+                    memory.ask = None  # only now, since a full queue refuses
             finally:
                 self._answering = None
             self._log_answer(shown, shown.choices[index], by)

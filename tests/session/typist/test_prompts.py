@@ -166,6 +166,17 @@ def test_an_older_prompt_is_not_taken_for_the_answer_to_a_question(server):
     eventually(lambda: server.did(session, "prompt") == ["work", "No", "yes, do the docs"])
 
 
+def test_an_answer_that_finds_the_queue_full_leaves_its_question_open(server):
+    session = server.agent()
+    server.submit(session, "work")
+    for number in range(MAX_WAITING):
+        server.submit(session, f"yes, number {number}")
+    server.notify(session, "--message", "Drop the table?", "--choices", "Yes|No")
+    question = server.question(session)
+    for _ in range(2):
+        assert server.answer(session, question, "No") == "too_many_prompts"
+
+
 def test_keys_between_the_text_and_its_enter_come_after_it(server):
     session = server.agent()
     viewer = server.view(session)

@@ -24,6 +24,15 @@ def test_allowed_origins_may_connect(new_server):
     assert viewer.expect("welcome")["role"] == "control"
 
 
+def test_an_allowed_origin_is_read_as_people_write_it(new_server):
+    written = {"https://Home.example/": "https://home.example", "[::1]:*": "http://[::1]:3000"}
+    for_guests = {"https://Guest.example/": "https://guest.example"}
+    config = {"allowedOrigins": [*written], "switchyard": {"allowedOrigins": [*for_guests]}}
+    server = new_server(config=config).start()
+    for origin in (written | for_guests).values():
+        assert server.connect("", path="/ws/join", origin=origin).socket.response.status_code == 101
+
+
 def test_pages_allow_no_script_but_our_files(server):
     policy = server.api.get("/sign-in").headers["content-security-policy"]
     assert "script-src 'self';" in policy

@@ -72,11 +72,11 @@ class Guard:
         public = urlsplit(settings.public_url or "")
         names = [public.netloc, "localhost", *settings.allowed_hosts]
         self._hosts = [hostname(name.rpartition("://")[2]) for name in names if name]
-        self._origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
-        self._calling = [origin.lower().rstrip("/") for origin in settings.openai.cors_origins]
-        self._joining = settings.switchyard.allowed_origins
+        self._origins = _patterns(settings.allowed_origins)
+        self._calling = _patterns(settings.openai.cors_origins)
+        self._joining = _patterns(settings.switchyard.allowed_origins)
         if public.netloc:
-            self._origins.append(f"{public.scheme}://{public.netloc}".lower())
+            self._origins += _patterns([f"{public.scheme}://{public.netloc}"])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -130,6 +130,11 @@ class Guard:
         if not _is_among(origin, self._calling):
             words = f"A page at {plain(origin, 255)} may not call /v1."
             raise Forbidden("origin_not_allowed", f"{words} Add it to openai.corsOrigins.")
+
+
+def _patterns(origins: list[str]) -> list[str]:
+    """As browsers write origins. The bracket of an IPv6 address opens no set of characters."""
+    return [re.sub(r"\[(?=[0-9a-f]*:)", "[[]", each.lower().rstrip("/")) for each in origins]
 
 
 def _is_among(origin: str, patterns: list[str]) -> bool:

@@ -12,13 +12,12 @@ from conductor.session.grant import Grant
 from conductor.session.replies import Waiting
 from conductor.session.session import Session
 from conductor.session.state import Activity, State, now
-from conductor.transport.registration import Listing, Told, Words
+from conductor.transport.registration import Count, Listing, Told, Words
 from conductor.workspace.repository.changes import Letter
 
 Sentence = Annotated[str, AfterValidator(lambda words: plain(words, MAX_MESSAGE_CHARS))]
 Text = Annotated[str, AfterValidator(lambda words: plain(words, 4096))]
 Cells = Annotated[int, Field(ge=1, le=MAX_CELLS)]
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 ExitCode = Annotated[int, Field(ge=0, le=255)]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)

@@ -7,10 +7,10 @@ addresses have used, and the other opens a circuit on that trunk for each viewer
 import asyncio
 import logging
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
+from typing import Annotated
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
 
 from conductor import protocol
 from conductor.background import Tasks, Work
@@ -21,33 +21,35 @@ from conductor.switchyard.directory import Host, Publication
 from conductor.switchyard.exchange import Exchange
 from conductor.switchyard.services import Service, place_of
 from conductor.transport.channel import Disconnected, until_one_ends
-from conductor.transport.registration import Listing, Told
+from conductor.transport.registration import Count, Listing, Moment, Told, Words
 from conductor.transport.trunk import Circuit, Trunk, host_away
 
 RETRY_S = 0.5
+
+Amount = Annotated[float, Field(ge=0, lt=2**53)]
 
 log = logging.getLogger(__name__)
 
 
 class HostNews(Told):
-    host: str
-    machine: str
+    host: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    machine: Words
     subscriber: str
-    since: datetime
+    since: Moment
 
 
 class PublicationNews(Told):
     host: str
-    key: str
+    key: Annotated[str, Field(pattern=r"^[0-9a-f]{8}$")]
     listing: Listing
-    created_at: datetime
-    viewers: int
+    created_at: Moment
+    viewers: Count
 
 
 class Beat(Told):
-    viewers: int
-    relayed_bytes: int
-    used: dict[str, list[float]]  # by each address, since the last beat
+    viewers: Count
+    relayed_bytes: Count
+    used: dict[str, list[Amount]]  # by each address, since the last beat
 
 
 class Replicas:

@@ -21,7 +21,8 @@ STEP_TIMEOUT_S = 10
 MAX_LINKS = 200  # that a switchyard remembers of one publication
 
 Words = Annotated[str, AfterValidator(plain)]
-Expiry = Annotated[
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+Moment = Annotated[
     AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
 ]
 T = TypeVar("T", bound="Told")
@@ -59,7 +60,7 @@ class LinkNotice(Told):
     """All that a switchyard learns of a link."""
 
     tag: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
-    expires_at: Expiry | None = None
+    expires_at: Moment | None = None
     revoked: bool = False
 
     @classmethod

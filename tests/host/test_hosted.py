@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from conductor.host.facts import MAX_CHOICES
 from tests.support.hosting import HOST_TOKEN, register
 from tests.support.server import STUB_AGENT
 from tests.support.waiting import eventually
@@ -82,6 +83,16 @@ def test_any_program_can_report_or_be_matched_by_a_pattern(server, hosts):
 
 
 @pytest.mark.full
+def test_a_menu_of_any_length_reaches_the_workbench(server, hosts):
+    menu = "echo 'Which branch?'; seq -f ' %g. a branch' 40; printf 'Enter to select'; read x"
+    host = hosts(server, "", "env", "sh", "-c", f"echo ready; read x; {menu}", token="")
+    host.prints("ready")
+    viewer = server.view(host.session)
+    viewer.control("resize", cols=80, rows=50, take=True)
+    viewer.type("\r")
+    assert len(server.question(host.session, "Which branch?")["choices"]) == MAX_CHOICES
+
+
 def test_an_end_during_a_restart_is_not_lost(new_server, hosts):
     server = new_server().start()
     host = hosts(server, "", "sh", "-c", "echo ready; read x; echo last; exit 3", token="")

@@ -15,6 +15,8 @@ from conductor.session.state import Activity, State, now
 from conductor.transport.registration import Count, Listing, Told, Words
 from conductor.workspace.repository.changes import Letter
 
+MAX_CHOICES = 32  # of a menu. The rest are picked in the terminal
+
 Sentence = Annotated[str, AfterValidator(lambda words: plain(words, MAX_MESSAGE_CHARS))]
 Text = Annotated[str, AfterValidator(lambda words: plain(words, 4096))]
 Cells = Annotated[int, Field(ge=1, le=MAX_CELLS)]
@@ -46,7 +48,7 @@ class Details(Listing):
     words: Sentence
     subject: Text
     question_id: Words | None
-    choices: list[Sentence] = Field(max_length=32)
+    choices: list[Sentence] = Field(max_length=MAX_CHOICES)
     dialog: bool
     reports_itself: bool
     conversation: Words
@@ -67,6 +69,7 @@ class Details(Listing):
                 "is_plain": session.agent.is_plain,
                 "cwd": profile.cwd,
                 "args": profile.args[:64],
+                "choices": state.attention.choices[:MAX_CHOICES],
                 "exit_code": state.exit_code,
                 "reports_itself": knowledge.attention.reports_itself,
                 "conversation": knowledge.conversation.id,

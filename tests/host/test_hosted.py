@@ -1,5 +1,6 @@
 """A hosted session on the workbench of a server that its host trusts."""
 
+import re
 import signal
 import socket
 
@@ -91,6 +92,26 @@ def test_a_menu_of_any_length_reaches_the_workbench(server, hosts):
     viewer.control("resize", cols=80, rows=50, take=True)
     viewer.type("\r")
     assert len(server.question(host.session, "Which branch?")["choices"]) == MAX_CHOICES
+
+
+def test_a_text_too_long_for_its_connection_does_not_cut_the_host_off(server, hosts):
+    host = hosts(server, "", *STUB_AGENT, token="")
+    host.prints("Stub agent")
+    viewer, text = server.view(session := host.session), "я" * 500_000  # thrice as long in JSON
+    assert server.submit(session, text) == "prompt_too_large"
+    question = {"questionId": text, "choices": [{"label": "Yes"}]}
+    assert server.answer(session, question, "Yes") == "frame_too_large"
+    viewer.sync()
+
+
+def test_a_message_too_long_for_its_connection_arrives_without_its_middle(server, hosts):
+    host = hosts(server, "", *STUB_AGENT, token="")
+    host.prints("Stub agent")
+    letter = {"to": host.session, "text": f"first {'я' * 500_000} last", "key": "k"}
+    server.api.post(f"/api/sessions/{server.shell()}/messages", json=letter).raise_for_status()
+    host.prints("took '<cross-session-message")
+    [given] = [file.read_text() for file in host.folder.glob("conductor-host-*/????????")]
+    assert re.search(r"first я+\n… [\d,]+ characters left out …\nя+ last", given)
 
 
 def test_an_end_during_a_restart_is_not_lost(new_server, hosts):

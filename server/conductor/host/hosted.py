@@ -1,6 +1,7 @@
 """A server's stand-in for a session that runs on another machine."""
 
 import asyncio
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, get_args
@@ -21,17 +22,19 @@ from conductor.session.outbox import output_frames
 from conductor.session.replies import Waiting
 from conductor.session.session import Session
 from conductor.session.state import Recorder, Status, now
-from conductor.session.typist.prompts import Verdict
+from conductor.session.typist.prompts import Verdict, cleaned
 from conductor.session.viewer import Viewer
 from conductor.settings import Settings
 from conductor.terminal.folder import KeeperFolder
 from conductor.text import whole
 from conductor.transport import ice
 from conductor.transport.channel import Channel, pump, until_one_ends
-from conductor.transport.trunk import MAX_FRAME_BYTES, Trunk, host_away
+from conductor.transport.trunk import MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Trunk, host_away
+from conductor.wording import clipped
 
 LOST_AFTER_S = 600
 SCREEN_FILE = "screen.txt"
+MAX_OFFER_BYTES = MAX_MESSAGE_BYTES - 4096  # as JSON, with room for the rest of its call
 
 
 def _ended() -> Conflict:
@@ -163,7 +166,7 @@ class HostedSession(Session):
         return ""
 
     async def submit(self, text: str, by: str) -> Verdict:
-        verdict: Verdict = await self._call("submit", text=text, by=by)
+        verdict: Verdict = await self._call("submit", text=cleaned(text), by=by)
         return verdict if verdict in get_args(Verdict) else "unconfirmed"
 
     async def answer(self, question_id: str, index: int, by: str) -> None:
@@ -175,7 +178,9 @@ class HostedSession(Session):
         await self._call("report", report=report)
 
     async def offer(self, key: str, text: str, by: str) -> bool:
-        return self.at_rest and await self._call("offer", key=key, text=text, by=by) is True
+        if not self.at_rest:
+            return False
+        return await self._call("offer", key=key, text=_fitted(text), by=by) is True
 
     async def changes(self, grant: Grant) -> Message:
         told = Changes.read(await self._call("changes", grant=Voucher.of(grant).fields()))
@@ -218,6 +223,14 @@ class HostedSession(Session):
         viewer.outbox.put_snapshot(
             [head, *output_frames(SNAPSHOT_PREFIX + "\r\n".join(rows).encode())]
         )
+
+
+def _fitted(text: str) -> str:
+    """Its sender would offer for ever what is refused, and hold up all that comes after."""
+    fitted, limit = text, len(text)
+    while (size := len(json.dumps(fitted))) > MAX_OFFER_BYTES:
+        fitted = clipped(text, limit := limit * MAX_OFFER_BYTES // size * 9 // 10)
+    return fitted
 
 
 async def _inward(viewer: Channel, circuit: Channel) -> None:

@@ -89,7 +89,10 @@ class Trunk:
             raise host_away() from None
 
     def tell(self, kind: str, **fields: object) -> None:
-        self._untold.put(protocol.control(kind, **fields))
+        self._queue(protocol.control(kind, **fields))
+
+    def _queue(self, frame: bytes) -> None:
+        self._untold.put(frame)
         if self._untold.held_bytes > MAX_HELD_BYTES:
             self.evict(Limited("too_slow", "This connection reads too slowly."))
 
@@ -108,8 +111,10 @@ class Trunk:
 
     async def call(self, method: str, **arguments: object) -> Any:
         number = next(self._numbers)
+        frame = protocol.control("call", call=number, method=method, **arguments)
+        protocol.check_length(frame, MAX_MESSAGE_BYTES, "A call")  # or it would end the trunk
         reply = self._calls[number] = asyncio.get_running_loop().create_future()
-        self.tell("call", call=number, method=method, **arguments)
+        self._queue(frame)
         try:
             return await asyncio.wait_for(reply, CALL_TIMEOUT_S)
         except TimeoutError:

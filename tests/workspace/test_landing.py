@@ -187,3 +187,16 @@ def test_a_squash_counts_for_the_branches_in_it_until_it_is_undone(repository):
     land(builder, "squash")
     landing(lead, builder).tidy()
     assert not lead.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("method", "hook"), [("merge", "pre-merge-commit"), ("squash", "pre-commit")]
+)
+def test_a_hook_that_reformats_and_refuses_leaves_the_checkout_as_it_was(repository, method, hook):
+    worktree = work(repository, repository.worktree(), {"a b*": "1\n", "README.md": "2\n"}, "One")
+    repository.hook(hook, "echo tidy | tee README.md 'a b*'; exit 1")
+    before = state(repository)
+    words = refusal(land, worktree, method)
+    assert state(repository) == before
+    # The owner may have made those edits, while the hook ran.
+    assert repository.git("show", f"{words.split()[-1].rstrip('.')}:README.md") == "tidy"

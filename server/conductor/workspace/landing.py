@@ -24,6 +24,18 @@ _STEPS = {  # each has the commit as its argument, and the message as its input
     "merge": 'git merge -q --no-ff --no-squash --commit --no-edit -m "$(cat)" "$1"',
     "squash": 'git merge -q --ff --squash "$1" </dev/null && git commit -q --allow-empty --file=-',
 }
+# A hook that reformats files and then refuses leaves edits, over which git will not reset. They
+# cannot be told from any that the owner made meanwhile, so they go into a commit on no branch.
+_UNDO = """
+git update-index -q --refresh >/dev/null 2>&1
+git reset -q --merge 2>/dev/null || {
+    git diff-index --cached -z --name-only --diff-filter=d HEAD -- |
+        git update-index --ignore-skip-worktree-entries --remove -z --stdin &&
+        kept=$(git commit-tree -p HEAD -m "Edited during a landing" "$(git write-tree)") &&
+        git reset -q --merge &&
+        echo "The files that were edited meanwhile are kept in the commit $kept."
+}
+"""
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -205,7 +217,7 @@ class Landing:
         if obstacle := self._obstacle(checkout, tree):
             raise Conflict("checkout_not_ready", obstacle)
         usual = self._squash_message(commits) if method == "squash" else self._merge_message
-        script = f"{_STEPS[method]} || {{ git reset -q --merge; exit 1; }}"
+        script = f"{_STEPS[method]} || {{ {_UNDO} exit 1; }}"
         try:
             checkout.see_through(script, self.tip, stdin=message or usual)
         except Conflict as failure:

@@ -200,3 +200,30 @@ def test_a_hook_that_reformats_and_refuses_leaves_the_checkout_as_it_was(reposit
     assert state(repository) == before
     # The owner may have made those edits, while the hook ran.
     assert repository.git("show", f"{words.split()[-1].rstrip('.')}:README.md") == "tidy"
+
+
+def test_all_is_committed_wherever_it_lies(repository):
+    repository.commit({"dist/app.js": "1\n", "lib/a": "1\n", "was-a-file": "1\n"})
+    repository.commit({".gitignore": "dist/\n*.log\n"})
+    worktree = repository.worktree()
+    (worktree.path / "lib").rename(worktree.path / "moved")
+    (worktree.path / "lib").symlink_to("moved")
+    (worktree.path / "was-a-file").unlink()
+    ignored = {"dist/new.js": "", "was-a-file/out.log": ""}
+    work(repository, worktree, {"dist/app.js": "2\n", "was-a-file/in": ""} | ignored)
+    landing(worktree).commit("All")
+    assert repository.git("-C", worktree.path, "status", "--porcelain") == ""
+    assert repository.git("ls-tree", "-r", "--name-only", worktree.ref).split() == [
+        *(".gitignore", "README.md", "dist/app.js", "lib", "moved/a", "was-a-file/in"),
+    ]
+
+
+@pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
+def test_a_new_folder_beside_a_sparse_checkout_is_shown_and_committed(repository, index):
+    repository.commit({"app/main": "1\n", "other/left": "1\n"})
+    repository.git("sparse-checkout", "set", "--cone", index, "app")
+    worktree = work(repository, repository.worktree(), {"docs/plan": "1\n"})
+    assert [file.path for file in landing(worktree).preview().uncommitted.files] == ["docs/plan"]
+    landing(worktree).commit("Plan")
+    land(worktree)
+    assert repository.git("diff", "--name-status", "HEAD~", "HEAD") == "A\tdocs/plan"

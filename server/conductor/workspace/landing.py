@@ -154,7 +154,7 @@ class Landing:
             env = {"GIT_INDEX_FILE": f"{scratch}/index"}
             with suppress(FileNotFoundError):
                 shutil.copy2(self._inside.own_file("index"), env["GIT_INDEX_FILE"])
-            adding = ("add", "--intent-to-add", "--ignore-errors", ".")
+            adding = ("add", "--intent-to-add", "--sparse", "--ignore-errors", ".")
             self._inside.attempt(*adding, env=env, fine=(0, 1, 128))
             return diffs.between(self._inside, "HEAD", env)
 
@@ -199,9 +199,12 @@ class Landing:
         if unmerged := [name for name, state in changed.items() if state in UNMERGED]:
             raise Conflict("unmerged_files", f"Conflicts are unresolved in {some_of(unmerged)}.")
         owners = OwnersGit(self._worktree.path)
-        if paths := [f":(literal){name}\0" for name, state in changed.items() if state[1] != " "]:
-            adding = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
-            owners.run(*adding, stdin="".join(paths))
+        unstaged = {name.rstrip("/") for name, state in changed.items() if state[1] != " "}
+        gone = {name for name, state in changed.items() if state[1] == "D"}
+        # `git add` refuses a path in an ignored folder, behind a link, or beside a sparse checkout.
+        for how, names in ((["--force-remove"], gone), (["--add", "--replace"], unstaged - gone)):
+            if listed := "".join(f"{name}\0" for name in sorted(names)):
+                owners.run("update-index", *how, "-z", "--stdin", stdin=listed)
         owners.run("commit", "-q", "--file=-", stdin=message)
 
     def land(self, method: Method, message: str, seen_tip: str) -> str:

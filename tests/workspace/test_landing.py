@@ -227,3 +227,12 @@ def test_a_new_folder_beside_a_sparse_checkout_is_shown_and_committed(repository
     landing(worktree).commit("Plan")
     land(worktree)
     assert repository.git("diff", "--name-status", "HEAD~", "HEAD") == "A\tdocs/plan"
+
+
+def test_each_file_is_shown_with_its_own_lines_when_one_became_a_folder(repository):
+    repository.commit({"pkg": "old\n"})
+    worktree = repository.worktree()
+    repository.git("-C", worktree.path, "rm", "-q", "pkg")
+    work(repository, worktree, {"pkg/__init__.py": "", "pkg/a.py": "a\n", "z": "z\n"}, "Split")
+    shown = {file.path: file.lines[1:] for file in landing(worktree).preview().diff.files}
+    assert shown == {"pkg": ["-old"], "pkg/__init__.py": [], "pkg/a.py": ["+a"], "z": ["+z"]}

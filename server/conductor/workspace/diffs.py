@@ -46,10 +46,12 @@ def between(repository: Git, revisions: str, env: Mapping[str, str] | None = Non
             shown.append(file)
             room -= size
     if shown:
-        paths = (file.path for file in shown)
+        paths = {file.path for file in shown}
         patch = repository.run(*_DIFF, "--submodule=short", revisions, "--", *paths, env=env)
-        for file, lines in zip(shown, _hunks(readable(patch)), strict=False):
-            file.lines.extend(lines)
+        folders = tuple(f"{path}/" for path in paths)  # a path also matches all below it
+        patched = (file for file in files if file.path in paths or file.path.startswith(folders))
+        for file, lines in zip(patched, _hunks(readable(patch)), strict=False):
+            file.lines.extend(lines if file.path in paths else ())
     return Diff(
         [file._replace(path=readable(file.path)) for file in files[:MAX_FILES]],
         len(files),

@@ -21,6 +21,14 @@ class Bench(Repository):
         self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
         (self.path / ".git/hooks" / name).chmod(0o755)
 
+    def submodule(self, name):
+        """Returns the repository that it is a clone of."""
+        library = Repository(SimpleNamespace(env=self._env, home=self.path.parent))
+        self.git("config", "--global", "protocol.file.allow", "always")
+        self.git("submodule", "add", "-q", library.path, name)
+        self.commit({})
+        return library
+
     def encrypt(self):
         """As git-crypt does, for *.secret, and in the owner's global configuration."""
         for key in ("clean", "smudge"):

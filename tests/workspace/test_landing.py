@@ -236,3 +236,31 @@ def test_each_file_is_shown_with_its_own_lines_when_one_became_a_folder(reposito
     work(repository, worktree, {"pkg/__init__.py": "", "pkg/a.py": "a\n", "z": "z\n"}, "Split")
     shown = {file.path: file.lines[1:] for file in landing(worktree).preview().diff.files}
     assert shown == {"pkg": ["-old"], "pkg/__init__.py": [], "pkg/a.py": ["+a"], "z": ["+z"]}
+
+
+def test_a_submodule_that_is_behind_or_edited_holds_up_no_landing(repository):
+    library = repository.submodule("lib")
+    bump, other, refused, removal = map(repository.worktree, "abcd")
+    library.commit({"README.md": "Newer\n"})
+    repository.git("-C", "lib", "fetch", "-q")
+    pin = f"160000,{library.git('rev-parse', 'HEAD')},lib"
+    repository.git("-C", bump.path, "update-index", "--cacheinfo", pin)
+    landing(bump).commit("Bump")
+    land(bump)
+    repository.write({"lib/README.md": "mine"})
+
+    assert landing(work(repository, other, {"one": "1\n"}, "One")).preview().obstacle == ""
+    land(other, "squash")
+    assert repository.git("rev-parse", "HEAD:lib") in pin
+
+    repository.git("config", "submodule.recurse", "true")
+    work(repository, refused, {"two": "2\n"}, "Two")
+    repository.git("-C", removal.path, "merge", "-q", "main")
+    repository.git("-C", removal.path, "rm", "-q", "lib")
+    work(repository, removal, {"lib/README.md": "vendored"}, "Vendor")
+    repository.hook("commit-msg", "exit 1")
+    before = state(repository)
+    assert refusal(land, refused).startswith("land_failed")
+    assert "changes of yours: lib" in refusal(land, removal)
+    assert state(repository) == before
+    assert (repository.path / "lib/README.md").read_text() == "mine"

@@ -20,6 +20,8 @@ MAX_COMMITS_SHOWN = 100
 
 Method = Literal["merge", "squash"]
 
+# With submodule.recurse, taking a merge back would also reset the owner's work in each submodule.
+_NOT_RECURSING = 'git() { command git -c submodule.recurse=false "$@"; }'
 _STEPS = {  # each has the commit as its argument, and the message as its input
     "merge": 'git merge -q --no-ff --no-squash --commit --no-edit -m "$(cat)" "$1"',
     "squash": 'git merge -q --ff --squash "$1" </dev/null && git commit -q --allow-empty --file=-',
@@ -67,15 +69,25 @@ def trial_merge(repository: OwnersGit, ours: str, theirs: str) -> tuple[str, lis
     return tree, conflicts or ["(directories)"] * code
 
 
-def _owners_changes(checkout: OwnersGit) -> list[str]:
+def _owners_changes(checkout: OwnersGit, tree: str) -> list[str]:
     """Without its filter, git cannot tell whether a filtered file was edited. `land` can."""
     changed = worktrees.changed_files(checkout, untracked=False)
+    for name in _lasting_submodules(checkout, changed, tree):
+        del changed[name]
     if not (changed and isinstance(checkout, Git)):
         return list(changed)
     edited = "".join(f"{name}\0" for name, state in changed.items() if state == " M")
     said = checkout.items("check-attr", "-z", "--stdin", "filter", stdin=edited)
     filters = dict(zip(said[::3], said[2::3], strict=True))
     return [name for name in changed if filters.get(name, "unset") in ("unset", "unspecified")]
+
+
+def _lasting_submodules(checkout: OwnersGit, changed: dict[str, str], tree: str) -> list[str]:
+    """A merge leaves their folders alone, so one whose commit it moves looks changed afterwards."""
+    unstaged = (name for name, state in changed.items() if state == " M")
+    if not (folders := [f":(literal){n}" for n in unstaged if (checkout.directory / n).is_dir()]):
+        return []
+    return worktrees.submodules_among(checkout.items("ls-tree", "-z", tree, "--", *folders))
 
 
 class Landing:
@@ -165,7 +177,7 @@ class Landing:
         if checkout.branch() != self.target:
             wanted = "a branch" if self.target == "HEAD" else readable(self.target)
             return f"Check out {wanted} in {where} first."
-        if changed := _owners_changes(checkout):
+        if changed := _owners_changes(checkout, tree):
             return f"{where} has changes of yours: {some_of(changed)}. Commit or stash them first."
         if in_the_way := self._in_the_way(tree):
             return f"Files of yours in {where} would be overwritten: {some_of(in_the_way)}."
@@ -220,7 +232,7 @@ class Landing:
         if obstacle := self._obstacle(checkout, tree):
             raise Conflict("checkout_not_ready", obstacle)
         usual = self._squash_message(commits) if method == "squash" else self._merge_message
-        script = f"{_STEPS[method]} || {{ {_UNDO} exit 1; }}"
+        script = f"{_NOT_RECURSING}; {_STEPS[method]} || {{ {_UNDO} exit 1; }}"
         try:
             checkout.see_through(script, self.tip, stdin=message or usual)
         except Conflict as failure:

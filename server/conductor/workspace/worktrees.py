@@ -133,6 +133,11 @@ def changed_files(checkout: git.OwnersGit, *, untracked: bool) -> dict[str, str]
     return {line[3:]: line[:2] for line in lines}
 
 
+def submodules_among(entries: list[str]) -> list[str]:
+    """Of what `git ls-tree` or `git ls-files --stage` has listed."""
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+
+
 def local_work(worktree: Worktree) -> list[str]:
     """What is in no commit, and would go with the directory."""
     if not (worktree.path / ".git").exists():

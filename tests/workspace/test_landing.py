@@ -1,6 +1,7 @@
 """Land and Tidy, against real git."""
 
 import os
+import shlex
 import shutil
 
 import pytest
@@ -264,3 +265,16 @@ def test_a_submodule_that_is_behind_or_edited_holds_up_no_landing(repository):
     assert "changes of yours: lib" in refusal(land, removal)
     assert state(repository) == before
     assert (repository.path / "lib/README.md").read_text() == "mine"
+
+
+def test_tidy_keeps_what_is_in_a_submodules_folder(repository):
+    repository.submodule("lib")
+    written = work(repository, repository.worktree("a"), {"lib/patch.c": "unseen by git"})
+    assert "not committed: lib/patch.c" in refusal(landing(written).tidy)
+
+    used = repository.worktree("b")
+    repository.git("-C", used.path, "submodule", "update", "-q", "--init")
+    repository.git(*shlex.split(refusal(landing(used).tidy).split("`")[1])[1:])
+    for worktree in (used, repository.worktree("c")):
+        landing(worktree).tidy()
+        assert not repository.git("branch", "--list", worktree.branch)

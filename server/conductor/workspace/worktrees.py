@@ -3,6 +3,7 @@
 import fcntl
 import filecmp
 import os
+import shlex
 import shutil
 import threading
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from conductor.errors import Conflict, Unavailable
 from conductor.paths import abbreviate
+from conductor.wording import some_of
 from conductor.workspace import git
 from conductor.workspace.git import Git
 
@@ -148,12 +150,19 @@ def local_work(worktree: Worktree) -> list[str]:
     below = f"worktree {worktree.path}/"
     entries = inside.items("worktree", "list", "--porcelain", "-z")
     nested = [entry.removeprefix(below) for entry in entries if entry.startswith(below)]
-    return [*changed_files(inside, untracked=True), *edited, *nested]
+    unseen = [  # git looks into no submodule's folder until that is checked out
+        f"{name}/{entry.name}"
+        for name in _submodules(worktree)
+        if not (worktree.path / name / ".git").exists()
+        for entry in sorted((worktree.path / name).glob("*"))
+    ]
+    return [*changed_files(inside, untracked=True), *edited, *nested, *unseen]
 
 
 def remove(worktree: Worktree, tip: str) -> None:
     """Its branch goes only if it is still at `tip`."""
     source = Git(worktree.source)
+    _require_no_submodule(worktree)
     with _registering:
         _remove_if_empty(worktree.path)
         if f"worktree {worktree.path}" in source.items("worktree", "list", "--porcelain", "-z"):
@@ -171,6 +180,23 @@ def remove(worktree: Worktree, tip: str) -> None:
     with _registering:
         for folder in [run, *above] if are_ours else [run]:
             _remove_if_empty(folder)
+
+
+def _submodules(worktree: Worktree) -> list[str]:
+    if not (worktree.path / ".git").exists():
+        return []
+    return submodules_among(Git(worktree.path).items("ls-files", "-z", "--stage"))
+
+
+def _require_no_submodule(worktree: Worktree) -> None:
+    """Its commits may be nowhere else, and our git does not run in one to find that out."""
+    if used := [name for name in _submodules(worktree) if (worktree.path / name / ".git").exists()]:
+        command = f"git worktree remove --force {shlex.quote(str(worktree.path))}"
+        raise Conflict(
+            "has_submodule",
+            f"It has its own clone of the submodule {some_of(used)}. "
+            f"If that holds no work, run `{command}` and tidy again.",
+        )
 
 
 def _edited_copy(worktree: Worktree, name: str) -> bool:

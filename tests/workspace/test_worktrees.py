@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from conductor.errors import Conflict
 from conductor.workspace import worktrees
 
 
@@ -76,3 +77,9 @@ def test_a_worktree_of_a_worktree_lies_beside_it(repository):
     first = repository.worktree()
     place = worktrees.place_of(first.path)
     assert (place.home, place.source) == (repository.path / ".conductor/worktrees", first.path)
+
+
+def test_another_users_repository_is_named_as_that(repository, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    with pytest.raises(Conflict, match=r"safe\.directory"):
+        worktrees.place_of(repository.path)

@@ -17,6 +17,8 @@ from conductor.paths import abbreviate
 from conductor.wording import some_of
 from conductor.workspace import git
 from conductor.workspace.git import Git
+from conductor.workspace.repository.checkout import Checkout, NoRepository
+from conductor.workspace.repository.running import GitFailed
 
 FOLDER = ".conductor"
 INCLUDE_FILE = ".worktreeinclude"
@@ -60,10 +62,7 @@ def place_of(directory: Path) -> Place:
     if not shutil.which("git"):
         raise Unavailable("launch_failed", "git is not installed on the server.")
     if not (source := git.top(directory)):
-        raise Conflict(
-            "not_a_repo",
-            f"{abbreviate(directory)} is not in a git repository, and a worktree needs one.",
-        )
+        raise Conflict("not_a_repo", _why_no_checkout(directory))
     if git.kind(source) != "repository":
         raise Conflict(
             "not_a_repo",
@@ -71,6 +70,17 @@ def place_of(directory: Path) -> Place:
         )
     home = (git.main_checkout(source) or source) / FOLDER / "worktrees"
     return Place(home.resolve(), source, directory.relative_to(source))
+
+
+def _why_no_checkout(directory: Path) -> str:
+    where = abbreviate(directory)
+    try:
+        Checkout.around(directory)
+    except NoRepository:
+        return f"{where} is not in a git repository, and a worktree needs one."
+    except GitFailed as failure:
+        return f"No worktree can be made of {where}. {failure.message}"
+    return f"git was slow to answer in {where}. Try again."
 
 
 def starting_point(source: Path) -> tuple[str, str]:

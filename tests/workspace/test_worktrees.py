@@ -7,6 +7,7 @@ import pytest
 
 from conductor.errors import Conflict
 from conductor.workspace import worktrees
+from conductor.workspace.git import as_variables
 
 
 def files_in(worktree):
@@ -83,3 +84,13 @@ def test_another_users_repository_is_named_as_that(repository, monkeypatch):
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     with pytest.raises(Conflict, match=r"safe\.directory"):
         worktrees.place_of(repository.path)
+
+
+def test_settings_in_the_servers_environment_apply(repository, monkeypatch, tmp_path):
+    """As a container trusts its mounts. They bring no hook back."""
+    repository.hook("post-index-change", f"touch {tmp_path}/ran")
+    settings = {"safe.directory": "*", "core.hooksPath": str(repository.path / ".git/hooks")}
+    for name, value in (as_variables(settings) | {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}).items():
+        monkeypatch.setenv(name, value)
+    assert files_in(repository.worktree()) == {"README.md"}
+    assert not (tmp_path / "ran").exists()

@@ -127,7 +127,9 @@ class Git(OwnersGit):
             "config", "-z", "--name-only", "--get-regexp", _NAMED_PROGRAMS
         )
         settings = _NO_PROGRAMS | {key: _STAND_INS.get(key.split(".")[-1], "") for key in named}
-        env = inherited_environment() | as_variables(settings)
+        env = inherited_environment()
+        given = env.get("GIT_CONFIG_COUNT", "")  # such as safe.directory; the later ones win
+        env |= as_variables(settings, after=int(given) if given.isdecimal() else 0)
         env.pop("GIT_CONFIG_PARAMETERS", None)  # it would override ours
         env["SSH_ASKPASS_REQUIRE"] = "force"  # a partial clone's fetch must not use our terminal
         return env | {"GIT_OPTIONAL_LOCKS": "0"}  # an agent's own git may be at work there
@@ -148,10 +150,10 @@ def _complaint(command: str, output: bytes) -> Conflict:
     return Conflict("git_failed", f"{command}: {said[-MAX_COMPLAINT_CHARS:]}")
 
 
-def as_variables(settings: Mapping[str, str]) -> dict[str, str]:
-    """The environment in which git has these settings."""
-    env = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
+def as_variables(settings: Mapping[str, str], after: int = 0) -> dict[str, str]:
+    """The environment in which git has these settings, `after` so many that it has already."""
+    env = {"GIT_CONFIG_COUNT": str(after + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), after):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return env
 

@@ -83,3 +83,13 @@ def test_before_the_first_commit_everything_is_a_change(project):
     shutil.rmtree(project.path / ".git")
     project.git("init", "-q")
     assert changes(project) == [".gitignore", "gone", "was-a-file", "was-a-folder/in"]
+
+
+def test_what_a_copy_leaves_out_does_not_look_deleted(project):
+    pin = f"160000,{project.git('rev-parse', 'HEAD')},lib"
+    project.git("update-index", "--add", "--cacheinfo", pin)
+    project.git("commit", "-qm", "A submodule")
+    project.git("sparse-checkout", "set", "--cone", "app")
+    (project.path / "gone").unlink()
+    assert changes(project) == ["gone"]
+    assert project.git("-C", "../copy", "status", "--porcelain", "-uno") == "D  gone"

@@ -61,6 +61,9 @@ def make(original: Checkout, copy: Path) -> None:
         (["--add", "--replace"], {*edited, *new} & present),
     ):
         git.run("update-index", *how, "-z", "--stdin", stdin="".join(f"{n}\0" for n in names))
+    # Or else a submodule, and all that a sparse checkout lacks, would look deleted.
+    if left_out := git.run("ls-files", "-z", "--deleted"):
+        git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=left_out)
 
 
 def write_changes(original: Checkout, copy: Path, base: Base, name: str) -> bool:

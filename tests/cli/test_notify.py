@@ -3,11 +3,13 @@
 import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from conductor.agents.adapters.base import DIRECTING_TOOLS, HARMLESS_TOOLS
+from conductor.cli.reporting import Reporter
 from conductor.terminal.intake import BURST
 from tests.support.server import CONDUCTOR
 from tests.support.waiting import PATIENCE_S, eventually, finished
@@ -104,6 +106,19 @@ def test_without_the_keepers_socket_a_report_goes_by_http(server, session):
     variables = server.variables(session) | {"CONDUCTOR_NOTIFY_SOCKET": "/nonexistent"}
     assert server.run("notify", "--state", "working", env=variables).returncode == 0
     server.becomes(session, "working")
+
+
+def test_reports_at_once_leave_the_directory_of_the_mcp_server_alone(server, session, monkeypatch):
+    """Its tools run in threads, and take "." for the agent's directory."""
+    reporter = Reporter(server.variables(session)["CONDUCTOR_NOTIFY_SOCKET"], "", "")
+    monkeypatch.chdir(server.project)
+    seen = set()
+    with ThreadPoolExecutor(4) as pool:
+        sent = [pool.submit(reporter.send, {"event": "progress"}) for _ in range(20)]
+        while not all(each.done() for each in sent):
+            seen.add(Path.cwd())
+    assert [each.result() for each in sent] == [None] * 20
+    assert seen | {Path.cwd()} == {server.project}
 
 
 def test_only_the_session_itself_and_the_owner_may_report(server, session):

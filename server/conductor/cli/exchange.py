@@ -21,7 +21,7 @@ class Exchange:
     def __init__(self, socket_path: str | os.PathLike[str], deadline: float | None) -> None:
         """`deadline` is on the monotonic clock."""
         self._deadline = deadline
-        self._socket = _connect(os.fspath(socket_path), self._time_left())
+        self._socket = connect(os.fspath(socket_path), self._time_left())
         self._unread = bytearray()
         self._headers: dict[bytes, bytes] = {}
 
@@ -91,7 +91,7 @@ class Exchange:
         self._unread += data
 
 
-def _connect(path: str, timeout: float | None) -> _socket.socket:
+def connect(path: str, timeout: float | None) -> _socket.socket:
     if len(os.fsencode(path)) > MAX_SOCKET_PATH_BYTES:
         from conductor.paths import absolute, connect_unix
 

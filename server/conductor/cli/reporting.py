@@ -1,10 +1,10 @@
 """Delivering a report from inside a session: to its keeper, which holds it for the server."""
 
-import _socket  # `socket` alone takes a third of the time that Python needs to start
 import json
 import os
 import time
 
+from conductor.cli.exchange import connect
 from conductor.errors import ConductorError, Limited, Unavailable
 from conductor.reports import Report
 from conductor.terminal import wire
@@ -48,10 +48,8 @@ class Reporter:
             raise Unavailable("not_reported", f"The report was not delivered: {error}.") from None
 
     def _to_keeper(self, report: Report, timeout: float) -> bool:
-        keeper, decoder = _socket.socket(_socket.AF_UNIX), wire.Decoder()
+        keeper, decoder = connect(self._socket_path, timeout), wire.Decoder()
         try:
-            keeper.settimeout(timeout)
-            _connect(keeper, self._socket_path)
             keeper.sendall(wire.control("report", id=0, report=report))
             while data := keeper.recv(4096):
                 for _, reply in decoder.feed(data):
@@ -75,15 +73,3 @@ class Reporter:
                 raise ConductorError("not_reported", f"The server said {refusal}.") from None
             return False
         return True
-
-
-def _connect(sock: _socket.socket, path: str) -> None:
-    """From within its folder, since the whole path may be too long for a socket address."""
-    folder, name = os.path.split(path)
-    here = os.open(".", os.O_RDONLY)
-    try:
-        os.chdir(folder)
-        sock.connect(name)
-    finally:
-        os.fchdir(here)
-        os.close(here)

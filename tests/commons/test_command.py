@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -230,6 +231,21 @@ def test_watch_in_a_terminal_and_in_a_pipe(server, repository, me, other):
         piped.send_signal(signal.SIGINT)
     assert piped.returncode == 0
     server.shows(session, "claimed src/**")
+
+
+@full
+def test_watch_gives_the_terminal_back_when_it_is_suspended_or_killed(server, repository):
+    session = server.sh("exec bash --norc -i", cwd=str(repository.path))
+    viewer = server.view(session)
+    viewer.type(f"{shlex.quote(server.command)} commons watch\r")
+    for _ in range(2):
+        server.shows(session, "Ctrl+C leaves")
+        viewer.type("\x1a")
+        eventually(lambda: "Ctrl+C leaves" not in server.screen(session), "the shell's screen")
+        viewer.type("fg; echo status $?\r")
+    server.shows(session, "Ctrl+C leaves")
+    psutil.Process(server.session(session)["pid"]).children()[0].terminate()
+    assert "Ctrl+C leaves" not in server.shows(session, "status 143")
 
 
 @full

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -38,6 +40,18 @@ def _statuses(caller: Caller, *, full: bool) -> Iterator[Told]:
 
 
 def _draw(statuses: Iterator[Told], output: Output) -> None:
+    frame = ""
+
+    def suspend(*_: object) -> None:
+        """Unbuffered, since it may interrupt a write."""
+        os.write(1, GIVE_BACK.encode())
+        signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, suspend)
+        os.write(1, (TAKE_SCREEN + frame).encode(errors="replace"))
+
+    signal.signal(signal.SIGTSTP, suspend)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     output.write(TAKE_SCREEN)
     try:
         for told in statuses:
@@ -45,7 +59,7 @@ def _draw(statuses: Iterator[Told], output: Output) -> None:
             room = max(1, shutil.get_terminal_size().lines - 2)
             more = f"{len(rows) - room} more lines. " if len(rows) > room else ""
             shown = [*rows[:room], "", f"{more}Ctrl+C leaves."]
-            output.write("\x1b[H" + "\x1b[K\n".join(shown) + "\x1b[J")
+            output.write(frame := "\x1b[H" + "\x1b[K\n".join(shown) + "\x1b[J")
     finally:
         output.write(GIVE_BACK)
 

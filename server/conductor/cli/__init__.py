@@ -1,9 +1,10 @@
 """The `conductor` command. Each subcommand is a module, imported only when it runs."""
 
+import os
 import sys
 from importlib import import_module
 
-from conductor.errors import ConductorError
+from conductor.errors import ConductorError, Invalid
 
 
 def _run(arguments: list[str]) -> int:
@@ -27,9 +28,22 @@ def _run(arguments: list[str]) -> int:
     return int(import_module(f"conductor.cli.{options.command}").run(options))
 
 
+def _run_here(arguments: list[str]) -> int:
+    """Tidy, for one, takes a directory from under the shells that are in it."""
+    try:
+        return _run(arguments)
+    except FileNotFoundError:
+        try:
+            os.getcwd()  # noqa: PTH109 (pathlib is slow to import)
+        except FileNotFoundError:
+            words = "The current directory has been removed. Change to another."
+            raise Invalid("cwd_missing", words) from None
+        raise
+
+
 def main() -> None:
     try:
-        sys.exit(_run(sys.argv[1:]))
+        sys.exit(_run_here(sys.argv[1:]))
     except ConductorError as error:
         from conductor.cli.prose import harmless  # a failed turn's message is its agent's
 

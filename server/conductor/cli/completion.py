@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from conductor.cli import candidates
+from conductor.cli.prose import write
 from conductor.errors import Forbidden, Invalid
 from conductor.paths import abbreviate, absolute, shipped
 
@@ -24,7 +25,7 @@ def run(options: Namespace) -> int:
     elif options.what == "install":
         _install(options.shell or Path(os.environ.get("SHELL", "")).name, options.rc)
     elif options.what:
-        print((shipped("hooks") / f"shells/completion.{options.what}").read_text(), end="")
+        write((shipped("hooks") / f"shells/completion.{options.what}").read_text(), end="")
     else:
         raise Invalid("usage", "Name bash, zsh or fish to print its script, or install.")
     return 0

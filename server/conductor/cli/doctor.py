@@ -13,6 +13,7 @@ from conductor.agents.catalog import Catalog
 from conductor.agents.probes import Probes
 from conductor.cli import edge_checks
 from conductor.cli.client import Client
+from conductor.cli.prose import write
 from conductor.cli.serve import load_settings
 from conductor.errors import ConductorError, Invalid, Unavailable
 from conductor.paths import DataDir
@@ -57,7 +58,7 @@ def run(options: Namespace) -> int:
 
 
 def _line(verdict: str, subject: str, words: str) -> None:
-    print(f"{verdict:<5}{subject:<11} {words}", flush=True)
+    write(f"{verdict:<5}{subject:<11} {words}")
 
 
 def _check(subject: str, check: Callable[[], str], *, needed: bool = True) -> bool:

@@ -7,6 +7,7 @@ from conductor.agents import adapters
 from conductor.agents.hook_files import HookFiles
 from conductor.agents.installing import Installer, Result, own_home
 from conductor.cli.client import Client
+from conductor.cli.prose import write
 from conductor.errors import Invalid
 
 
@@ -26,7 +27,7 @@ def run(options: Namespace) -> int:
         if options.action == "status":
             places = ", ".join(map(str, installer.paths))
             wired = "wired at launch" if installer.adapter.wired_at_launch else ""
-            print(f"{name:<10}{installer.status():<11}{wired:<17}{places}".rstrip())
+            write(f"{name:<10}{installer.status():<11}{wired:<17}{places}".rstrip())
             continue
         if options.action == "install":
             result = installer.install()
@@ -48,8 +49,8 @@ def _shares_its_skill(installer: Installer, others: list[Installer]) -> bool:
 
 def _show(name: str, verb: str, result: Result) -> None:
     for path in result.changed:
-        print(f"{name}: {verb} {path}")
+        write(f"{name}: {verb} {path}")
     for instruction, snippet in result.left:
-        print(f"{name}: {instruction}" + (f"\n\n{snippet}" if snippet else ""))
+        write(f"{name}: {instruction}" + (f"\n\n{snippet}" if snippet else ""))
     if not (result.changed or result.left):
-        print(f"{name}: nothing to change")
+        write(f"{name}: nothing to change")

@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from mcp import Client, StdioServerParameters
 
+from conductor.commons.pads.shelf import ALWAYS_KEPT
 from tests.support.commons import Prompt, new_repository
 from tests.support.pads import Member
 from tests.support.waiting import PATIENCE_S, finished
@@ -184,6 +185,17 @@ def test_the_page_is_opened_in_a_browser_or_in_cmux(server, me, other, tmp_path)
     inside = Prompt(server, me.cwd, **server.variables(server.agent(cwd=str(me.cwd))))
     listed = inside.run("scratchpads")
     assert (listed.stdout[:10], "in the sidebar" in listed.stderr) == ('#1 "Users"', True)
+
+
+@full
+def test_a_history_that_was_dropped_says_so(new_server):
+    server = new_server(config={"scratchpadRetention": "0s"}).start()
+    me = Prompt(server, new_repository(server).path)
+    author = Member(server, me.cwd, "author")
+    author.post("pads", title="Plan")
+    for revision in range(1, ALWAYS_KEPT + 1):
+        author.post("pads/1/rename", title="Plan", revision=revision)
+    assert "dropped for their age" in me.says("scratchpad", "history", "1", "--revision", "1")
 
 
 @full

@@ -64,6 +64,8 @@ def history(answer: Message) -> str:
         rows.append(f"{number} {each['action']} by {each['actor']}, {_ago(each['at'])}{reason}")
         if each["text"]:
             rows += [f"    {line}" for line in each["text"].removesuffix("\n").split("\n")]
-    if older := revisions[-1]["number"] - 1:
+    if not revisions:
+        rows.append("Those revisions have been dropped for their age (scratchpadRetention).")
+    elif older := revisions[-1]["number"] - 1:
         rows.append(painted(f"There are older ones, from revision {older} back.", "dim"))
     return "\n".join(rows)

@@ -76,3 +76,19 @@ def test_no_new_worktree_lacks_the_env_file_that_worktreeinclude_lists(server):
         server.ended(session := run.session(name))
         assert server.screen(session).split() == ["KEY=dummy"]
         assert server.session(session)["cwd"] == run.member(name)["worktree"]
+
+
+@pytest.mark.full
+def test_a_worktree_stays_while_another_lands_in_it(server):
+    repository = Repository(server)
+    cwd = str(repository.path)
+    for _ in range(2):
+        session = server.launch("known", cwd=cwd, worktree=True)
+        cwd = server.session(session)["cwd"]
+        server.api.delete(f"/api/sessions/{session}")
+    every = server.api.get("/api/worktrees").json()["worktrees"]
+    first, second = (each for each in every if each["path"].startswith(f"{repository.path}/"))
+    (kept,) = server.api.post(f"/api/worktrees/{first['id']}/tidy").json()["kept"]
+    assert second["branch"] in kept["reason"]
+    for worktree in (second, first):
+        assert server.api.post(f"/api/worktrees/{worktree['id']}/tidy").json()["kept"] == []

@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
-from conductor.errors import Conflict
+from conductor.errors import Conflict, Unavailable
 from conductor.workspace.landing import Landing
+from tests.support.waiting import eventually
 
 METHODS = pytest.mark.parametrize("method", ["merge", "squash"])
 
@@ -90,6 +91,58 @@ def test_a_squash_does_not_count_for_the_commits_after_it(repository):
     found = landing(worktree).preview()
     assert [commit.subject for commit in found.commits] == ["More"]
     assert "More" in refusal(landing(worktree).tidy)
+
+
+@METHODS
+def test_a_branch_goes_on_from_where_it_was_squashed(repository, method):
+    worktree = work(repository, repository.worktree(), {"one": "1\n", "draft": "x\n"}, "One")
+    land(worktree, "squash")
+    repository.commit({"elsewhere": "1\n"})
+    repository.git("-C", worktree.path, "rm", "-q", "draft")
+    work(repository, worktree, {"one": "2\n"}, "More")
+    found = landing(worktree).preview()
+    assert found.conflicts == []
+    shown = {file.path: file.lines[1:] for file in found.diff.files}
+    assert shown == {"draft": ["-x"], "one": ["-1", "+2"]}
+
+    land(worktree, method)
+    assert repository.git("ls-files").split() == ["README.md", "elsewhere", "one"]
+    assert (repository.path / "one").read_text() == "2\n"
+    assert repository.git("status", "--porcelain") == ""
+    landing(worktree).tidy()
+
+
+def test_a_conflict_with_what_came_after_a_squash_is_one_until_it_is_resolved(repository):
+    worktree = work(repository, repository.worktree(), {"one": "1\n"}, "One")
+    land(worktree, "squash")
+    repository.commit({"one": "ours\n"})
+    work(repository, worktree, {"one": "theirs\n"}, "More")
+    assert landing(worktree).conflicts() == ["one"]
+    repository.git("-C", worktree.path, "merge", "-q", "-X", "ours", "--no-edit", "main")
+    land(worktree, "squash")
+    assert (repository.path / "one").read_text() == "theirs\n"
+
+
+def test_a_landing_that_takes_too_long_still_runs_to_its_end(repository, monkeypatch, tmp_path):
+    worktree = work(repository, repository.worktree(), {"one": "1\n"}, "One")
+    os.mkfifo(gate := tmp_path / "gate")
+    repository.hook("pre-merge-commit", f"cat {gate}; exit 1")
+    before = state(repository)
+    monkeypatch.setattr("conductor.workspace.git.LANDING_WAIT_S", 0)
+    with pytest.raises(Unavailable, match="still at work"):
+        land(worktree)
+    gate.write_text("")
+    eventually(lambda: state(repository) == before)
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_tidy_sees_an_edit_that_git_was_told_to_overlook(repository, flag):
+    worktree = repository.worktree()
+    repository.git("-C", worktree.path, "update-index", flag, "README.md")
+    work(repository, worktree, {"README.md": "Howdy\n"})
+    assert "README.md" in refusal(landing(worktree).tidy)
+    work(repository, worktree, {"README.md": "Hello\n"})
+    landing(worktree).tidy()
 
 
 @METHODS

@@ -199,7 +199,7 @@ class Worktrees:
                 await self._save(worktree)
             try:
                 made = await asyncio.to_thread(landing.land, method, message, seen_tip)
-            except ConductorError:
+            except Conflict:  # after anything else, git may yet finish it
                 worktree.squashing = earlier
                 await self._save(worktree)
                 raise
@@ -231,6 +231,9 @@ class Worktrees:
                 try:
                     if running := self.at_work_in(worktree):
                         raise Conflict("in_use", f"{running[0].profile.name} is running in it.")
+                    if offshoots := [each.branch for each in self if each.source == worktree.path]:
+                        words = f"Other worktrees land in it. Tidy {some_of(offshoots)} first."
+                        raise Conflict("in_use", words)
                     await self._with(worktree, Landing.tidy)
                 except ConductorError as error:
                     tidied.kept.append(Kept(worktree, error.message))

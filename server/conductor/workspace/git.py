@@ -7,6 +7,7 @@ OwnersGit does, and is for what the owner has just asked for.
 import os
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,7 +17,7 @@ from typing import Literal
 from conductor.errors import Conflict, Unavailable
 
 GLANCE_TIMEOUT_S = 2
-TIMEOUT_S = 600
+TIMEOUT_S = LANDING_WAIT_S = 600
 MAX_COMPLAINT_CHARS = 1500
 UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")  # as `git status` has them
 
@@ -95,18 +96,22 @@ class OwnersGit:
         with _explained("git"), tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as said:
             given.write(os.fsencode(stdin))
             given.seek(0)
-            result = subprocess.run(
+            shell = subprocess.Popen(
                 ["/bin/sh", "-c", script, "sh", *arguments],
                 cwd=self.directory,
                 env=self._environment,
                 stdin=given,
                 stdout=said,
                 stderr=said,
-                timeout=TIMEOUT_S,
                 start_new_session=True,
-                check=False,
             )
-            if result.returncode:
+            try:
+                shell.wait(LANDING_WAIT_S)
+            except subprocess.TimeoutExpired:
+                threading.Thread(target=shell.wait, daemon=True).start()
+                words = f"git or one of its hooks is still at work after {LANDING_WAIT_S} s."
+                raise Unavailable("git_failed", f"{words} It goes on. Look again later.") from None
+            if shell.returncode:
                 said.seek(0)
                 raise _complaint("git", said.read())
 

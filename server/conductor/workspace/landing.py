@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,6 +39,11 @@ git reset -q --merge 2>/dev/null || {
         echo "The files that were edited meanwhile are kept in the commit $kept."
 }
 """
+_NOBODY = {  # the maker of a commit that is only looked at, and so is the same each time
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in {"NAME": "Conductor", "EMAIL": "", "DATE": "@0 +0000"}.items()
+}
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -115,7 +121,7 @@ class Landing:
             readable(self.target),
             self.tip,
             commits,
-            diffs.between(self._source, f"{self.onto}...{self.tip}") if commits else diffs.NOTHING,
+            diffs.between(self._source, f"{self._ours}...{self.tip}") if commits else diffs.NOTHING,
             self._uncommitted(),
             [readable(name) for name in conflicts],
             self._obstacle(self._source, tree) if commits else "",
@@ -134,7 +140,7 @@ class Landing:
         squashed = [
             other.landed
             for other in self._others
-            if other.landed and self._in_target(other.landed_as)
+            if other.landed and self._has(self.onto, other.landed_as)
         ]
         unheard = (other.squashing for other in self._others if other.squashing)
         squashed += [tip for tip, onto in unheard if self._was_squashed(tip, onto)]
@@ -152,12 +158,26 @@ class Landing:
                 return trees.split()[-1] == trial_merge(self._source, onto, tip)[0]
         return False
 
-    def _in_target(self, commit: str) -> bool:
-        asking = ("merge-base", "--is-ancestor", commit, self.onto)
+    def _has(self, head: str, commit: str) -> bool:
+        asking = ("merge-base", "--is-ancestor", commit, head)
         return self._source.attempt(*asking, fine=(0, 1, 128))[0] == 0
 
+    @cached_property
+    def _ours(self) -> str:
+        """The target, as if the branch's last squash had been a merge.
+
+        Or git would go back to where the branch began: it would take an edit of a squashed line
+        for a conflict, and miss that a squashed file has since been deleted.
+        """
+        landed, made = self._worktree.landed, self._worktree.landed_as
+        stands = landed and self._has(self.onto, made) and self._has(self.tip, landed)
+        if not stands or self._has(self.onto, landed) or self._has(self.tip, made):
+            return self.onto
+        parents = ("-p", self.onto, "-p", landed)
+        return self._source.run("commit-tree", *parents, f"{self.onto}^{{tree}}", env=_NOBODY)
+
     def _trial(self, repository: OwnersGit) -> tuple[str, list[str]]:
-        return trial_merge(repository, self.onto, self._require_tip())
+        return trial_merge(repository, self._ours, self._require_tip())
 
     def _uncommitted(self) -> Diff:
         if not self._present:
@@ -234,10 +254,18 @@ class Landing:
         usual = self._squash_message(commits) if method == "squash" else self._merge_message
         script = f"{_NOT_RECURSING}; {_STEPS[method]} || {{ {_UNDO} exit 1; }}"
         try:
-            checkout.see_through(script, self.tip, stdin=message or usual)
+            checkout.see_through(script, self._theirs(checkout, tree), stdin=message or usual)
         except Conflict as failure:
             raise Conflict("land_failed", f"Nothing was landed. {failure.message}") from None
         return checkout.commit_of("HEAD")
+
+    def _theirs(self, checkout: OwnersGit, tree: str) -> str:
+        """A commit whose merge gives `tree`. After a squash, the branch's own would not."""
+        if self._ours == self.onto:
+            return self.tip
+        signs = checkout.attempt("config", "--type=bool", "commit.gpgSign")[1] == "true"
+        making = ("commit-tree", *["-S"] * signs, "-p", self.tip, "-p", self.onto, tree)
+        return checkout.run(*making, stdin=f"Merge branch '{self.target}' into {self.branch}\n")
 
     @property
     def _merge_message(self) -> str:

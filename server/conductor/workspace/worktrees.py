@@ -5,6 +5,7 @@ import filecmp
 import os
 import shlex
 import shutil
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -166,7 +167,23 @@ def local_work(worktree: Worktree) -> list[str]:
         if not (worktree.path / name / ".git").exists()
         for entry in sorted((worktree.path / name).glob("*"))
     ]
-    return [*changed_files(inside, untracked=True), *edited, *nested, *unseen]
+    return [*changed_files(inside, untracked=True), *edited, *nested, *unseen, *_hidden(inside)]
+
+
+def _hidden(checkout: Git) -> list[str]:
+    """Edits that `git status` leaves out, because of --assume-unchanged or --skip-worktree."""
+    entries = checkout.items("ls-files", "-z", "-v", "--stage")
+    flagged = [
+        entry[2:]
+        for entry in entries
+        if entry[0] in "hsS" and (checkout.directory / entry.partition("\t")[2]).is_file()
+    ]
+    if not flagged:
+        return []
+    with tempfile.TemporaryDirectory() as scratch:  # an index without those flags
+        env, listed = {"GIT_INDEX_FILE": f"{scratch}/index"}, "\0".join([*flagged, ""])
+        checkout.run("update-index", "-z", "--index-info", stdin=listed, env=env)
+        return checkout.run("ls-files", "-z", "--modified", env=env).split("\0")[:-1]
 
 
 def remove(worktree: Worktree, tip: str) -> None:

@@ -47,7 +47,7 @@ class Checkout:
         if conflicts := self._conflicts():
             if marked := [name for name in conflicts if self._has_markers(name)]:
                 raise Conflict("conflict", f"It left conflicts unresolved in {some_of(marked)}.")
-            self._git.run("--literal-pathspecs", "add", "--all", "--", *conflicts)
+            self._git.run("update-index", "--add", "--remove", "--", *conflicts)
         if self.uncommitted():
             Landing(self._worktree, []).commit(message)
         elif self._merging():  # resolved by keeping its own side

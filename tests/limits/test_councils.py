@@ -3,7 +3,7 @@
 import json
 import os
 from functools import partial
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 from pydantic import ValidationError
@@ -86,11 +86,12 @@ def told_reply(n):
 
 @trial(newest, "Accepted councils that are kept", "council.councils.MAX_RECORDS", at=3)
 def accepted(database, n):
-    councils = Councils(database, Mock(), Mock())
+    councils = Councils(database, Mock(), events := AsyncMock(), Mock())
     for number in range(n):
         council = in_memory()
         council.id, council.status = str(number), "accepted"
         finished(councils.add(council))
+    assert events.forget.await_count == n - len([*councils])
     return reversed([int(council.id) for council in councils])
 
 

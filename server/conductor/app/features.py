@@ -148,6 +148,7 @@ def crews_and_runs(server: Assembly) -> None:
     control = Control(runs, driver, launching, sessions, worktrees)
     server[Records].on_record.append(driver.on_session)
     sessions.on_removal.append(driver.on_session)
+    sessions.on_resume.append(runs.hand_on)
     server[Events].listeners.append(driver.on_event)
     links.on_activity.append(driver.on_link)
     launcher.resumers.append(control.resume_session)
@@ -186,7 +187,7 @@ def studies_and_councils(server: Assembly) -> None:
     events, changes = server[Events], server[Changes]
     room = Room(Asking(headless, sessions), server.data.copies)
     studies = Studies(server.database, room, events, changes)
-    councils = Councils(server.database, sessions, changes)
+    councils = Councils(server.database, sessions, server[Events], changes)
     seating = Seating(Asking(headless, sessions), server[Worktrees], server[Catalog])
     chair = Chair(councils, seating, events, server.data.root)
     server[Ledger].accounts += [studies.account, councils.account]

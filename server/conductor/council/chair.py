@@ -25,7 +25,6 @@ class Chair:
     ) -> None:
         self.seating = seating
         self._councils = councils
-        self._events = events
         self._data_dir = data_dir
         self._driver = Driver(councils, seating, events, data_dir)
         self._founding = asyncio.Lock()  # so that no two choose the same path for their plans
@@ -98,7 +97,6 @@ class Chair:
     async def remove(self, council: Council) -> list[Leftover]:
         """Forget it, and land nothing. Work that the owner's branch lacks stays."""
         council.require_at_rest()
-        await self._events.forget(council.id)
         await self._councils.forget(council)
         return await self.seating.clear(council)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from conductor.council.council import KEY_PREFIX, Council
 from conductor.errors import NotFound, Unavailable
 from conductor.hub.changes import Changes
+from conductor.hub.events import Events
 from conductor.hub.sessions import Sessions
 from conductor.ledger.rows import Account
 from conductor.session.session import Session
@@ -19,9 +20,12 @@ _TABLE = documents.table("councils")
 
 
 class Councils:
-    def __init__(self, database: Database, sessions: Sessions, changes: Changes) -> None:
+    def __init__(
+        self, database: Database, sessions: Sessions, events: Events, changes: Changes
+    ) -> None:
         self._documents = documents.Documents(database, _TABLE, Council)
         self._sessions = sessions
+        self._events = events
         self._changes = changes
         self._all: dict[str, Council] = {}  # oldest first
         self._closed = False
@@ -67,6 +71,7 @@ class Councils:
             await self.forget(record)
 
     async def forget(self, council: Council) -> None:
+        await self._events.forget(council.id)
         self._all.pop(council.id, None)
         self._changes.announce()
         await self._documents.delete(council.id)

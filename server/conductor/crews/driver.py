@@ -30,7 +30,6 @@ class Driver:
         self._advancing = Errands(self._advance)
         self._tending = Errands(self._tend)  # by "run/member", so that none waits for another
         self._started_at = 0.0
-        sessions.on_resume.append(runs.hand_on)
 
     def start(self) -> None:
         """Once the sessions have been adopted. Before that, a missing one would count as gone."""
@@ -105,7 +104,8 @@ class Driver:
 
     async def _tend(self, key: str) -> bool:
         run_id, _, name = key.partition("/")
-        run = self._runs.get(run_id)
+        if not (run := self._runs.find(run_id)):
+            return False
         member = run.member(name)
         if member.status == "starting":
             await self._starter.start(run, member)

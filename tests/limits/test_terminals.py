@@ -1,6 +1,7 @@
 """The limits on terminals, their viewers, chat, prompts and the catalog."""
 
 import asyncio
+import json
 import os
 from contextlib import suppress
 from functools import reduce
@@ -191,9 +192,12 @@ def viewers_name(server, session, n):
 @trial(refused, "Open requests of one viewer", "session.replies.MAX_OPEN_REQUESTS")
 def open_requests(n):
     async def ask():
-        requests = Requests(Mock())
-        complaints = [raised(requests.start, {}, for_ever) for _ in range(n)]
+        requests = Requests(viewer := Mock())
+        complaints = [raised(requests.start, {"id": number}, for_ever) for number in range(n)]
         await asyncio.sleep(0)
+        results = [json.loads(told.args[1][1:]) for told in viewer.tell.call_args_list]
+        answered = [(result["id"], result["error"]["message"]) for result in results]
+        assert answered == [(number, words) for number, words in enumerate(complaints) if words]
         return "".join(complaints)
 
     return finished(ask())

@@ -39,8 +39,8 @@ class Connection(ABC):
     def _on_resize(self, message: Message) -> None: ...
 
     @abstractmethod
-    def _on_request(self, request: Message) -> Awaitable[str | None]:
-        """Begin one of replies.REQUESTS. What is returned gives its outcome."""
+    def _on_request(self, request: Message) -> replies.Serving:
+        """Begin one of replies.REQUESTS."""
 
     def _type_now(self, data: bytes) -> bool:
         """As `_on_input`, if that would neither wait nor refuse."""

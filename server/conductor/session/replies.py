@@ -1,8 +1,8 @@
 """What a viewer is told of the agent's state, and what it may ask to have typed."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from conductor import protocol
 from conductor.background import Tasks
@@ -14,6 +14,8 @@ from conductor.session.viewer import Viewer
 REQUESTS = ("answer", "submit", "prompt", "image")
 PREVIEW_CHARS = 200
 MAX_OPEN_REQUESTS = 8
+
+Serving = Coroutine[Any, Any, str | None]  # gives the outcome of a request
 
 
 class Waiting(NamedTuple):
@@ -50,12 +52,14 @@ class Requests:
         self._open = Tasks()
         self._slots = cycle(range(64))
 
-    def start(self, request: Message, begin: Callable[[Message], Awaitable[str | None]]) -> None:
-        if len(self._open) >= MAX_OPEN_REQUESTS:
-            raise Limited("too_many_requests", f"{MAX_OPEN_REQUESTS} requests are still open.")
-
+    def start(self, request: Message, begin: Callable[[Message], Serving]) -> None:
         topic = f"result {next(self._slots)}"  # bounds what a viewer that never reads can pile up
-        work = begin(request)
+        work = begin(request)  # even if it is refused, since an image takes its upload with it
+        if len(self._open) >= MAX_OPEN_REQUESTS:
+            work.close()
+            refusal = Limited("too_many_requests", f"{MAX_OPEN_REQUESTS} requests are still open.")
+            self._viewer.tell(topic, _failure_frame(request, refusal))
+            raise refusal
 
         async def serve() -> None:
             self._viewer.tell(topic, await _result_frame(request, work))
@@ -63,9 +67,13 @@ class Requests:
         self._open.start(serve())
 
 
-async def _result_frame(request: Message, work: Awaitable[str | None]) -> bytes:
+async def _result_frame(request: Message, work: Serving) -> bytes:
     try:
         outcome = await work or "done"
     except ConductorError as error:
-        return protocol.control("result", id=request.get("id"), error=error.as_json())
+        return _failure_frame(request, error)
     return protocol.control("result", id=request.get("id"), outcome=outcome)
+
+
+def _failure_frame(request: Message, error: ConductorError) -> bytes:
+    return protocol.control("result", id=request.get("id"), error=error.as_json())

@@ -1,6 +1,5 @@
 """What a viewer with control can do to a terminal."""
 
-from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from conductor import protocol
@@ -9,6 +8,7 @@ from conductor.protocol import Message
 from conductor.session.audience import Audience
 from conductor.session.connection import Connection
 from conductor.session.minder import Minder
+from conductor.session.replies import Serving
 from conductor.session.sizing import Sizing
 from conductor.session.suspension import SUSPEND_KEY, wake_soon
 from conductor.session.typist.images import Upload
@@ -47,7 +47,7 @@ class TerminalConnection(Connection):
         self.viewer.window = protocol.parse_size(message)
         self.sizing.offer(self.viewer, take=message.get("take") is True)
 
-    def _on_request(self, request: Message) -> Awaitable[str | None]:
+    def _on_request(self, request: Message) -> Serving:
         if request["t"] != "image":
             return self._serve(request)
         upload, self._upload = self._upload, Upload()

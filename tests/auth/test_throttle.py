@@ -16,3 +16,12 @@ def test_it_holds_one_address_back_for_one_window():
     throttle.check("b")
     now = WINDOW_S
     throttle.check("a")
+
+
+def test_the_addresses_of_one_ipv6_network_count_as_one():
+    throttle = Throttle()
+    for guess in range(MAX_GUESSES):
+        throttle.fail(f"2001:db8::{guess}", str(guess))
+    with pytest.raises(Limited):
+        throttle.check("2001:db8::ffff")
+    throttle.check("2001:db8:0:1::1")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from ipaddress import IPv6Address, ip_address, ip_network
 from time import monotonic
 
 from conductor.errors import Limited
@@ -9,6 +10,17 @@ from conductor.errors import Limited
 MAX_GUESSES = 20
 WINDOW_S = 60
 MAX_ADDRESSES = 4096
+
+
+def subscriber(address: str) -> str:
+    """One IPv6 customer has a whole /64."""
+    try:
+        parsed = ip_address(address)
+    except ValueError:
+        return address
+    if isinstance(parsed, IPv6Address):
+        return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
+    return address
 
 
 class Throttle:
@@ -19,7 +31,7 @@ class Throttle:
         self._guesses: dict[str, dict[str, float]] = {}
 
     def check(self, address: str) -> None:
-        if len(guesses := self._recent(address)) >= MAX_GUESSES:
+        if len(guesses := self._recent(subscriber(address))) >= MAX_GUESSES:
             wait = math.ceil(min(guesses.values()) + WINDOW_S - self._clock())
             raise Limited(
                 "too_many_attempts",
@@ -28,7 +40,7 @@ class Throttle:
             )
 
     def fail(self, address: str, guess_digest: str) -> None:
-        guesses = self._recent(address)
+        guesses = self._recent(address := subscriber(address))
         self._guesses.pop(address, None)
         self._guesses[address] = {guess_digest: self._clock()} | guesses
         if len(self._guesses) > MAX_ADDRESSES:

@@ -2,10 +2,10 @@
 
 from collections import deque
 from dataclasses import dataclass
-from ipaddress import IPv6Address, ip_address, ip_network
 from itertools import islice
 from time import monotonic
 
+from conductor.auth.throttle import subscriber
 from conductor.settings import Settings
 from conductor.transport.buckets import Bucket, bytes_bucket
 
@@ -47,7 +47,7 @@ class Allowances:
         if len(self._all) > self._sweep_above:
             self._all = {key: each for key, each in self._all.items() if not each.unused}
             self._sweep_above = max(2 * len(self._all), SWEEP_ABOVE)
-        if (key := _subscriber(address)) not in self._all:
+        if (key := subscriber(address)) not in self._all:
             limits = self._settings.switchyard
             each_minute = limits.open_host_registrations_per_minute
             self._all[key] = Allowance(
@@ -71,8 +71,8 @@ class Allowances:
         return report
 
     def charge(self, used: dict[str, list[float]]) -> None:
-        for subscriber, amounts in used.items():
-            for bucket, amount in zip(self.of(subscriber).buckets, amounts, strict=False):
+        for address, amounts in used.items():
+            for bucket, amount in zip(self.of(address).buckets, amounts, strict=False):
                 bucket.charge(amount)
 
 
@@ -93,14 +93,3 @@ class LastHour:
     @property
     def total(self) -> int:
         return sum(amount for minute, amount in self._minutes if minute > monotonic() // 60 - 60)
-
-
-def _subscriber(address: str) -> str:
-    """One IPv6 customer has a whole /64."""
-    try:
-        parsed = ip_address(address)
-    except ValueError:
-        return address
-    if isinstance(parsed, IPv6Address):
-        return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
-    return address

@@ -91,6 +91,7 @@ class Uplink:
         self._trunk: Trunk | None = None
         self._facts: dict[str, Message] = {}
         self._links: dict[str, dict[str, LinkNotice]] = {}  # of each publication, by their tags
+        self._retries: dict[str, asyncio.TimerHandle] = {}  # of publications that were refused
         self._tasks = Tasks()  # each may outlast a connection, as a direct path does
         self._hurried = asyncio.Event()
 
@@ -201,6 +202,8 @@ class Uplink:
             raise OSError(str(error)) from None
 
     def _offer(self, key: str) -> None:
+        if retry := self._retries.pop(key, None):
+            retry.cancel()
         if key in self._facts:
             self.tell("publish", id=key, facts=self._facts[key])
 
@@ -225,11 +228,14 @@ class Uplink:
     def _note_standing(self, key: str, message: Message) -> None:
         if message["t"] == "published":
             self.published.add(key)
-            self.refusals.pop(key, None)
+            if self.refusals.pop(key, None):  # what changed since the retry was held back
+                self._offer(key)
             self._send_links(key, self._links.get(key, {}).values())
         elif message["t"] == "refused":
             self.refusals[key] = protocol.error_in(message).message
-            asyncio.get_running_loop().call_later(REFUSED_RETRY_S, self._offer, key)
+            if key not in self._retries:
+                loop = asyncio.get_running_loop()
+                self._retries[key] = loop.call_later(REFUSED_RETRY_S, self._offer, key)
         else:
             self.withdraw(key)
 

@@ -110,6 +110,8 @@ class Trunk:
         return circuit
 
     async def call(self, method: str, **arguments: object) -> Any:
+        if self._untold.ending:
+            raise host_away()
         number = next(self._numbers)
         frame = protocol.control("call", call=number, method=method, **arguments)
         protocol.check_length(frame, MAX_MESSAGE_BYTES, "A call")  # or it would end the trunk

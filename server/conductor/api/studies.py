@@ -98,7 +98,7 @@ async def abort_plan(study_id: str, desk: TheDesk) -> PlanAnswer:
 @router.post("/reviews", status_code=201)
 async def start_review(body: ReviewStart, desk: TheDesk) -> FleetReviewAnswer:
     """Have several agents review a project's changes, in the background."""
-    return answers.review(await desk.start(body), desk.studies.room)
+    return await answers.review(await desk.start(body), desk.studies.room)
 
 
 @router.get("/reviews")
@@ -111,11 +111,11 @@ async def list_reviews(desk: TheDesk) -> ReviewList:
 async def get_review(study_id: str, desk: TheDesk, wait: Wait = 0) -> FleetReviewAnswer:
     """Its status, and the report once it is over. `wait` waits that many seconds for it."""
     await desk.studies.wait(study := desk.get("review", study_id), wait)
-    return answers.review(study, desk.studies.room)
+    return await answers.review(study, desk.studies.room)
 
 
 @router.post("/reviews/{study_id}/abort")
 async def abort_review(study_id: str, desk: TheDesk) -> FleetReviewAnswer:
     """Stop its reviewers. What they have found so far is reported."""
     await desk.studies.abort(study := desk.get("review", study_id))
-    return answers.review(study, desk.studies.room)
+    return await answers.review(study, desk.studies.room)

@@ -1,5 +1,6 @@
 """Plans and reviews as the API shows them."""
 
+import asyncio
 from datetime import datetime
 from typing import Literal
 
@@ -80,8 +81,8 @@ def plan(study: Study, room: Room) -> PlanAnswer:
     return PlanAnswer(**dict(_whole(study, room)), plan=report.result(study) or None)
 
 
-def review(study: Study, room: Room) -> FleetReviewAnswer:
-    written = report.result(study)
+async def review(study: Study, room: Room) -> FleetReviewAnswer:
+    written = await asyncio.to_thread(report.result, study) if study.ended_at else ""
     return FleetReviewAnswer(
         **dict(_whole(study, room)),
         report=written or None,

@@ -35,7 +35,7 @@ async def study_page(request: Request, study: Named, regions: TheRegions) -> Res
 @router.get("/plans/{study_id}/markdown", dependencies=[signed_in])
 @router.get("/reviews/{study_id}/markdown", dependencies=[signed_in])
 async def download(study: Named) -> Response:
-    if not (text := report.result(study)):
+    if not (text := await asyncio.to_thread(report.result, study)):
         raise NotFound("no_result", f"This {study.kind} has no result.")
     return as_file(f"{study.kind}-{study.id}.md", await asyncio.to_thread(inert, f"{text}\n"))
 

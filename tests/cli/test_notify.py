@@ -92,6 +92,8 @@ def test_no_payload_makes_a_hook_fail_or_speak(server, session):
 def test_the_users_own_command_gets_the_payload_even_if_we_cannot_read_it(server, session):
     flags = "--hook", "claude:statusLine", "--then", '["cat"]'
     assert hook(server.variables(session), *flags, payload=b"{theirs") == (0, b"{theirs")
+    code, said = hook(server.variables(session), *flags[:3], '["/no/such"]', payload={})
+    assert (code, b"Cannot run /no/such: No such file" in said) == (1, True)
 
 
 def test_an_installed_hook_keeps_quiet_where_the_launch_has_wired_one(server, session):

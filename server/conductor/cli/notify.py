@@ -84,5 +84,8 @@ def _hook(options: dict[str, str], rest: list[str], reporter: Reporter | None) -
         import subprocess
 
         theirs = [*json.loads(options["then"]), *rest]
-        return subprocess.run(theirs, input=b"" if rest else payload, check=False).returncode
+        try:
+            return subprocess.run(theirs, input=b"" if rest else payload, check=False).returncode
+        except OSError as error:
+            raise Invalid("not_run", f"Cannot run {theirs[0]}: {error.strerror}.") from None
     return 0

@@ -6,7 +6,6 @@ import socket
 
 import pytest
 
-from conductor.host.facts import MAX_CHOICES
 from tests.support.hosting import HOST_TOKEN, register
 from tests.support.server import STUB_AGENT
 from tests.support.waiting import eventually
@@ -84,16 +83,6 @@ def test_any_program_can_report_or_be_matched_by_a_pattern(server, hosts):
 
 
 @pytest.mark.full
-def test_a_menu_of_any_length_reaches_the_workbench(server, hosts):
-    menu = "echo 'Which branch?'; seq -f ' %g. a branch' 40; printf 'Enter to select'; read x"
-    host = hosts(server, "", "env", "sh", "-c", f"echo ready; read x; {menu}", token="")
-    host.prints("ready")
-    viewer = server.view(host.session)
-    viewer.control("resize", cols=80, rows=50, take=True)
-    viewer.type("\r")
-    assert len(server.question(host.session, "Which branch?")["choices"]) == MAX_CHOICES
-
-
 def test_a_text_too_long_for_its_connection_does_not_cut_the_host_off(server, hosts):
     host = hosts(server, "", *STUB_AGENT, token="")
     host.prints("Stub agent")
@@ -104,6 +93,7 @@ def test_a_text_too_long_for_its_connection_does_not_cut_the_host_off(server, ho
     viewer.sync()
 
 
+@pytest.mark.full
 def test_a_message_too_long_for_its_connection_arrives_without_its_middle(server, hosts):
     host = hosts(server, "", *STUB_AGENT, token="")
     host.prints("Stub agent")
@@ -114,6 +104,7 @@ def test_a_message_too_long_for_its_connection_arrives_without_its_middle(server
     assert re.search(r"first я+\n… [\d,]+ characters left out …\nя+ last", given)
 
 
+@pytest.mark.full
 def test_an_end_during_a_restart_is_not_lost(new_server, hosts):
     server = new_server().start()
     host = hosts(server, "", "sh", "-c", "echo ready; read x; echo last; exit 3", token="")

@@ -193,6 +193,22 @@ def to_a_workbench(own, n):
     return hosts_frame(own, own.token, n)
 
 
+@trial(
+    capped,
+    "Choices of a hosted session's menu that are buttons",
+    "host.facts.MAX_CHOICES",
+    full=True,
+)
+def hosted_choices(server, hosts, n):
+    menu = f"echo 'Which branch?'; seq -f ' %g. a branch' {n}; printf 'Enter to select'; read x"
+    host = hosts(server, "", "env", "sh", "-c", f"echo ready; read x; {menu}", token="")
+    host.prints("ready")
+    viewer = server.view(host.session)
+    viewer.control("resize", cols=80, rows=50, take=True)
+    viewer.type("\r")
+    return len(server.question(host.session, "Which branch?")["choices"])
+
+
 @pytest.fixture
 def yard(tmp_path):
     """Makes a switchyard that admits open hosts, once."""

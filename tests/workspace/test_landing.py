@@ -26,8 +26,8 @@ def landing(worktree, *others):
     return Landing(worktree, [worktree, *others])
 
 
-def land(worktree, method="merge", *, message="", seen=""):
-    found = landing(worktree)
+def land(worktree, method="merge", *others, message="", seen=""):
+    found = landing(worktree, *others)
     worktree.landed, worktree.landed_as = found.tip, found.land(method, message, seen)
 
 
@@ -110,6 +110,31 @@ def test_a_branch_goes_on_from_where_it_was_squashed(repository, method):
     assert (repository.path / "one").read_text() == "2\n"
     assert repository.git("status", "--porcelain") == ""
     landing(worktree).tidy()
+
+
+@METHODS
+def test_a_branch_goes_on_from_the_squash_of_one_that_it_merged(repository, method):
+    lead = work(repository, repository.worktree("lead"), {"plan": "1\n", "draft": "x\n"}, "Plan")
+    builder = repository.worktree("builder")
+    repository.git("-C", builder.path, "merge", "-q", lead.branch)
+    repository.git("-C", builder.path, "rm", "-q", "draft")
+    work(repository, builder, {"code": "1\n"}, "Code")
+    land(work(repository, lead, {"plan": "2\n"}, "Think again"), "squash")
+    found = landing(builder, lead).preview()
+    assert ([file.path for file in found.diff.files], found.conflicts) == (["code", "draft"], [])
+
+    land(builder, method, lead)
+    assert repository.git("ls-files").split() == ["README.md", "code", "plan"]
+    assert (repository.path / "plan").read_text() == "2\n"
+
+
+def test_a_squash_of_other_work_adds_nothing_to_a_merge_though_its_branch_is_pruned(repository):
+    first = work(repository, repository.worktree("a"), {"one": "1\n"}, "One")
+    second = work(repository, repository.worktree("b"), {"two": "2\n"}, "Two")
+    land(first, "squash")
+    first.landed = "1" * len(first.landed)
+    land(second, "merge", first)
+    assert repository.git("rev-parse", "HEAD^2") == second.landed
 
 
 def test_a_conflict_with_what_came_after_a_squash_is_one_until_it_is_resolved(repository):

@@ -15,6 +15,7 @@ from conductor.wording import some_of
 from conductor.workspace import diffs, worktrees
 from conductor.workspace.diffs import Diff
 from conductor.workspace.git import UNMERGED, Git, OwnersGit
+from conductor.workspace.squashes import NOBODY, Landed, as_merged
 from conductor.workspace.worktrees import Worktree
 
 MAX_COMMITS_SHOWN = 100
@@ -39,11 +40,6 @@ git reset -q --merge 2>/dev/null || {
         echo "The files that were edited meanwhile are kept in the commit $kept."
 }
 """
-_NOBODY = {  # the maker of a commit that is only looked at, and so is the same each time
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in {"NAME": "Conductor", "EMAIL": "", "DATE": "@0 +0000"}.items()
-}
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -137,26 +133,32 @@ class Landing:
 
     def _unmerged(self, *tips: str) -> list[Commit]:
         """A squash leaves no trace in git, so it counts while the commit that it made is there."""
-        squashed = [
-            other.landed
-            for other in self._others
-            if other.landed and self._has(self.onto, other.landed_as)
-        ]
-        unheard = (other.squashing for other in self._others if other.squashing)
-        squashed += [tip for tip, onto in unheard if self._was_squashed(tip, onto)]
+        squashed = (each.tip for each in self._landed)
         lines = self._source.items(
             *("log", "-z", "--format=%h %s", f"-{MAX_COMMITS_SHOWN}", "--ignore-missing"),
             *(*tips, "--not", self.onto, *squashed, "--"),
         )
         return [Commit(*readable(line).split(" ", 1)) for line in lines]
 
-    def _was_squashed(self, tip: str, onto: str) -> bool:
-        """Whether the target went on from `onto` with just what that squash would make."""
+    @cached_property
+    def _landed(self) -> list[Landed]:
+        """The landings that the target still has."""
+        known = (Landed(other.landed, other.landed_as) for other in self._others if other.landed)
+        unheard = (other.squashing for other in self._others if other.squashing)
+        return [
+            *(each for each in known if self._has(self.onto, each.made)),
+            *(Landed(tip, made) for tip, onto in unheard if (made := self._squash_of(tip, onto))),
+        ]
+
+    def _squash_of(self, tip: str, onto: str) -> str:
+        """The commit with which the target went on from `onto`, if it is just that squash."""
         with suppress(Conflict):  # either commit may be gone
             since = f"{onto}..{self.onto}"
-            if trees := self._source.run("log", "--first-parent", "--format=%T", since, "--"):
-                return trees.split()[-1] == trial_merge(self._source, onto, tip)[0]
-        return False
+            if listed := self._source.run("log", "--first-parent", "--format=%H %T", since, "--"):
+                made, tree = listed.split()[-2:]
+                if tree == trial_merge(self._source, onto, tip)[0]:
+                    return made
+        return ""
 
     def _has(self, head: str, commit: str) -> bool:
         asking = ("merge-base", "--is-ancestor", commit, head)
@@ -164,17 +166,12 @@ class Landing:
 
     @cached_property
     def _ours(self) -> str:
-        """The target, as if the branch's last squash had been a merge.
+        """The target, as if its squashes had been merges."""
 
-        Or git would go back to where the branch began: it would take an edit of a squashed line
-        for a conflict, and miss that a squashed file has since been deleted.
-        """
-        landed, made = self._worktree.landed, self._worktree.landed_as
-        stands = landed and self._has(self.onto, made) and self._has(self.tip, landed)
-        if not stands or self._has(self.onto, landed) or self._has(self.tip, made):
-            return self.onto
-        parents = ("-p", self.onto, "-p", landed)
-        return self._source.run("commit-tree", *parents, f"{self.onto}^{{tree}}", env=_NOBODY)
+        def git(*arguments: str) -> str:
+            return self._source.attempt(*arguments, env=NOBODY)[1]
+
+        return as_merged(git, self.onto, self._require_tip(), self._landed)
 
     def _trial(self, repository: OwnersGit) -> tuple[str, list[str]]:
         return trial_merge(repository, self._ours, self._require_tip())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from conductor.workspace.git import UNMERGED
 from conductor.workspace.repository.checkout import Checkout
 from conductor.workspace.repository.running import Command
+from conductor.workspace.squashes import NOBODY
 from conductor.workspace.trials.indexes import KeptIndex
 
 MAX_FILE_BYTES = 8 * 1024 * 1024  # a larger file counts once it is staged
@@ -19,12 +20,6 @@ _STATUS = (
     *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
     *("--ignored=matching", "--ignore-submodules=dirty"),
 )
-# With these fixed, the same work gives the same commit, whose merges are then known already.
-_SIGNATURE = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in {"NAME": "Conductor", "EMAIL": "", "DATE": "@4102444800 +0000"}.items()
-}
 
 
 class Snapshot(NamedTuple):
@@ -83,7 +78,7 @@ def _commit(git: Command, head: str, written: list[str], deleted: list[str]) -> 
     if written := _unfiltered(git, written):
         git.fed(written, "update-index", "--add", "--remove", "--replace")
     tree = git.run("write-tree", "--missing-ok").decode().strip()  # as in a partial clone
-    signing = git._replace(env={**git.env, **_SIGNATURE})
+    signing = git._replace(env={**git.env, **NOBODY})
     return signing.run("commit-tree", "-p", head, "-m", "Snapshot", tree).decode().strip()
 
 

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from conductor.errors import Conflict, Unavailable
+from conductor.workspace.git import OwnersGit
 from conductor.workspace.landing import Landing
 from tests.support.waiting import eventually
 
@@ -146,6 +147,20 @@ def test_a_conflict_with_what_came_after_a_squash_is_one_until_it_is_resolved(re
     repository.git("-C", worktree.path, "merge", "-q", "-X", "ours", "--no-edit", "main")
     land(worktree, "squash")
     assert (repository.path / "one").read_text() == "theirs\n"
+
+
+def test_half_of_a_rebase_is_not_landed(repository):
+    worktree = work(repository, repository.worktree(), {"one": "1\n"}, "One")
+    work(repository, worktree, {"README.md": "Theirs\n"}, "Two")
+    repository.commit({"README.md": "Ours\n"})
+    OwnersGit(worktree.path).attempt("rebase", "main")
+    assert "A rebase is under way" in landing(worktree).preview().obstacle
+    assert "A rebase is under way" in refusal(land, worktree)
+
+    work(repository, worktree, {"README.md": "Both\n"}, "Two")
+    repository.git("-C", worktree.path, "rebase", "--continue")
+    land(worktree)
+    assert (repository.path / "README.md").read_text() == "Both\n"
 
 
 def test_a_landing_that_takes_too_long_still_runs_to_its_end(repository, monkeypatch, tmp_path):

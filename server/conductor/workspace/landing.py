@@ -40,7 +40,8 @@ git reset -q --merge 2>/dev/null || {
         echo "The files that were edited meanwhile are kept in the commit $kept."
 }
 """
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_REBASING = ("rebase-merge", "rebase-apply")
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", *_REBASING)
 
 
 class Commit(NamedTuple):
@@ -120,7 +121,7 @@ class Landing:
             diffs.between(self._source, f"{self._ours}...{self.tip}") if commits else diffs.NOTHING,
             self._uncommitted(),
             [readable(name) for name in conflicts],
-            self._obstacle(self._source, tree) if commits else "",
+            self._unfinished() or (self._obstacle(self._source, tree) if commits else ""),
         )
 
     def conflicts(self) -> list[str]:
@@ -187,6 +188,13 @@ class Landing:
             self._inside.attempt(*adding, env=env, fine=(0, 1, 128))
             return diffs.between(self._inside, "HEAD", env)
 
+    def _unfinished(self) -> str:
+        """In the middle of a rebase, its tip has only some of its commits."""
+        detached = self._present and not self._inside.branch()
+        if detached and any(self._inside.own_file(name).exists() for name in _REBASING):
+            return "A rebase is under way in its worktree. Have that finished or aborted first."
+        return ""
+
     def _obstacle(self, checkout: OwnersGit, tree: str) -> str:
         where = abbreviate(checkout.directory)
         if any(checkout.own_file(name).exists() for name in _UNDER_WAY):
@@ -238,6 +246,8 @@ class Landing:
 
     def land(self, method: Method, message: str, seen_tip: str) -> str:
         """Returns the commit that it made. If it fails, the checkout is as it was."""
+        if unfinished := self._unfinished():
+            raise Conflict("checkout_not_ready", unfinished)
         if seen_tip and seen_tip != self._require_tip():
             raise Conflict("branch_moved", "The branch has new commits. Look at them first.")
         if not (commits := self._unmerged(self._require_tip())):

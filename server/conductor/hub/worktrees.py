@@ -76,6 +76,7 @@ class Worktrees:
         self._checking_out = asyncio.Semaphore(MAX_CHECKING_OUT)
         self._changing = asyncio.Lock()  # one commit, landing or tidying at a time
         self.on_hand_back: list[Callable[[Session], None]] = []
+        self.on_landed: list[Callable[[], None]] = []
 
     async def load(self) -> None:
         self._all = {worktree.id: worktree for worktree in await self._documents.load()}
@@ -205,7 +206,14 @@ class Worktrees:
                 raise
             worktree.landed, worktree.landed_as, worktree.squashing = landing.tip, made, None
             await self._save(worktree)
+        for listener in self.on_landed:
+            listener()
         return worktree.landed_as
+
+    def landed_in(self, source: Path) -> list[Worktree]:
+        """The newest that have, or may have. Some may have been tidied away since."""
+        related = (each for each in self._all.values() if each.source == source)
+        return [each for each in related if each.landed or each.squashing][-LANDINGS_REMEMBERED:]
 
     async def hand_back(self, worktree: Worktree, by: str) -> Verdict:
         """Ask its agent to resolve the conflicts."""
@@ -251,10 +259,8 @@ class Worktrees:
             self._all.pop(worktree.id, None)
 
     async def _with(self, worktree: Worktree, action: Callable[[Landing], T]) -> T:
-        related = (other for other in self._all.values() if other.source == worktree.source)
-        landed = [other for other in related if other.landed or other.squashing]
-        others = [replace(other) for other in (worktree, *landed[-LANDINGS_REMEMBERED:])]  # as now
-        return await asyncio.to_thread(lambda: action(Landing(worktree, others)))
+        as_now = [replace(other) for other in (worktree, *self.landed_in(worktree.source))]
+        return await asyncio.to_thread(lambda: action(Landing(worktree, as_now)))
 
     async def _save(self, worktree: Worktree) -> None:
         await self._documents.put(worktree.id, worktree)

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -230,6 +231,24 @@ def test_a_crews_base_is_the_branch_that_it_will_land_in(server, scene):
     edit(feature, "line 5", "landed")
     feature.git("commit", "-qam", "Land")
     assert "with the base branch feature in list.txt" in scene.warned(run.session("ada"))[0]
+
+
+@pytest.mark.full
+def test_a_squash_counts_as_it_does_for_land(server, scene):
+    cwd = str(scene.repository.path)
+    ada = server.launch("known", cwd=cwd, worktree=True, prompt=crews.commits("notes", "one"))
+    server.becomes(ada, "done")
+    tree = Path(server.session(ada)["cwd"])
+    made = server.api.get("/api/worktrees").json()["worktrees"]
+    (own,) = (each for each in made if each["path"] == str(tree))
+    (tree / "notes").write_text("two\n")
+    landing = server.api.post(f"/api/worktrees/{own['id']}/land", json={"method": "squash"})
+    landing.raise_for_status()
+    assert scene.look()["conflicts"] == []
+
+    scene.repository.commit({"notes": "three\n"})
+    (conflict,) = scene.look()["conflicts"]
+    assert [(file["path"], file["kind"]) for file in conflict["files"]] == [("notes", "content")]
 
 
 @pytest.mark.full

@@ -13,7 +13,7 @@ class Lookout:
     """Sweeps as the radar does: only when the survey says that something has changed."""
 
     def __init__(self, repository, private):
-        self.repository, self.bases = repository, {}
+        self.repository, self.bases, self.landed = repository, {}, frozenset()
         self.store, self.stirred = Store(private / "objects", private), threading.Event()
         self.survey = Survey(self.store, self.stirred.set)
 
@@ -30,7 +30,7 @@ class Lookout:
 
     def sweep(self):
         self.stirred.clear()
-        self.found = self.survey.sweep(self.bases)
+        self.found = self.survey.sweep(self.bases, self.landed)
         return {
             f"{ours.name}:{theirs.name if theirs else 'base'}": {f.path: f.kind for f in files}
             for (ours, theirs), files in self.found.conflicts.items()

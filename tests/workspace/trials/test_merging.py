@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from conductor.workspace.squashes import Landed
 from conductor.workspace.trials import merges, snapshots
 from conductor.workspace.trials.merges import Hunk
 from tests.support import radar
@@ -57,6 +58,26 @@ def test_an_edit_follows_a_rename_and_has_its_hunks(lookout, trees):
         Hunk(3, ["three", "and more"], ["drei"]),
         Hunk(16, ["fifteen"], ["fünfzehn"]),
     ]
+
+
+@pytest.mark.full
+def test_a_squashed_branch_answers_only_for_what_it_has_done_since(repository, lookout):
+    a, old = lookout.worktree("a"), lookout.worktree("old")
+    edit(a, "line 5", "five")
+    a.git("commit", "-qam", "Five")
+    repository.git("merge", "-q", "--squash", "a")
+    repository.git("commit", "-qm", "Squash")
+    lookout.landed = {Landed(*repository.git("rev-parse", "a", "main").split())}
+    edit(old, "line 5", "cinq")
+    assert lookout.sweep() == {"old:base": LIST}
+
+    old.git("checkout", "list.txt")
+    new = lookout.worktree("new")
+    edit(a, "five", "5")
+    edit(new, "line 15", "fifteen")
+    lookout.sees({})
+    edit(new, "five", "V")
+    lookout.sees({"a:new": LIST})
 
 
 def test_it_leaves_no_trace_and_runs_none_of_the_repositorys_programs(repository, lookout):

@@ -21,6 +21,7 @@ from conductor.hub.sessions import Sessions
 from conductor.hub.worktrees import Worktrees
 from conductor.paths import DataDir
 from conductor.session.state import now
+from conductor.workspace.squashes import Landed
 from conductor.workspace.trials.survey import Findings, is_main
 
 MAX_REST_S = 1  # after a sweep, for as long as that took
@@ -60,6 +61,7 @@ class Radar:
         await asyncio.to_thread(shutil.rmtree, self._data.trials, ignore_errors=True)
 
     def start(self, members: Members) -> None:
+        self._worktrees.on_landed.append(self._on_landed)
         self._calling = spawn(self._keep_the_roll(members))
 
     async def close(self) -> None:
@@ -72,6 +74,11 @@ class Radar:
 
     def on_commons(self) -> None:
         self._stirred.set()
+
+    def _on_landed(self) -> None:
+        """The branch's move may have been seen before it was known for a squash."""
+        for repo in self._stations:
+            self._sweeps.start(repo)
 
     async def look(self, repo: str) -> bool:
         """Read all again, for an agent that has just saved. Returns whether that ended in time."""
@@ -133,7 +140,10 @@ class Radar:
             self._stirred.set()  # the roll is called by the clock from now on
         targets = {worktree.path: worktree.target for worktree in self._worktrees}
         bases = {root: targets.get(root, "") for root in roots}
-        return await self._stations[repo].sweep(bases, afresh=afresh)
+        sources = {worktree.source for worktree in self._worktrees if worktree.path in bases}
+        landers = (each for source in sources for each in self._worktrees.landed_in(source))
+        landed = {Landed(each.landed, each.landed_as) for each in landers if each.landed}
+        return await self._stations[repo].sweep(bases, landed, afresh=afresh)
 
     def _drop_exempt(self, found: Findings, occupants: Occupants) -> None:
         for pair, files in list(found.conflicts.items()):

@@ -1,11 +1,12 @@
 """One repository's survey, on a thread of its own, so that a slow one holds up nothing else."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from conductor.paths import DataDir
+from conductor.workspace.squashes import Landed
 from conductor.workspace.trials.store import Store
 from conductor.workspace.trials.survey import Findings, Survey
 
@@ -18,8 +19,10 @@ class Station:
         self._survey = Survey(Store(data.trials / repo, data.root.resolve()), self._stir)
         self._thread = ThreadPoolExecutor(1, "radar")
 
-    async def sweep(self, bases: Mapping[Path, str], *, afresh: bool) -> Findings:
-        sweeping = self._thread.submit(self._survey.sweep, bases, afresh=afresh)
+    async def sweep(
+        self, bases: Mapping[Path, str], landed: Set[Landed], *, afresh: bool
+    ) -> Findings:
+        sweeping = self._thread.submit(self._survey.sweep, bases, landed, afresh=afresh)
         return await asyncio.wrap_future(sweeping)
 
     async def close(self) -> None:

@@ -1,9 +1,10 @@
 """Whose conflict it is: of a checkout with its base, or of two checkouts with each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Generic, NamedTuple, TypeVar
 
 from conductor.workspace.repository.running import Command
+from conductor.workspace.squashes import NOBODY, Landed, as_merged
 from conductor.workspace.trials import merges
 from conductor.workspace.trials.merges import ConflictedFile
 
@@ -34,9 +35,11 @@ class Answers(Generic[T]):
 
 
 class Judge:
-    def __init__(self) -> None:
-        self._merged = Answers(merges.conflicts)
-        self._merge_base = Answers(lambda git, one, other: git.line("merge-base", one, other))
+    def __init__(self, landed: Set[Landed] = frozenset()) -> None:
+        """Of these landings, each squash counts as a merge, as it does for Land."""
+        self.landed = landed
+        self._merged = Answers(self._conflicts)
+        self._merge_base = Answers(self._shared)
 
     def next_round(self) -> None:
         self._merged.next_round()
@@ -72,3 +75,13 @@ class Judge:
     def _fork(self, git: Command, commit: str, base: str) -> str:
         """Empty if they have nothing in common."""
         return base if base in ("", commit) else self._merge_base(git, commit, base)
+
+    def _shared(self, git: Command, commit: str, base: str) -> str:
+        return git.line("merge-base", commit, self._as_merged(git, base, commit))
+
+    def _conflicts(self, git: Command, one: str, other: str) -> list[ConflictedFile]:
+        sides = self._as_merged(git, one, other), self._as_merged(git, other, one)
+        return merges.conflicts(git, *sides)
+
+    def _as_merged(self, git: Command, ours: str, theirs: str) -> str:
+        return as_merged(git._replace(env={**git.env, **NOBODY}).line, ours, theirs, self.landed)

@@ -1,7 +1,7 @@
 """The trial merges of one repository. A sweep repeats only those that a change may have altered."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -12,6 +12,7 @@ from conductor.text import readable
 from conductor.workspace.git import inherited_environment
 from conductor.workspace.repository.checkout import Checkout
 from conductor.workspace.repository.running import Command, GitFailed
+from conductor.workspace.squashes import Landed
 from conductor.workspace.trials.clones import Clone
 from conductor.workspace.trials.followed import Followed
 from conductor.workspace.trials.judging import Judge, Work
@@ -67,13 +68,17 @@ class Survey:
         self._git_will_do = False
         self._stopped = False
 
-    def sweep(self, bases: Mapping[Path, str], *, afresh: bool = False) -> Findings:
+    def sweep(
+        self, bases: Mapping[Path, str], landed: Set[Landed] = frozenset(), *, afresh: bool = False
+    ) -> Findings:
         """Of these checkouts, each with its base branch, or none for its main checkout's.
 
         With `afresh` it reads everything again, since a watch takes a moment to speak.
         """
         if afresh:
             self._doubt()
+        if landed != self._judge.landed:
+            self._judge = Judge(landed)
         roots = sorted(bases)
         pairs = [Pair(*both) for both in combinations(roots, 2)] + [Pair(r, None) for r in roots]
         try:

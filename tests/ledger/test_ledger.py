@@ -4,14 +4,19 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
+from unittest.mock import Mock
 
 import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
+from sqlmodel import Session, select
 
-from conductor.ledger.rows import Meter
+from conductor.ledger.ledger import Ledger
+from conductor.ledger.rows import Charge, Meter
+from conductor.protocol import Size
+from conductor.session.state import Conversation, Knowledge, Profile, State, now
 from tests.support.crews import launch, member, refusal, report
 from tests.support.waiting import eventually
 
@@ -55,6 +60,25 @@ def test_a_meter_charges_each_rise_once_however_often_it_is_read():
             for _ in range(chance.randint(1, 3)):
                 charges += sum(meter.read({"inputTokens": total, "contextPercent": 9}).values())
         assert charges == spent
+
+
+def test_a_change_to_a_session_that_was_resumed_has_nothing_charged_again():
+    ledger = Ledger(Mock(), Mock(find=lambda _: None), timedelta(1))
+    with Session(create_engine("sqlite://")) as db:
+        for table in (Charge, Meter):
+            table.__table__.create(db.connection())
+
+        def record(name, cost, **known):
+            knowledge = Knowledge(conversation=Conversation("c"), usage={"costUsd": cost}, **known)
+            profile = Profile(name, name, "claude", "Claude", "C", "/", [], now())
+            if rider := ledger.for_terminal(profile, State(Size(80, 24), knowledge=knowledge), []):
+                rider(db)
+
+        record("ended", 1)
+        record("heir", 5)
+        record("ended", 1, superseded=True)  # as when it is renamed
+        record("heir", 5)
+        assert [charge.cost_usd for charge in db.exec(select(Charge))] == [1, 4]
 
 
 def test_a_terminals_turns_are_told_apart_and_outlive_its_session(server):

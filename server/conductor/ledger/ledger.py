@@ -61,6 +61,8 @@ class Ledger:
 
     def for_terminal(self, profile: Profile, state: State, news: list[Activity]) -> Rider | None:
         """What to store with a session's state, if it has a terminal that tells its usage."""
+        if state.knowledge.superseded:  # its old totals would set its heir's meter back
+            return None
         in_a_terminal = profile.kind != "headless" or state.pid is not None
         if not (in_a_terminal and (totals := dict(state.knowledge.usage))):
             return None

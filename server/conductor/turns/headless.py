@@ -72,6 +72,7 @@ class Headless:
         """Before the sessions are adopted."""
         self._kept = await self.facilities.log.load()
         await asyncio.to_thread(self._remove_strays, set(self._kept))
+        await asyncio.to_thread(self._recount)
 
     def start(self) -> None:
         self._retiring = spawn(self._retire_forever())
@@ -285,6 +286,12 @@ class Headless:
         newest = await self._events.of_session(session.id, limit=1)
         last_used = newest[0].activity.at if newest else session.profile.created_at
         return now() - last_used if session.dormant else timedelta(-1)
+
+    def _recount(self) -> None:
+        """One that was resumed gave its turns' rows away, and may yet be resumed again. Blocks."""
+        for session_id, kept in self._kept.items():
+            if not kept.last and (newest := HeadlessFolder(self._folders / session_id).latest(1)):
+                self._kept[session_id] = kept._replace(last=newest[0].turn)
 
     def _remove_strays(self, known: set[str]) -> None:
         """A server that died while making a session has left its environment behind."""

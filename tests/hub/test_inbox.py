@@ -1,5 +1,6 @@
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -97,3 +98,16 @@ def test_a_message_stays_unread_while_its_turn_cannot_start(shell):
     shell.session("switch", "b", "--settings", "")
     eventually(lambda: "precious" in shell.session_json("status", "b")["last"]["text"])
     assert shell.session("inbox", "b") == "No messages."
+
+
+@pytest.mark.full
+def test_an_agent_that_reads_whole_lines_gets_a_long_message_as_a_file(new_server):
+    script = r"while printf 'ready> \033]7501;state=done\007'; read -r line; do :; done"
+    agent = {"id": "lines", "command": ["sh", "-c", script], "signal": {"kind": "bell"}}
+    server = new_server(config={"catalog": {"agents": [agent]}}).start()
+    sender, reader = server.launch("lines"), server.launch("lines", name="reader", cols=400)
+    server.becomes(reader, "done")
+    body = {"to": "reader", "text": "word " * 1000}
+    server.api.post(f"/api/sessions/{sender}/messages", json=body).raise_for_status()
+    path = re.search(r"Read it in (\S+)", server.shows(reader, "Read it in /"))[1]
+    assert Path(path).read_text().count("word ") == 1000

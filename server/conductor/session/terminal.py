@@ -19,7 +19,7 @@ from conductor.session.session import Session
 from conductor.session.sizing import Sizing
 from conductor.session.state import Profile, Recorder, State, Status, now
 from conductor.session.terminal_connection import TerminalConnection
-from conductor.session.typist.prompts import MAX_PROMPT_BYTES, Prompt, Verdict, cleaned
+from conductor.session.typist.prompts import Prompt, Verdict, cleaned
 from conductor.session.viewer import Viewer
 from conductor.terminal.client import ANSWER_TIMEOUT_S, KeeperClient, KeeperGone, not_answering
 from conductor.terminal.folder import KeeperFolder
@@ -125,7 +125,8 @@ class TerminalSession(Session):
 
     async def offer(self, key: str, text: str, by: str) -> bool:
         await self.reached()
-        text = await asyncio.to_thread(spill, text, MAX_PROMPT_BYTES, self.folder.path / key)
+        longest = self.minder.prompts.longest
+        text = await asyncio.to_thread(spill, text, longest, self.folder.path / key)
         if self._ended.is_set() or self.agent.is_plain:
             return key in self.state.knowledge.delivered
         prompt = Prompt(cleaned(text), by, automatic=True, id=key, offered=True)

@@ -160,6 +160,11 @@ class Prompts:
         """Whether an opening prompt has yet to be typed."""
         return any(prompt.opening and self._untyped(prompt.id) for prompt in self.waiting)
 
+    @property
+    def longest(self) -> int:
+        """How many bytes of a prompt the program can take, going by the last look."""
+        return MAX_LINE_BYTES if self.watcher.look.line_mode else MAX_PROMPT_BYTES
+
     def add(self, prompt: Prompt) -> None:
         if len(self.waiting) >= MAX_WAITING:
             raise Limited("too_many_prompts", f"{MAX_WAITING} prompts already wait for this agent.")

@@ -1,4 +1,4 @@
-"""Commands whose directory has gone, or whose output has nowhere to go."""
+"""Commands whose directory has gone or is closed, or whose output has nowhere to go."""
 
 import os
 import subprocess
@@ -46,3 +46,10 @@ def test_a_reader_that_has_gone_gets_no_traceback(tmp_path, command):
     with os.fdopen(writing, "wb") as pipe:
         status, said = complaint(tmp_path, f'"$0" {command}', pipe)
     assert (status, said.splitlines()[-1]) == (1, "conductor: Cannot print: Broken pipe.")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("command", ["shutdown", "service status --manager systemd"])
+def test_a_full_disk_under_the_output_is_named(tmp_path, command):
+    words = "conductor: Cannot print: No space left on device.\n"
+    assert complaint(tmp_path, f'"$0" {command} >/dev/full') == (1, words)

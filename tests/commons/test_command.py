@@ -249,6 +249,21 @@ def test_watch_gives_the_terminal_back_when_it_is_suspended_or_killed(server, re
 
 
 @full
+@pytest.mark.parametrize(
+    ("words", "status", "cause"),
+    [
+        ("facts >/dev/full", 1, "No space left on device"),
+        ("preflight src --json >/dev/full", 2, "No space left on device"),
+        ("facts >&-", 1, "standard output is closed"),
+    ],
+)
+def test_an_answer_that_cannot_be_printed_is_a_failure(me, words, status, cause):
+    command = ["/bin/sh", "-c", f'"$0" commons {words}', me.server.command]
+    ran = subprocess.run(command, cwd=me.cwd, env=me.env, capture_output=True, check=False)
+    assert (ran.returncode, ran.stderr.decode()) == (status, f"conductor: Cannot print: {cause}.\n")
+
+
+@full
 def test_the_first_command_starts_a_server_even_under_a_long_path(new_server):
     server = new_server(data="home/" + "d" * 120)
     me = Prompt(server, new_repository(server).path)

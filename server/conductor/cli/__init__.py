@@ -4,6 +4,7 @@ import os
 import sys
 from importlib import import_module
 
+from conductor.cli import printing
 from conductor.errors import ConductorError, Invalid
 
 
@@ -43,7 +44,9 @@ def _run_here(arguments: list[str]) -> int:
 
 def main() -> None:
     try:
-        sys.exit(_run_here(sys.argv[1:]))
+        status = _run_here(sys.argv[1:])
+        printing.flush()
+        sys.exit(status)
     except ConductorError as error:
         from conductor.cli.prose import harmless  # a failed turn's message is its agent's
 

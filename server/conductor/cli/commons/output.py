@@ -7,7 +7,8 @@ import os
 import re
 import sys
 
-from conductor.errors import ConductorError
+from conductor.cli.printing import not_printed
+from conductor.errors import ConductorError, Invalid
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
@@ -61,6 +62,8 @@ class Output:
 
     def fail(self, error: ConductorError, status: int) -> int:
         self.remark(f"conductor: {' '.join(error.message.split())}")
+        if error.code == "not_printed":
+            return status
         return self.show(Told({"error": error.as_json()}, "", status))
 
     def remark(self, line: str) -> None:
@@ -68,8 +71,12 @@ class Output:
 
     def write(self, text: str, status: int = 0) -> None:
         """As UTF-8 in any locale. If the reader goes, as `head` does, it exits with `status`."""
+        if not sys.stdout:
+            raise Invalid("not_printed", "Cannot print: standard output is closed.")
         try:
             sys.stdout.buffer.write(text.encode(errors="replace"))
             sys.stdout.flush()
         except BrokenPipeError:
             os._exit(status)
+        except OSError as error:
+            raise not_printed(error) from None

@@ -53,3 +53,19 @@ def test_a_reader_that_has_gone_gets_no_traceback(tmp_path, command):
 def test_a_full_disk_under_the_output_is_named(tmp_path, command):
     words = "conductor: Cannot print: No space left on device.\n"
     assert complaint(tmp_path, f'"$0" {command} >/dev/full') == (1, words)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("closed", "command"),
+    [(".conductor", "backup"), (".conductor/server.lock", "restore saved")],
+)
+def test_what_a_run_under_sudo_has_left_is_named(tmp_path, closed, command):
+    (tmp_path / ".conductor").mkdir()
+    (tmp_path / ".conductor/server.lock").touch()
+    (tmp_path / closed).chmod(0)
+    as_a_user = "" if os.geteuid() else "setpriv --bounding-set=-all --inh-caps=-all"
+    status, said = complaint(tmp_path, f'{as_a_user} "$0" {command}')
+    (tmp_path / closed).chmod(0o700)
+    assert (status, said.count("\n")) == (1, 1), said
+    assert said.startswith(f"conductor: Cannot use {tmp_path / closed}")

@@ -40,6 +40,11 @@ def _run_here(arguments: list[str]) -> int:
             words = "The current directory has been removed. Change to another."
             raise Invalid("cwd_missing", words) from None
         raise
+    except PermissionError as error:
+        if not error.filename:
+            raise
+        words = f"Cannot use {error.filename}: {error.strerror}. Check who owns it and its folders."
+        raise Invalid("not_permitted", words) from None
 
 
 def main() -> None:

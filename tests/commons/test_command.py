@@ -249,6 +249,16 @@ def test_watch_gives_the_terminal_back_when_it_is_suspended_or_killed(server, re
 
 
 @full
+def test_watch_ends_a_long_line_with_an_ellipsis(server, repository, other):
+    other.claim("src/", "long " * 30 + "Z")
+    other.claim("docs/", "長" * 30 + "Z")
+    command = f"{shlex.quote(server.command)} commons watch"
+    session = server.sh(command, cwd=str(repository.path), cols=80, rows=24)
+    rows = server.shows(session, "Ctrl+C leaves").splitlines()
+    assert [row.rstrip()[-1] for row in rows if "claimed" in row] == ["…", "…"]
+
+
+@full
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [

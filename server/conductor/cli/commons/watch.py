@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 
 from conductor.cli.client import NoServer
 from conductor.cli.commons import lines
@@ -56,12 +59,30 @@ def _draw(statuses: Iterator[Told], output: Output) -> None:
     try:
         for told in statuses:
             rows = output.rendered(told).split("\n")
-            room = max(1, shutil.get_terminal_size().lines - 2)
+            size = shutil.get_terminal_size()
+            room = max(1, size.lines - 2)
             more = f"{len(rows) - room} more lines. " if len(rows) > room else ""
             shown = [*rows[:room], "", f"{more}Ctrl+C leaves."]
+            shown = [_fitted(row, size.columns - 1) for row in shown]  # the last cell gets erased
             output.write(frame := "\x1b[H" + "\x1b[K\n".join(shown) + "\x1b[J")
     finally:
         output.write(GIVE_BACK)
+
+
+def _fitted(row: str, width: int) -> str:
+    """Within that many cells. Its colours all stay, so that each is turned off again."""
+    pieces = re.findall(r"\x1b\[\d+m|.", row.replace("\t", " "))
+    ends = list(accumulate(map(_cells, pieces)))
+    if not ends or ends[-1] <= width:
+        return "".join(pieces)
+    kept = sum(end < width for end in ends)
+    return "".join([*pieces[:kept], "…", *(piece for piece in pieces[kept:] if len(piece) > 1)])
+
+
+def _cells(piece: str) -> int:
+    if len(piece) > 1 or unicodedata.category(piece) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(piece) in ("W", "F") else 1
 
 
 def _print_changes(statuses: Iterator[Told], output: Output) -> None:

@@ -181,3 +181,14 @@ def test_a_first_launch_brings_the_skill_and_nothing_else(new_server, switch):
     outside = {p: c for p, c in files(server.home).items() if not p.is_relative_to(server.data)}
     skill = {server.home / ".agents/skills/conductor/SKILL.md": Path(named).read_bytes()}
     assert outside == (skill if switch == "1" else {})
+
+
+@pytest.mark.full
+def test_a_link_to_a_file_that_held_only_our_part_stays(machine):
+    real, link = saved(machine, "dotfiles/codex.toml", ""), machine.home / ".codex/config.toml"
+    link.parent.mkdir()
+    link.symlink_to(real)
+    machine.run("hooks", "install", "codex")
+    assert "notify" in real.read_text()
+    machine.run("hooks", "uninstall", "codex")
+    assert (link.is_symlink(), real.read_text()) == (True, "")

@@ -137,6 +137,20 @@ def test_deinit_leaves_a_home_without_empty_folders_but_for_one_that_a_variable_
 
 
 @full
+def test_deinit_keeps_a_link_and_takes_our_part_out_of_what_it_leads_to(new_server):
+    server = new_server()
+    own = {".claude/CLAUDE.md": "", ".claude/settings.json": "{}\n"}
+    (server.home / ".claude").mkdir()
+    for name, text in own.items():
+        (real := server.project / name.removeprefix(".claude/")).write_text(text)
+        (server.home / name).symlink_to(real)
+    prompt = Prompt(server, server.home)
+    prompt.says("init", "--global", "--hooks")
+    prompt.says("deinit", "--global")
+    assert {name: (server.home / name).readlink().read_text() for name in own} == own
+
+
+@full
 def test_an_unpaired_mark_is_left_alone(me, repository):
     repository.write({"AGENTS.md": (text := "<!-- conductor commons: begin -->\nMine\n")})
     assert "not one pair" in me.says("init", status=1)

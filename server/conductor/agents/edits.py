@@ -28,6 +28,11 @@ class Untouchable(Exception):
 class Edit(Protocol):
     @property
     def snippet(self) -> str: ...
+
+    @property
+    def blank(self) -> str | None:
+        """The text of such a file with nothing in it. None if it has no use without our part."""
+
     def added_to(self, text: str | None) -> str: ...
     def removed_from(self, text: str) -> str | None: ...
 
@@ -66,6 +71,7 @@ class OwnFile:
 
     snippet: str
     binary: str
+    blank = None
 
     def added_to(self, text: str | None) -> str:
         if text is not None and not self._is_ours(text):
@@ -92,6 +98,7 @@ class MergedJson:
     document: dict[str, Any]
     binary: str
     verb: tuple[str, str] = REPORTING
+    blank = "{}\n"
 
     @property
     def snippet(self) -> str:
@@ -170,6 +177,7 @@ class TomlKey:
 
     key: str
     command: list[str]
+    blank = ""
 
     @property
     def snippet(self) -> str:
@@ -215,6 +223,7 @@ class MarkedBlock:
 
     name: str
     text: str
+    blank = ""
 
     @property
     def snippet(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from conductor.agents import adapters, hook_files
 from conductor.agents.edits import COMMONS, Edit, MarkedBlock, OwnFile, SharedJson
-from conductor.agents.installing import Result, change_file, holds, place, remover
+from conductor.agents.installing import Result, change_file, holds, place, take_out
 from conductor.paths import absolute, shipped
 
 
@@ -61,7 +61,7 @@ class Enlistment:
     def remove(self, *, hooks: bool) -> Result:
         result = Result()
         for path, edit in self._edits(hooks=hooks).items():
-            if problem := change_file(path, remover(edit), result):
+            if problem := take_out(path, edit, result):
                 result.left.append((problem, ""))
         for path in result.changed:
             with suppress(OSError):  # at the first that holds something else

@@ -118,7 +118,7 @@ class Installer:
         result = Result()
         edits = self.paths | ({self._skill: self._skill_edit} if skill and self._skill else {})
         for path, edit in edits.items():
-            if problem := change_file(path, remover(edit), result):
+            if problem := take_out(path, edit, result):
                 result.left.append((problem, ""))
         return result
 
@@ -134,6 +134,16 @@ def place(adapter: Adapter, home: Path, path: str) -> Path:
 
 def remover(edit: Edit) -> Callable[[str | None], str | None]:
     return lambda text: text and edit.removed_from(text)
+
+
+def take_out(path: Path, edit: Edit, result: Result) -> str | None:
+    """As `change_file`. A link is the user's, so it stays even if only our part was behind it."""
+
+    def without_ours(text: str | None) -> str | None:
+        rest = remover(edit)(text)
+        return edit.blank if text and rest is None and path.is_symlink() else rest
+
+    return change_file(path, without_ours, result)
 
 
 def _shared(path: Path, edit: Edit) -> str | None:

@@ -192,3 +192,12 @@ def test_a_link_to_a_file_that_held_only_our_part_stays(machine):
     assert "notify" in real.read_text()
     machine.run("hooks", "uninstall", "codex")
     assert (link.is_symlink(), real.read_text()) == (True, "")
+
+
+@pytest.mark.full
+def test_geminis_variable_stands_for_the_whole_home(machine):
+    machine.run("hooks", "install", "gemini", env={"GEMINI_CLI_HOME": f"{machine.home}/work"})
+    assert {str(path.relative_to(machine.home)) for path in files(machine.home)} == {
+        "work/.gemini/settings.json",
+        "work/.agents/skills/conductor/SKILL.md",
+    }

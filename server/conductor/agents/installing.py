@@ -77,7 +77,7 @@ class Installer:
         self.plan = Plan(adapter, binary)
         self.paths = {place(adapter, home, path): edit for path, edit in self.plan.edits.items()}
         skill = place(adapter, home, f"{adapter.skills}/conductor/SKILL.md")
-        self._skill = skill if adapter.skills else None
+        self.skill = skill if adapter.skills else None
         self._skill_edit = OwnFile(hook_files.skill_text(), binary)
 
     @property
@@ -111,12 +111,12 @@ class Installer:
         return result
 
     def install_skill(self, result: Result) -> None:
-        if self._skill and (problem := change_file(self._skill, self._skill_edit.added_to, result)):
+        if self.skill and (problem := change_file(self.skill, self._skill_edit.added_to, result)):
             result.left.append((f"{problem} `conductor skill` prints Conductor's.", ""))
 
     def uninstall(self, *, skill: bool) -> Result:
         result = Result()
-        edits = self.paths | ({self._skill: self._skill_edit} if skill and self._skill else {})
+        edits = self.paths | ({self.skill: self._skill_edit} if skill and self.skill else {})
         for path, edit in edits.items():
             if problem := take_out(path, edit, result):
                 result.left.append((problem, ""))
@@ -127,8 +127,8 @@ def place(adapter: Adapter, home: Path, path: str) -> Path:
     """Our variables say where the agent looks, but only for the home that they belong to."""
     variable, folder = adapter.moved_by
     moved = home == absolute("~") and os.environ.get(variable)
-    if moved and path.startswith(f"{folder}/"):
-        return absolute(moved) / path.removeprefix(f"{folder}/")
+    if moved and Path(path).is_relative_to(folder):
+        return absolute(moved) / Path(path).relative_to(folder)
     return home / path
 
 

@@ -41,10 +41,7 @@ def run(options: Namespace) -> int:
 
 
 def _shares_its_skill(installer: Installer, others: list[Installer]) -> bool:
-    return any(
-        other.adapter.skills == installer.adapter.skills and other.status() == "installed"
-        for other in others
-    )
+    return any(other.skill == installer.skill and other.status() == "installed" for other in others)
 
 
 def _show(name: str, verb: str, result: Result) -> None:

@@ -24,6 +24,7 @@ class Gemini(Adapter):
     title = "Gemini CLI"
     reports = "State and questions, from its screen; tool calls and files once installed"
     tested = reads_endings = True
+    moved_by = "GEMINI_CLI_HOME", "."
     version = r"(?m)^(\d+\.\d+\.\d+\S*)$"
 
     def read(self, event: str, payload: Payload) -> Report:

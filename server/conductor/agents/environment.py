@@ -22,6 +22,13 @@ INHERITED = """
     WSL_DISTRO_NAME WSL_INTEROP
 """.split()  # noqa: SIM905
 
+# Where a version manager keeps the programs that its shims on PATH stand for. None is a secret.
+TOOL_FOLDERS = """
+    ASDF_DIR ASDF_DATA_DIR ASDF_CONFIG_FILE MISE_DATA_DIR MISE_CONFIG_DIR VOLTA_HOME NVM_DIR
+    FNM_DIR NODENV_ROOT PYENV_ROOT RBENV_ROOT RUSTUP_HOME CARGO_HOME
+    XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME
+""".split()  # noqa: SIM905
+
 # Where installers put agents. A service's PATH has none of them.
 USUAL_PLACES = """
     ~/.local/bin ~/.claude/local ~/.opencode/bin ~/.npm-global/bin ~/.bun/bin ~/.volta/bin
@@ -35,7 +42,7 @@ def environment(
     agent: Agent, passthrough: Iterable[str], server: Mapping[str, str]
 ) -> dict[str, str]:
     """The server's environment, filtered, under the agent's own `env`."""
-    wanted = [*INHERITED, *passthrough, *agent.env_passthrough]
+    wanted = [*INHERITED, *TOOL_FOLDERS, *passthrough, *agent.env_passthrough]
     env = {
         name: value
         for name, value in without_identity(server).items()

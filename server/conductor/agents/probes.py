@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from conductor.agents import adapters
 from conductor.agents.agent import Agent
-from conductor.agents.environment import environment, find_program
+from conductor.agents.environment import TOOL_FOLDERS, environment, find_program
 from conductor.errors import Invalid
 from conductor.protocol import plain
 
@@ -119,7 +119,9 @@ def _judge(name: str, path: str, answer: str) -> Finding:
 
 
 def _ask_version(path: str, search_path: str) -> tuple[str, int]:
-    """With none of the user's secrets. It keeps HOME, where version managers look."""
+    """With none of the user's secrets. It keeps what tells a version manager where to look."""
+    env = {name: os.environ[name] for name in TOOL_FOLDERS if name in os.environ}
+    env |= {"PATH": search_path, "HOME": os.environ.get("HOME", "/"), "NO_COLOR": "1"}
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             [path, "--version"],
@@ -127,7 +129,7 @@ def _ask_version(path: str, search_path: str) -> tuple[str, int]:
             stdout=output,
             stderr=output,
             cwd="/",
-            env={"PATH": search_path, "HOME": os.environ.get("HOME", "/"), "NO_COLOR": "1"},
+            env=env,
             start_new_session=True,
         )
         try:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from conductor import data_dir
 from conductor.agents.catalog import Catalog
+from conductor.agents.environment import TOOL_FOLDERS
 from conductor.agents.hook_files import own_binary
 from conductor.agents.identity import without_identity
 from conductor.cli import lock
@@ -21,7 +22,8 @@ from conductor.settings import Settings
 # A manager gives a service none of these as the user has them. No secret is among them.
 CARRIED = (
     *("PATH", "SHELL", "LANG", "EDITOR", "VISUAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
-    *("XDG_CONFIG_HOME", "CONDUCTOR_DESKTOP_DIR"),  # or it would serve the desktop app's secrets
+    *TOOL_FOLDERS,
+    "CONDUCTOR_DESKTOP_DIR",  # without it and XDG_CONFIG_HOME it would serve that app's secrets
 )
 
 

@@ -124,6 +124,18 @@ def test_an_on_demand_server_keeps_the_config_that_serve_was_given(new_server):
     assert server.request("mine", "GET", "/api/sessions").status_code == 200
 
 
+@pytest.mark.full
+def test_a_remembered_config_that_has_gone_is_explained(new_server):
+    server = new_server()
+    del server.env["CONDUCTOR_CONFIG"]
+    server.start("--config", str(server.config)).kill()
+    server.config.unlink()
+    refusal = server.run("open", "--print")
+    assert refusal.returncode == 1
+    assert f"`conductor serve` last read {server.config}" in refusal.stderr
+    assert f"remove {server.data}/server.config" in refusal.stderr
+
+
 def test_serve_open_again_opens_the_server_that_runs(server):
     result = server.run("serve", "--open", env={"BROWSER": "/bin/true"})
     assert result.returncode == 0

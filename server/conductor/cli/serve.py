@@ -16,7 +16,7 @@ from conductor import __version__, data_dir, logs, settings
 from conductor.cli import lock
 from conductor.cli.client import Client, sessions_run_on
 from conductor.cli.open import show
-from conductor.errors import Conflict
+from conductor.errors import Conflict, Invalid
 from conductor.paths import DataDir, absolute
 from conductor.settings import Settings
 from conductor.store import restoring
@@ -35,8 +35,15 @@ def _named_config(options: Namespace) -> Path | None:
     named = options.config or os.environ.get("CONDUCTOR_CONFIG")
     if not named and getattr(options, "on_demand", False):
         # Its token and its roots must not lapse because a command happened to start the server.
+        note = Client(options.data_dir).data.last_config
         with suppress(OSError):
-            named = os.fsdecode(Client(options.data_dir).data.last_config.read_bytes())
+            named = os.fsdecode(note.read_bytes())
+        if named and not os.path.exists(named):  # noqa: PTH110 (Path.exists may raise)
+            raise Invalid(
+                "bad_setting",
+                f"`conductor serve` last read {named}, which is gone. Put it back, or "
+                f"remove {note} to start without it.",
+            )
     return absolute(named) if named else None
 
 

@@ -1,7 +1,12 @@
 """STUN and the router."""
 
+import asyncio
+
 import pytest
 
+from conductor.edge.reach import Reach
+from conductor.settings import Address, Settings
+from tests.support.edge.router import LAN
 from tests.support.edge.world import HOME, PUBLIC, STUN, reach, reach_when
 from tests.support.waiting import eventually
 
@@ -40,6 +45,27 @@ def test_a_router_that_forgets_is_told_again(world):
     world.conductor({}, reach=OFTEN | {"publicPort": 4443}).start()
     for _ in range(2):
         eventually(lambda: world.router.mappings.pop(4443, None))
+
+
+def at_home(world, story):
+    """Runs it with a Reach of this process, which checks only every half hour."""
+    settings = Settings.model_validate({"reach": {"mode": "auto", "interval": "30m"}})
+    with world.home.entered():
+        asyncio.run(story(Reach(settings, world.folder, Address("0.0.0.0", 8443), lambda: None)))
+
+
+def test_the_port_follows_this_machine_to_another_address_at_home(world):
+    async def story(ours):
+        await ours.check()
+        assert world.router.mappings == {443: f"{HOME}:8443"}
+        world.home.run(
+            "sh -c 'ip address flush dev eth0; ip address add 192.168.7.3/24 dev eth0; "
+            f"ip route add default via {LAN}'"
+        )
+        await ours.check()
+        assert (ours.error, world.router.mappings) == (None, {443: "192.168.7.3:8443"})
+
+    at_home(world, story)
 
 
 @pytest.mark.parametrize("stun", [{}, {"stunServer": STUN}], ids=["alone", "with STUN"])

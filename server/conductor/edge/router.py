@@ -31,7 +31,7 @@ class Router:
     def __init__(self, service: UpnpService) -> None:
         self._service = service
         self.host = urlsplit(service.control_url).hostname or ""
-        self.local_host = get_local_ip(service.control_url)  # ours, as it sees us
+        self.local_host = ""  # ours, as it saw us when it last told its own
 
     @classmethod
     async def find(cls) -> "Router":
@@ -48,6 +48,7 @@ class Router:
     async def address(self) -> str:
         with _as_problem("The router does not tell its address"):
             told = str((await self._call("GetExternalIPAddress"))["NewExternalIPAddress"])
+            self.local_host = get_local_ip(self._service.control_url)
         if not is_address(told) or told == "0.0.0.0":
             raise Unavailable("no_router", "The router has no connection to the internet.")
         return told

@@ -1,10 +1,12 @@
 """STUN and the router."""
 
 import asyncio
+from datetime import timedelta
 
 import pytest
 
 from conductor.edge.reach import Reach
+from conductor.session.state import now
 from conductor.settings import Address, Settings
 from tests.support.edge.router import LAN
 from tests.support.edge.world import HOME, PUBLIC, STUN, reach, reach_when
@@ -64,6 +66,21 @@ def test_the_port_follows_this_machine_to_another_address_at_home(world):
         )
         await ours.check()
         assert (ours.error, world.router.mappings) == (None, {443: "192.168.7.3:8443"})
+
+    at_home(world, story)
+
+
+def test_a_lease_that_ran_out_during_sleep_is_renewed_on_waking(world, monkeypatch):
+    monkeypatch.setattr("conductor.edge.reach.CLOCK_CHECK_S", 0.05)
+
+    async def story(ours):
+        running = asyncio.create_task(ours.run())
+        await asyncio.to_thread(eventually, lambda: ours.checked_at)
+        world.router.mappings.clear()
+        monkeypatch.setattr("conductor.edge.reach.now", lambda: now() + timedelta(hours=8))
+        await asyncio.to_thread(eventually, lambda: ours.is_open)
+        assert world.router.mappings == {443: f"{HOME}:8443"}
+        running.cancel()
 
     at_home(world, story)
 

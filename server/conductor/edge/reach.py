@@ -5,7 +5,7 @@ import logging
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from importlib import import_module
 from ipaddress import ip_address
 from pathlib import Path
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 RETRY_S = 30
 UNMAP_S = 2
+CLOCK_CHECK_S = 5  # timers stand still while a laptop sleeps, and a lease does not
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ class Reach:
             while True:
                 await self.check()
                 interval_s = self.settings.interval.total_seconds()
-                await asyncio.sleep(min(interval_s, RETRY_S) if self.error else interval_s)
+                await _rest(min(interval_s, RETRY_S) if self.error else interval_s)
         finally:
             await self._unmap()
 
@@ -190,6 +191,15 @@ class Reach:
             write_private(self._file, whereabouts.model_dump_json().encode())
         except OSError as error:
             log.error("Cannot write %s: %s", self._file, error.strerror)
+
+
+async def _rest(seconds: float) -> None:
+    """By the timer or by the clock, whichever is first."""
+    until = now() + timedelta(seconds=seconds)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while now() < until:
+                await asyncio.sleep(CLOCK_CHECK_S)
 
 
 def _target(listening: Address, local_host: str) -> Address:

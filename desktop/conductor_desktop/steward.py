@@ -98,9 +98,13 @@ class Steward:
         if server["on_demand" if restarting else "ours"]:
             self._client.shut_down(sessions=stop_agents)
         elif stop_agents:
-            for session in self._client.request("GET", "/api/sessions")["sessions"]:
-                if session["status"] == "running" and session["kind"] != "hosted":
-                    self._client.request("DELETE", f"/api/sessions/{session['id']}")
+            for session_id in self._running():
+                if session_id in self._running():  # one that has ended since would be removed
+                    self._client.request("DELETE", f"/api/sessions/{session_id}")
+
+    def _running(self) -> list[str]:
+        listed = self._client.request("GET", "/api/sessions")["sessions"]
+        return [s["id"] for s in listed if s["status"] == "running" and s["kind"] != "hosted"]
 
     def _suits(self, server: dict[str, Any]) -> bool:
         """One that a command started will do, unless the app has settings for it."""

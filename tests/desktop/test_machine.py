@@ -49,6 +49,21 @@ def test_a_server_that_a_command_started_is_replaced_only_to_apply_settings(unst
     assert pid(unstarted) == second
 
 
+def test_stopping_the_agents_passes_over_one_that_ends_meanwhile(unstarted):
+    unstarted.start()
+    scripts = (
+        "trap 'touch stopping' HUP TERM; echo ready; while :; do sleep 0.1; done",
+        "echo ready; until [ -e stopping ]; do sleep 0.1; done",
+        "echo ready; exec cat",
+    )
+    sessions = [unstarted.sh(each) for each in scripts]
+    for session in sessions:
+        unstarted.shows(session, "ready")
+    machine(unstarted).leave(stop_agents=True)
+    listed = unstarted.api.get("/api/sessions").json()["sessions"]
+    assert [each["status"] for each in listed] == ["stopped", "exited", "stopped"]
+
+
 def test_tls_and_reach_hold_for_the_apps_server_and_not_for_a_commands(unstarted, tmp_path):
     def edge():
         told = unstarted.over_socket("GET", "/api/reach")[1]

@@ -123,6 +123,7 @@ def test_the_host_decides_who_comes_in_and_a_meddled_frame_ends_it(switchyard, n
         == "switchyard"
     )
     assert operators.post("/api/sessions", json={"agentId": "sh"}).status_code == 403
+    assert operators.patch(f"/api/sessions/{listed['id']}", json={"name": "x"}).status_code == 403
     assert [operators.get(page).status_code for page in ("/", "/yard", "/crews", "/paste")] == [
         200,
         404,

@@ -170,7 +170,7 @@ def _event(told: Published) -> str:
 
 
 @router.api_route(
-    "/api/{_:path}", methods=["GET", "POST", "PUT", "DELETE"], include_in_schema=False
+    "/api/{_:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"], include_in_schema=False
 )
 async def refuse() -> None:
     raise Forbidden(

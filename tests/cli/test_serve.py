@@ -67,6 +67,10 @@ def test_a_second_server_leaves_the_first_alone(server):
     session = server.shell()
     message = failure(server.run("serve", "--listen", "127.0.0.1:0"))
     assert f"already runs at {server.url} (process {server.process.pid})" in message
+    assert "`conductor open`" in message
+    elsewhere = {"CONDUCTOR_DATA_DIR": str(server.home / "other")}
+    message = failure(server.run("serve", "--data-dir", str(server.data), env=elsewhere))
+    assert f"`conductor open --data-dir {server.data}`" in message
     assert server.screen(session) == "$"
     assert server.over_socket("GET", "/api/health")[0] == 200
 

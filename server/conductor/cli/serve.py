@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import os
+import shlex
 import sys
 import threading
 from argparse import Namespace
@@ -120,7 +121,7 @@ def _serve(chosen: Settings, options: Namespace, output: logs.Handler) -> int:
             token = (
                 "the workbench token" if chosen.workbench_token else f"the token in {data.token}"
             )
-            log.info("Sign in with `conductor open`, or with %s", token)
+            log.info("Sign in with %s, or with %s", _command("open", data), token)
 
     _claim(data, take_over=not options.on_demand)
     if not options.on_demand:
@@ -128,6 +129,12 @@ def _serve(chosen: Settings, options: Namespace, output: logs.Handler) -> int:
     running = uvloop.run(server.serve(chosen, on_demand=options.on_demand, on_started=on_started))
     log.info("Stopped. %s", sessions_run_on(running))
     return 0
+
+
+def _command(verb: str, data: DataDir) -> str:
+    """As it must be typed to reach this server, and not start another."""
+    found = Client(None).data.root == data.root
+    return f"`conductor {verb}{'' if found else f' --data-dir {shlex.quote(str(data.root))}'}`"
 
 
 def _warn(chosen: Settings, addresses: "Addresses") -> None:
@@ -156,8 +163,8 @@ def _claim(data: DataDir, *, take_over: bool) -> None:
                 raise Conflict(
                     "already_running",
                     f"A server for {data.root} already runs at {other['url']} "
-                    f"(process {other['pid']}). Use it with `conductor open`, stop it with "
-                    "`conductor shutdown`, or name another --data-dir.",
+                    f"(process {other['pid']}). Use it with {_command('open', data)}, "
+                    f"stop it with {_command('shutdown', data)}, or name another --data-dir.",
                 )
             client.shut_down()
 

@@ -208,7 +208,10 @@ def change_file(
 def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.conductor")
-    write_private(draft, content)
-    if path.exists():
-        shutil.copymode(path, draft)
-    draft.replace(path)
+    try:
+        write_private(draft, content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

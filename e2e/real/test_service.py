@@ -97,10 +97,11 @@ def test_the_unit_knows_the_desktop_folder_and_needs_no_config_file_of_the_data_
 
 @full
 def test_the_unit_knows_where_version_managers_and_agents_keep_their_files(server):
-    env = {"ASDF_DATA_DIR": "/asdf", "XDG_DATA_HOME": "/data"}
+    env = {"ASDF_DATA_DIR": "/asdf", "XDG_DATA_HOME": "/data", "NODE_EXTRA_CA_CERTS": "/ca"}
     unit = server.run("service", "install", "--print", "--manager", "systemd", env=env).stdout
     assert '"ASDF_DATA_DIR=/asdf"' in unit
     assert '"XDG_DATA_HOME=/data"' in unit
+    assert '"NODE_EXTRA_CA_CERTS=/ca"' in unit
 
 
 @full

@@ -17,9 +17,13 @@ INHERITED = """
     HOME USER LOGNAME SHELL TMPDIR TZ EDITOR VISUAL PAGER BROWSER XDG_*
     LANG LANGUAGE LC_*
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
-    SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
     SSH_AUTH_SOCK GNUPGHOME DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY XAUTHORITY
     WSL_DISTRO_NAME WSL_INTEROP
+""".split()  # noqa: SIM905
+
+# The authorities to trust, without which no request gets past a company's proxy.
+CERTIFICATES = """
+    SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
 """.split()  # noqa: SIM905
 
 # Where a version manager keeps the programs that its shims on PATH stand for. None is a secret.
@@ -42,7 +46,7 @@ def environment(
     agent: Agent, passthrough: Iterable[str], server: Mapping[str, str]
 ) -> dict[str, str]:
     """The server's environment, filtered, under the agent's own `env`."""
-    wanted = [*INHERITED, *TOOL_FOLDERS, *passthrough, *agent.env_passthrough]
+    wanted = [*INHERITED, *CERTIFICATES, *TOOL_FOLDERS, *passthrough, *agent.env_passthrough]
     env = {
         name: value
         for name, value in without_identity(server).items()

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from conductor import data_dir
 from conductor.agents.catalog import Catalog
-from conductor.agents.environment import TOOL_FOLDERS
+from conductor.agents.environment import CERTIFICATES, TOOL_FOLDERS
 from conductor.agents.hook_files import own_binary
 from conductor.agents.identity import without_identity
 from conductor.cli import lock
@@ -23,6 +23,7 @@ from conductor.settings import Settings
 CARRIED = (
     *("PATH", "SHELL", "LANG", "EDITOR", "VISUAL", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
     *TOOL_FOLDERS,
+    *CERTIFICATES,
     "CONDUCTOR_DESKTOP_DIR",  # without it and XDG_CONFIG_HOME it would serve that app's secrets
 )
 

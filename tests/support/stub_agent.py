@@ -12,6 +12,7 @@ That log and the file "go" are in ~/project, wherever it works. A prompt's first
 """
 
 import argparse
+import codecs
 import json
 import os
 import re
@@ -152,12 +153,12 @@ class Agent:
         self.status("idle")
         if self.options.trust:
             self.ask("Trust this folder?", str(Path.cwd()))
-        unread = ""
+        unread, decoder = "", codecs.getincrementaldecoder("utf-8")()
         while True:
             self.tick()
             self.draw()
             if select.select([0], [], [], 0.2 if self.waiting else None)[0]:
-                unread += os.read(0, 1 << 16).decode()
+                unread += decoder.decode(os.read(0, 1 << 16))
             while match := KEY.match(unread):
                 unread = unread[match.end() :]
                 self.on_key(match[0], match[1])

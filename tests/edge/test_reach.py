@@ -10,7 +10,7 @@ from conductor.session.state import now
 from conductor.settings import Address, Settings
 from tests.support.edge.router import LAN
 from tests.support.edge.world import HOME, PUBLIC, STUN, reach, reach_when
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, finished
 
 pytestmark = pytest.mark.full
 
@@ -53,7 +53,7 @@ def at_home(world, story):
     """Runs it with a Reach of this process, which checks only every half hour."""
     settings = Settings.model_validate({"reach": {"mode": "auto", "interval": "30m"}})
     with world.home.entered():
-        asyncio.run(story(Reach(settings, world.folder, Address("0.0.0.0", 8443), lambda: None)))
+        finished(story(Reach(settings, world.folder, Address("0.0.0.0", 8443), lambda: None)))
 
 
 def test_the_port_follows_this_machine_to_another_address_at_home(world):

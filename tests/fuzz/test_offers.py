@@ -11,7 +11,7 @@ from conductor.errors import Invalid
 from conductor.settings import IceSettings
 from conductor.transport.rtc import Peer
 from tests.support.fuzz import Mutator, rounds, trying
-from tests.support.waiting import PATIENCE_S
+from tests.support.waiting import PATIENCE_S, finished
 
 LINES = f"""v=0
 o=- 4611731400430051336 2 IN IP4 127.0.0.1
@@ -88,7 +88,7 @@ def is_answered(offer):
         return answer
 
     faults, descriptors = [], psutil.Process().num_fds()
-    answer = asyncio.run(attempt())
+    answer = finished(attempt())
     gc.collect(1)
     assert (faults, psutil.Process().num_fds() <= descriptors) == ([], True)
     assert answer.encode().startswith((b"v=0", b"That WebRTC offer cannot be used: "))

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 from conductor import protocol
 from conductor.errors import Limited
 from conductor.host.uplink import Endpoint, Uplink
+from tests.support.waiting import finished
 
 REFUSAL = {"t": "refused", "id": "a", **protocol.error_fields(Limited("full", "It is full."))}
 
@@ -25,4 +26,4 @@ def test_a_refused_offer_is_retried_once_and_ends_up_current(monkeypatch):
         await uplink._on_message({"t": "published", "id": "a"})
         return [told.kwargs["facts"]["name"] for told in trunk.tell.call_args_list]
 
-    assert asyncio.run(offers()) == ["first", "first", "second"]
+    assert finished(offers()) == ["first", "first", "second"]

@@ -145,6 +145,13 @@ STEPS = [
 ]
 
 
+@pytest.mark.parametrize(("told", "subject"), [("make test", "make test"), ("dialog open", "")])
+def test_a_signal_lends_its_subject_to_a_dialog_that_shows_none(told, subject):
+    timeline = Timeline().play("see ")
+    timeline.tracker.on_status({"state": "blocked", "message": told}, timeline.now)
+    assert timeline.play("wait 1").shown.subject == subject
+
+
 def random_steps(seed):
     return random.Random(seed).choices(STEPS, k=120)
 

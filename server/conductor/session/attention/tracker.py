@@ -346,6 +346,8 @@ class Tracker:
 
 def _adds_to(told: str, dialog: Dialog) -> bool:
     """Whether the agent's own message names a subject that the dialog's words do not."""
+    if told == "dialog open":  # all that Claude Code says of some
+        return False
     last_word = told.rpartition("/")[2].rpartition(" ")[2]
     words = dialog.words.casefold()
     return bool(words) and words not in told.casefold() and last_word.casefold() not in words

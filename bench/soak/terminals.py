@@ -58,12 +58,8 @@ async def await_end(world: World, name: str) -> None:
 
 
 async def stop(world: World, name: str) -> None:
-    """Never twice blindly: the same request removes a session that has ended."""
     world.promises.stopped.add(name)
-    path = f"/api/sessions/{world.promises.agents[name]}"
-    while (await world.api.surely("GET", path))["status"] == "running":
-        with suppress(Unanswered, Refused):
-            await world.api.once("DELETE", path)
+    await world.api.surely("DELETE", f"/api/sessions/{world.promises.agents[name]}?keep=true")
     await await_end(world, name)
 
 

@@ -99,8 +99,8 @@ class Steward:
             self._client.shut_down(sessions=stop_agents)
         elif stop_agents:
             for session_id in self._running():
-                if session_id in self._running():  # one that has ended since would be removed
-                    self._client.request("DELETE", f"/api/sessions/{session_id}")
+                if session_id in self._running():  # an older server knows no `keep`
+                    self._client.request("DELETE", f"/api/sessions/{session_id}?keep=true")
 
     def _running(self) -> list[str]:
         listed = self._client.request("GET", "/api/sessions")["sessions"]

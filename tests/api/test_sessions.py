@@ -27,6 +27,7 @@ def test_a_session_from_launch_to_removal(server):
     path = f"/api/sessions/{session['id']}"
     assert refusal(server.api.post(f"{path}/resume")) == (409, "still_running")
     server.api.delete(path)
+    assert server.api.delete(path, params={"keep": True}).json()["status"] == "stopped"
     assert server.session(session["id"])["status"] == "stopped"
     server.api.delete(path)
     assert refusal(server.api.get(path)) == (404, "session_not_found")

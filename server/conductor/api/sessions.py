@@ -186,16 +186,21 @@ async def rename_session(session: OwnedSession, body: RenameRequest) -> SessionA
 
 @router.delete("/{session_id}")
 async def end_session(
-    session: VisibleSession, caller: AnyCaller, sessions: TheSessions, children: bool = False
+    session: VisibleSession,
+    caller: AnyCaller,
+    sessions: TheSessions,
+    children: bool = False,
+    keep: bool = False,
 ) -> SessionAnswer:
     """Stop a running session with its whole process tree, or remove one that has ended.
 
     With `children`, the sessions that its agent started are stopped too, and theirs.
+    With `keep`, one that has ended stays, so the request is safe to repeat.
     """
     caller.require_child(session.id)
     if session.state.running:
         await sessions.stop(session, children=children)
-    else:
+    elif not keep:
         await sessions.remove(session)
     return _answer(session)
 

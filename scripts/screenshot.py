@@ -74,6 +74,7 @@ def take_picture(server: Server) -> None:
         for words in ("Conflicts with", "pytest -x", "PAGE_SIZE = 50", "checking it", "db.users"):
             expect(page.locator("#yard-tiles")).to_contain_text(words)
         page.mouse.move(0, 0)
+        page.wait_for_selector("tile-grid:not([data-moved]) [data-part=choices] button:enabled")
         page.screenshot(path=PICTURE)
 
 

@@ -6,6 +6,11 @@ import sys
 from conductor.errors import Invalid
 
 
+def require_open() -> None:
+    if not sys.stdout:
+        raise Invalid("not_printed", "Cannot print: standard output is closed.")
+
+
 def not_printed(error: OSError) -> Invalid:
     """What is still in the buffer is given up, or Python would fail on it again as it exits."""
     nowhere = os.open(os.devnull, os.O_WRONLY)

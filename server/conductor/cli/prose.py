@@ -10,6 +10,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from conductor.cli.printing import require_open
 from conductor.errors import Invalid
 from conductor.json_files import parse_json, read_json
 from conductor.text import as_saved
@@ -73,8 +74,7 @@ def harmless(text: str) -> str:
 
 def write(text: str, end: str = "\n") -> None:
     """When this returns, all of it has left the process. Only a pipe or a file gets it whole."""
-    if not sys.stdout:
-        raise Invalid("not_printed", "Cannot print: standard output is closed.")
+    require_open()
     if sys.stdout.isatty():
         text = harmless(text)
     data = memoryview((text + end).encode(errors="replace"))

@@ -7,8 +7,8 @@ import os
 import re
 import sys
 
-from conductor.cli.printing import not_printed
-from conductor.errors import ConductorError, Invalid
+from conductor.cli.printing import not_printed, require_open
+from conductor.errors import ConductorError
 
 TYPE_CHECKING = False  # importing typing is slow
 if TYPE_CHECKING:
@@ -71,8 +71,7 @@ class Output:
 
     def write(self, text: str, status: int = 0) -> None:
         """As UTF-8 in any locale. If the reader goes, as `head` does, it exits with `status`."""
-        if not sys.stdout:
-            raise Invalid("not_printed", "Cannot print: standard output is closed.")
+        require_open()
         try:
             sys.stdout.buffer.write(text.encode(errors="replace"))
             sys.stdout.flush()

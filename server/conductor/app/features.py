@@ -174,6 +174,7 @@ def commons_and_radar(server: Assembly) -> None:
     radar = Radar(Pictures(database), commons, sessions, worktrees, server[Events], server.data)
     commons.on_change.append(radar.on_commons)
     worktrees.on_hand_back.append(radar.teller.on_hand_back)
+    worktrees.on_landed.append(radar.on_landed)
     server.add(commons, edits, radar, Pads(database, commons, server.settings.scratchpad_retention))
     server.add(Identities(commons, sessions), Knowledge(commons), Verbs(commons))
     server.loading += [commons.load, radar.load]
@@ -187,7 +188,7 @@ def studies_and_councils(server: Assembly) -> None:
     events, changes = server[Events], server[Changes]
     room = Room(Asking(headless, sessions), server.data.copies)
     studies = Studies(server.database, room, events, changes)
-    councils = Councils(server.database, sessions, server[Events], changes)
+    councils = Councils(server.database, sessions, events, changes)
     seating = Seating(Asking(headless, sessions), server[Worktrees], server[Catalog])
     chair = Chair(councils, seating, events, server.data.root)
     server[Ledger].accounts += [studies.account, councils.account]

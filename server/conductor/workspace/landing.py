@@ -147,7 +147,7 @@ class Landing:
         known = (Landed(other.landed, other.landed_as) for other in self._others if other.landed)
         unheard = (other.squashing for other in self._others if other.squashing)
         return [
-            *(each for each in known if self._has(self.onto, each.made)),
+            *(each for each in known if self._in_target(each.made)),
             *(Landed(tip, made) for tip, onto in unheard if (made := self._squash_of(tip, onto))),
         ]
 
@@ -161,8 +161,8 @@ class Landing:
                     return made
         return ""
 
-    def _has(self, head: str, commit: str) -> bool:
-        asking = ("merge-base", "--is-ancestor", commit, head)
+    def _in_target(self, commit: str) -> bool:
+        asking = ("merge-base", "--is-ancestor", commit, self.onto)
         return self._source.attempt(*asking, fine=(0, 1, 128))[0] == 0
 
     @cached_property

@@ -61,7 +61,6 @@ class Radar:
         await asyncio.to_thread(shutil.rmtree, self._data.trials, ignore_errors=True)
 
     def start(self, members: Members) -> None:
-        self._worktrees.on_landed.append(self._on_landed)
         self._calling = spawn(self._keep_the_roll(members))
 
     async def close(self) -> None:
@@ -75,7 +74,7 @@ class Radar:
     def on_commons(self) -> None:
         self._stirred.set()
 
-    def _on_landed(self) -> None:
+    def on_landed(self) -> None:
         """The branch's move may have been seen before it was known for a squash."""
         for repo in self._stations:
             self._sweeps.start(repo)
